@@ -1,0 +1,60 @@
+"""Every error that wellkept raises on purpose."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class WellkeptError(Exception):
+    """The base of all errors here. The message is written for the person who will read it."""
+
+
+class InvalidInput(WellkeptError, ValueError):
+    """An argument or a file is malformed or past a limit. Nothing was written."""
+
+
+class SecretRefused(InvalidInput):
+    """The text holds a credential. The message names its kind and never repeats it."""
+
+
+class Conflict(InvalidInput):
+    """The request is well formed, but what it refers to has changed since."""
+
+
+class NotFound(WellkeptError, LookupError):
+    """Nothing in this scope has that id. Another scope's id gives the same answer."""
+
+
+class StorageError(WellkeptError):
+    """The store cannot be opened, read or written."""
+
+
+class StoreUnavailable(StorageError):
+    """The store is busy or out of reach for now. The same call may succeed later."""
+
+
+class WrongKey(StorageError):
+    """The encryption key is missing or does not open this store."""
+
+
+class EmbedderMismatch(WellkeptError):
+    """The store was indexed by another embedder, and needs `wellkept reindex`."""
+
+
+class ModelError(WellkeptError):
+    """An embedder or a language model could not be loaded, or its call failed."""
+
+
+class MissingExtra(WellkeptError, ImportError):
+    """An optional dependency is not installed."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Wrap optional imports, so that a missing one names the extra that brings it."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtra(
+            f"This needs {error.name}, which comes with the '{extra}' extra. "
+            f"In a checkout of wellkept, run: pip install '.[{extra}]'"
+        ) from error

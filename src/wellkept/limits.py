@@ -1,0 +1,12 @@
+"""Sizes past which input is refused, before any work is done on it."""
+
+TEXT_CHARS = 100_000  # a fact or a log entry
+CONTENT_CHARS = 2_000_000  # a message or a document, as JSON
+QUERY_CHARS = 100_000
+NAME_BYTES = 512  # a user, project, environment, thread id, key, section, tag or source
+TAGS = 100
+METADATA_CHARS = 65_536  # as JSON
+JSON_DEPTH = 32
+K = 1_000
+BUDGET_TOKENS = 10_000_000
+ID = 2**63 - 1

@@ -1,0 +1,160 @@
+"""What the public API returns. Times are aware datetimes in UTC."""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import date, datetime, timedelta
+from typing import Any, Literal
+
+Kind = Literal["fact", "log", "message", "document"]
+Metadata = dict[str, Any]
+Content = str | list[dict[str, Any]] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The one access boundary: everything stored belongs to exactly one scope."""
+
+    user: str
+    project: str = "default"
+    environment: str = "default"
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """Something durable, true from `at` to `until`. It is current while `until` is None."""
+
+    id: int
+    text: str
+    key: str | None
+    section: str | None
+    tags: tuple[str, ...]
+    importance: float
+    pinned: bool
+    at: datetime
+    until: datetime | None
+    source: str | None
+    metadata: Metadata
+    kind: Literal["fact"] = "fact"
+
+
+@dataclass(frozen=True, slots=True)
+class LogEntry:
+    """Something that happened."""
+
+    id: int
+    text: str
+    at: datetime
+    tags: tuple[str, ...]
+    source: str | None
+    metadata: Metadata
+    kind: Literal["log"] = "log"
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One turn of a thread. `content` is as it was given; `text` is the part that was said."""
+
+    id: int
+    thread: str
+    role: str
+    content: Content
+    text: str
+    speaker: str | None
+    at: datetime
+    metadata: Metadata
+    tool_calls: list[dict[str, Any]] | None = None
+    tool_call_id: str | None = None
+    kind: Literal["message"] = "message"
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A whole file or JSON value that a framework keeps under a key."""
+
+    id: int
+    key: str
+    value: Any
+    text: str
+    created_at: datetime
+    at: datetime
+    until: datetime | None
+    metadata: Metadata
+    kind: Literal["document"] = "document"
+
+
+Item = Fact | LogEntry | Message | Document
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A search result. The values of `signals` add up to `score`; `item` is the whole record."""
+
+    id: int
+    kind: Kind
+    text: str
+    at: datetime
+    score: float
+    metadata: Metadata
+    signals: dict[str, float]
+    thread: str | None
+    item: Item = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """A block for the prompt, the ids in it, and the number of things that did not fit."""
+
+    text: str
+    tokens: int
+    ids: tuple[int, ...]
+    omitted: int
+
+
+@dataclass(frozen=True, slots=True)
+class Forgotten:
+    """What an erasure took, or in a dry run would take.
+
+    `resembling` holds what stays and may say the same in other words; `files` holds the linked
+    Markdown files that lose a line.
+    """
+
+    items: tuple[Item, ...]
+    summaries: int = 0
+    resembling: tuple[Hit, ...] = ()
+    files: tuple[str, ...] = ()
+    dry_run: bool = False
+
+    @property
+    def ids(self) -> tuple[int, ...]:
+        return tuple(item.id for item in self.items)
+
+
+@dataclass(frozen=True, slots=True)
+class Stats:
+    """How much one scope holds. `past_facts` are the replaced and the retired."""
+
+    facts: int
+    past_facts: int
+    log_entries: int
+    threads: int
+    messages: int
+    documents: int
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One line of a store's health report."""
+
+    name: str
+    ok: bool
+    detail: str
+
+
+def as_dict(record: Any) -> Any:
+    """A record as plain JSON values, with times in ISO 8601. Works as `json.dumps(default=)`."""
+    if is_dataclass(record):
+        return {each.name: as_dict(getattr(record, each.name)) for each in fields(record)}
+    if isinstance(record, list | tuple):
+        return [as_dict(each) for each in record]
+    if isinstance(record, timedelta):
+        return record.total_seconds()
+    return record.isoformat() if isinstance(record, date) else record

@@ -1,0 +1,31 @@
+"""The format version, and the steps up to it.
+
+Step N is the folder named N. Its SQL files run in name order, in one transaction with the other
+pending steps. A released step never changes: a new format is a new folder.
+"""
+
+from pathlib import Path
+
+from wellkept.errors import StorageError
+from wellkept.storage.store import Transaction
+
+FORMAT_VERSION = 1
+STEPS = Path(__file__).parent
+
+
+def is_behind(version: int) -> bool:
+    """Whether a store needs migrating. One from a newer release is refused."""
+    if version > FORMAT_VERSION:
+        raise StorageError(
+            f"This store has format {version}, and this wellkept reads up to {FORMAT_VERSION}. "
+            "Upgrade wellkept to open it. The store was not changed."
+        )
+    return version < FORMAT_VERSION
+
+
+def migrate(tx: Transaction, version: int) -> None:
+    if is_behind(version):
+        for step in range(version + 1, FORMAT_VERSION + 1):
+            for script in sorted((STEPS / str(step)).glob("*.sql")):
+                tx.script(script.read_text(encoding="utf-8"))
+        tx.set_setting("format", str(FORMAT_VERSION))
