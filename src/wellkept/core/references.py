@@ -1,0 +1,58 @@
+"""Notes when a search found a fact, without making the search wait for a write lock."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from threading import Lock
+
+from wellkept.errors import StorageError
+from wellkept.records import Scope
+from wellkept.storage import Store, Transaction
+
+# Staleness is counted in days, so a fact that is found all day long is written about once.
+PRECISION = 6 * 3600 * 10**6
+SCOPES_PENDING = 1_000
+
+
+class References:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = Lock()
+        self._pending: dict[Scope, dict[int, int]] = {}
+
+    def note(self, tx: Transaction, scope: Scope, ids: Collection[int], now: int) -> None:
+        """Keep in mind that these were found, until a `flush` gets through."""
+        due = ids and tx.column(
+            "SELECT id FROM items WHERE scope = :scope AND id IN :ids AND referenced_at < :recent",
+            ids=list(ids),
+            recent=now - PRECISION,
+        )
+        if due:
+            self._keep(scope, dict.fromkeys(due, now))
+
+    def flush(self, scope: Scope | None = None, *, wait: bool = False) -> None:
+        """Write what is pending for a scope, or for all. What cannot be written stays pending."""
+        for each in list(self._pending) if scope is None else [scope]:
+            with self._lock:
+                found = self._pending.pop(each, None)
+            if found and not self._write(each, found, wait):
+                self._keep(each, found)
+
+    def drop(self, scope: Scope) -> None:
+        with self._lock:
+            self._pending.pop(scope, None)
+
+    def _keep(self, scope: Scope, found: dict[int, int]) -> None:
+        with self._lock:
+            if scope in self._pending or len(self._pending) < SCOPES_PENDING:
+                self._pending.setdefault(scope, {}).update(found)
+
+    def _write(self, scope: Scope, found: dict[int, int], wait: bool) -> bool:
+        with suppress(StorageError):  # a busy, full or read-only store must not fail a search
+            with self._store.write(scope, wait=wait) as tx:
+                tx.run_many(
+                    "UPDATE items SET referenced_at = :at "
+                    "WHERE scope = :scope AND id = :id AND referenced_at < :at",
+                    [{"id": id, "at": at} for id, at in found.items()],
+                )
+            return True
+        return False

@@ -1,0 +1,1 @@
+"""Parsing and writing of files. Nothing here touches a store."""

@@ -1,0 +1,1 @@
+"""Text analysis, dates in queries, signals and the one ranker."""

@@ -1,0 +1,126 @@
+import os
+import subprocess
+import sys
+import uuid
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlsplit
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from wellkept import Memory
+from wellkept.models.embedders import choose_embedder
+
+POSTGRES = os.environ.get("WELLKEPT_TEST_POSTGRES")
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
+)
+settings.load_profile("seeded")
+
+# The developer's own settings and keys must not reach a test.
+for name in list(os.environ):
+    if name.startswith(("WELLKEPT_", "ANTHROPIC_", "OPENAI_")) and "_TEST_" not in name:
+        del os.environ[name]
+
+
+class Clock:
+    def __init__(self):
+        self.now = datetime(2026, 7, 15, 12, tzinfo=UTC)
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **delta):
+        self.now += timedelta(**delta)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    """The real default model, loaded once."""
+    return choose_embedder(None)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "store" / "memory.db"
+
+
+@pytest.fixture
+def postgres_url():
+    """A new, empty database."""
+    if not POSTGRES:
+        pytest.skip("no PostgreSQL: set WELLKEPT_TEST_POSTGRES to a server's URL")
+    import psycopg
+
+    name = f"wellkept_{uuid.uuid4().hex}"
+    with psycopg.connect(POSTGRES, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+    yield urlsplit(POSTGRES)._replace(path=f"/{name}").geturl()
+    with psycopg.connect(POSTGRES, autocommit=True) as admin:
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def target(request):
+    """Runs a test on each store."""
+    return str(request.getfixturevalue("path" if request.param == "sqlite" else "postgres_url"))
+
+
+@pytest.fixture
+def open_memory(embedder, clock):
+    """Opens stores with the shared embedder and the test's clock, and closes them afterwards."""
+    opened = []
+
+    def open_memory(target, **options):
+        defaults = {"embedder": embedder, "clock": clock, "timezone": "UTC"}
+        opened.append(Memory(target, **defaults | options))
+        return opened[-1]
+
+    yield open_memory
+    for memory in opened:
+        memory.close()
+
+
+@pytest.fixture
+def memory(open_memory, target):
+    return open_memory(target)
+
+
+@pytest.fixture
+def user(memory):
+    return memory.user("u-42")
+
+
+@pytest.fixture
+def stored_bytes(path):
+    """Reads the SQLite file and its WAL. Another process does it, to keep this one's locks."""
+    script = (
+        "import pathlib, sys\n"
+        "for f in pathlib.Path(sys.argv[1]).iterdir(): sys.stdout.buffer.write(f.read_bytes())"
+    )
+    return lambda: subprocess.check_output([sys.executable, "-I", "-S", "-c", script, path.parent])
+
+
+@pytest.fixture
+def cli(path):
+    """Runs the real command on the SQLite store, and checks its exit code."""
+
+    def run(*arguments, code=0, input="", env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "wellkept", *map(str, arguments)],
+            env=os.environ | {"WELLKEPT_DB": str(path), "WELLKEPT_TIMEZONE": "UTC"} | (env or {}),
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == code, done.stdout + done.stderr
+        return done
+
+    return run

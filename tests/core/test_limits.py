@@ -1,0 +1,81 @@
+import pytest
+
+from wellkept import InvalidInput, Memory, NotFound, StorageError
+
+
+def nested(depth):
+    value = {}
+    for _ in range(depth):
+        value = {"in": value}
+    return value
+
+
+CYCLE = {}
+CYCLE["a"] = CYCLE["b"] = CYCLE
+
+BAD_FACTS = {
+    "empty": {"text": " \n"},
+    "must be a string": {"text": b"bytes"},
+    "NUL": {"text": "left\x00right"},
+    "surrogate": {"text": "half \ud83d"},
+    "limit is 100,000": {"text": "x" * 100_001},
+    "512": {"key": "é" * 300},
+    "limit is 100": {"tags": [str(n) for n in range(101)]},
+    "from 0 to 1": {"importance": float("nan")},
+    "true or false": {"pinned": "yes"},
+    "2026-03-01": {"at": "01/02/2024"},
+    "years": {"at": "9999-12-31"},
+    "must be a dict": {"metadata": [1]},
+    "nested deeper": {"metadata": nested(5_000)},
+    "larger than": {"metadata": CYCLE},
+    "65,536": {"metadata": {"big": "x" * 70_000}},
+    "holds a set": {"metadata": {"a": {1}}},
+    "must be strings": {"metadata": {1: 2}},
+    "cannot express": {"metadata": {"a": float("inf")}},
+}
+
+
+def test_a_bad_fact_is_refused_by_its_cause(user):
+    for cause, arguments in BAD_FACTS.items():
+        with pytest.raises(InvalidInput, match=cause):
+            user.remember(**{"text": "Fine"} | arguments)
+    assert user.facts() == []
+
+
+def test_a_bad_search_is_refused_by_its_cause(user):
+    for cause, arguments in {
+        "empty": {"query": ""},
+        "1 to 1,000": {"k": 1_001},
+        "one or more of": {"kinds": ["facts"]},
+        "operators are": {"where": {"size": {"$near": 3}}},
+        "takes a list": {"where": {"size": {"$in": 3}}},
+    }.items():
+        with pytest.raises(InvalidInput, match=cause):
+            user.recall(**{"query": "Fine"} | arguments)
+
+
+def test_odd_ids(user):
+    for id in (0, -1, 10**30):
+        with pytest.raises(NotFound):
+            user.get(id)
+    with pytest.raises(InvalidInput):
+        user.get("1")
+
+
+def test_nul_is_kept_inside_json(user):
+    fact = user.remember("Fine", metadata={"raw": "left\x00right"})
+    assert user.facts(where={"raw": "left\x00right"}) == [fact]
+
+
+def test_bad_arguments_to_memory_leave_no_file(path):
+    with pytest.raises(InvalidInput, match="time zone"):
+        Memory(path, timezone="Mars/Olympus")
+    with pytest.raises(InvalidInput, match="mysql"):
+        Memory("mysql://localhost/db")
+    assert not path.parent.exists()
+
+
+def test_a_closed_memory_says_so(memory, user):
+    memory.close()
+    with pytest.raises(StorageError, match="closed"):
+        user.facts()
