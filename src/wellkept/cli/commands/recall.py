@@ -1,0 +1,51 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from wellkept import Hit
+from wellkept.cli import options as opt
+from wellkept.cli.output import print_json, shorten, table, when
+from wellkept.cli.session import Session, command
+
+
+@command("Recall")
+def app(
+    session: Session,
+    query: Annotated[str, Argument(help="A question, some words, or a date.")],
+    k: Annotated[int, Option("-k", "--k", "--limit", help="How many hits.")] = 10,
+    kinds: opt.Kinds = None,
+    tags: opt.Tags = None,
+    where: opt.Where = None,
+    since: opt.Since = None,
+    until: opt.Until = None,
+    as_of: Annotated[str | None, Option(help="Search what was true at this time.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Show what makes up each score.")] = False,
+    as_json: opt.Json = False,
+) -> None:
+    """Search by meaning and by keyword."""
+    hits = session.user.recall(
+        query,
+        k=k,
+        kinds=kinds or ("fact", "log"),
+        tags=tags or (),
+        where=opt.parse_json(where, "--where"),
+        since=since,
+        until=until,
+        as_of=as_of,
+    )
+    if as_json:
+        return print_json(hits)
+    zone = session.memory.timezone
+    rows = (
+        (hit.id, hit.kind, when(hit.at, zone), f"{hit.score:.2f}", _text(hit, explain))
+        for hit in hits
+    )
+    table(("Id", "Kind", "When", "Score", "Text"), rows, empty="Nothing found.")
+
+
+def _text(hit: Hit, explain: bool) -> str:
+    if not explain:
+        return shorten(hit.text)
+    largest_first = sorted(hit.signals.items(), key=lambda signal: -abs(signal[1]))
+    reasons = ", ".join(f"{name} {share:+.2f}" for name, share in largest_first if share)
+    return f"{shorten(hit.text)}\n  {reasons}"

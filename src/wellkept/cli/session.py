@@ -1,0 +1,94 @@
+"""The options that choose a store and a scope, which may stand before or after any command."""
+
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import typer
+
+from wellkept import InvalidInput, Memory, User
+
+
+def _option(name: str, about: str, default: str) -> Any:
+    about = f"{about} Default: $WELLKEPT_{name.upper()}, or {default}."
+    return typer.Option(f"--{name}", help=about, rich_help_panel="Store and scope")
+
+
+Db = Annotated[str | None, _option("db", "A file or a postgresql:// URL.", "your data folder")]
+UserId = Annotated[str | None, _option("user", "Whose memory.", "'default'")]
+Project = Annotated[str | None, _option("project", "Which project.", "'default'")]
+Environment = Annotated[str | None, _option("environment", "Which environment.", "'default'")]
+SHARED = {"db": Db, "user": UserId, "project": Project, "environment": Environment}
+
+
+@dataclass
+class Session:
+    """What one run of a command works on. `given` holds the shared options that were set."""
+
+    given: dict[str, str]
+    opened: ExitStack = field(default_factory=ExitStack)
+
+    def open(self, **options: Any) -> Memory:
+        """Open the store with options for `Memory`, until the command ends."""
+        return self.opened.enter_context(Memory(self.given.get("db"), **options))
+
+    def user_of(self, memory: Memory) -> User:
+        names = ("user", "project", "environment")
+        return memory.user(*(self.given.get(name, "default") for name in names))
+
+    @functools.cached_property
+    def memory(self) -> Memory:
+        return self.open()
+
+    @property
+    def user(self) -> User:
+        return self.user_of(self.memory)
+
+
+def with_session(function: Callable[..., None]) -> Callable[..., None]:
+    """Turn a function whose first parameter is a `Session` into one that Typer can call."""
+
+    @functools.wraps(function)
+    def run(*, context: typer.Context, **arguments: Any) -> None:
+        given = {}
+        for name in SHARED:
+            from_environment = os.environ.get(f"WELLKEPT_{name.upper()}") or None
+            for value in (from_environment, context.find_root().params[name], arguments.pop(name)):
+                if value is not None:
+                    given[name] = value
+        session = Session(given)
+        with session.opened:
+            function(session, **arguments)
+
+    keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    parameters = [
+        *list(inspect.signature(function).parameters.values())[1:],
+        keyword("context", annotation=typer.Context),
+        *(keyword(name, annotation=option, default=None) for name, option in SHARED.items()),
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def command(panel: str) -> Callable[[Callable[..., None]], typer.Typer]:
+    """Make a function of a `Session` into a command, listed under a heading in the help."""
+
+    def build(function: Callable[..., None]) -> typer.Typer:
+        app = typer.Typer(add_completion=False)
+        app.command(rich_help_panel=panel)(with_session(function))
+        return app
+
+    return build
+
+
+def confirm(question: str) -> None:
+    """Go on only if a person at the terminal agrees."""
+    if not sys.stdin.isatty():
+        raise InvalidInput("This cannot be undone. Add --yes to confirm it.")
+    typer.confirm(question, abort=True, err=True)

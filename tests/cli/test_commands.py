@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+
+def test_a_fact_from_start_to_end(cli):
+    cli("remember", "Lives in Lisbon", "--key", "home", "--at", "2020-01-01")
+    assert "replaces fact 1" in cli("remember", "Lives in Prto", "--key", "home").stdout
+    cli("edit", 2, "Lives in Porto", "--pin", "--section", "About")
+    [hit] = json.loads(cli("recall", "which city?", "--json").stdout)
+    assert (hit["id"], hit["text"], hit["item"]["pinned"]) == (2, "Lives in Porto", True)
+    assert "Lisbon" in cli("recall", "which city?", "--as-of", "2021-01-01", "--explain").stdout
+    assert "## About" in cli("context").stdout
+    assert "Lisbon" in cli("history", 2).stdout
+    assert "Porto" in cli("show", 2).stdout
+    cli("retire", 2)
+    assert cli("list").stdout == "No facts.\n"
+    cli("restore", 2)
+    assert "would erase" in cli("forget", 2, "--dry-run").stdout
+    assert len(json.loads(cli("forget", 2, "--json").stdout)["items"]) == 2
+    assert json.loads(cli("stats", "--json").stdout)["past_facts"] == 0
+    assert all(check["ok"] for check in json.loads(cli("doctor", "--json").stdout))
+
+
+def test_scope_options_stand_before_or_after_the_command(cli):
+    cli("--user", "ada", "log", "Shipped", "--project", "site", "--at", "2026-03-01T09:30")
+    assert "2026-03-01 09:30" in cli("--project", "site", "log", "--user", "ada").stdout
+    assert json.loads(cli("log", "--json").stdout) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "cause"),
+    [
+        (["show", 7], 3, "Nothing has the id 7"),
+        (["remember", " "], 2, "empty"),
+        (["remember", "x", "--metadata", "{"], 2, "not valid JSON"),
+        (["forget", "--all"], 2, "--yes"),
+        (["list", "--db", "."], 1, "is a folder"),
+        (["nonsense"], 2, "No such command"),
+    ],
+)
+def test_mistakes_get_a_cause_and_an_exit_code(cli, arguments, code, cause):
+    assert cause in cli(*arguments, code=code).stderr
+
+
+def test_a_model_that_cannot_be_fetched(cli, tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
+    assert "WELLKEPT_EMBEDDER" in cli("remember", "x", code=1, env=offline).stderr
+
+
+def test_help_and_list_load_no_model(cli):
+    for arguments in (["--help"], ["list"]):
+        imports = cli(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        assert "wellkept.cli" in imports
+        assert "onnxruntime" not in imports
+
+
+def test_stored_text_stays_text_in_the_terminal(cli):
+    text = "[red]x[/nope] :smile: \x1b[2J\x9b"
+    cli("remember", text)
+    assert r"[red]x[/nope] :smile: \x1b[2J\x9b" in cli("list").stdout
+    printed = cli("list", "--json").stdout
+    assert "\x9b" not in printed
+    assert json.loads(printed)[0]["text"] == text
+
+
+def test_demo(cli, path):
+    printed = cli("demo").stdout
+    assert "unsafe for them?  ->  Allergic to peanuts" in printed
+    assert "repaired?  ->  Fixed 404" in printed
+    assert "1 before, 0 after" in printed
+    assert not path.exists()
