@@ -27,6 +27,12 @@ class Engine:
     allow_secrets: bool
 
 
+class Opened:
+    """The base of each group of a `Memory`'s methods."""
+
+    _engine: Engine
+
+
 class Scoped:
     """The base of each group of a `User`'s methods: an engine, and the one scope it may touch."""
 

@@ -8,9 +8,12 @@ from typing import Self
 from wellkept.core import checks
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Engine
+from wellkept.core.expiry import Sweeping
 from wellkept.core.indexing import Index, Progress
+from wellkept.core.keys import Keys
 from wellkept.core.references import References
 from wellkept.core.tokens import TokenCounter, count_tokens
+from wellkept.core.transfer import StoreTransfer
 from wellkept.core.user import User
 from wellkept.errors import InvalidInput, WellkeptError
 from wellkept.models.embedders import EmbedderSpec, choose_embedder
@@ -35,7 +38,7 @@ def locate(target: Target) -> str:
     return checks.text(located, "The store's path")
 
 
-class Memory:
+class Memory(StoreTransfer, Keys, Sweeping):
     """A store of memories, in a SQLite file or a PostgreSQL database.
 
     It is safe to share between threads, and many processes may open the same store. With no

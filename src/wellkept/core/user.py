@@ -1,10 +1,11 @@
 """One scope's memory. Each base class brings one group of methods."""
 
 from wellkept.core.context import Contexts
-from wellkept.core.erasure import Erasure
-from wellkept.core.facts import Facts
-from wellkept.core.log import Log
+from wellkept.core.documents import Documents
+from wellkept.core.sync import Syncing
 from wellkept.core.threads import Threads
+from wellkept.core.transfer import Transfer
+from wellkept.core.upkeep import Upkeep
 from wellkept.records import Item, Scope, Stats
 
 COUNTS = """
@@ -19,7 +20,7 @@ COUNTS = """
 """
 
 
-class User(Facts, Log, Threads, Contexts, Erasure):
+class User(Upkeep, Transfer, Syncing, Threads, Contexts, Documents):
     """All that is remembered in one (user, project, environment). Get one from `Memory.user`."""
 
     @property

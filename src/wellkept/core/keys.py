@@ -1,0 +1,7 @@
+"""API keys."""
+
+from wellkept.core.engine import Opened
+
+
+class Keys(Opened):
+    pass
