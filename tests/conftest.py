@@ -24,6 +24,23 @@ for name in list(os.environ):
         del os.environ[name]
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_if_skipped((yield))
+
+
+def fail_if_skipped(report):
+    """In CI everything is installed, so a skip means that something went untested."""
+    if report.skipped and os.environ.get("WELLKEPT_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped: {report.longrepr}"
+    return report
+
+
 class Clock:
     def __init__(self):
         self.now = datetime(2026, 7, 15, 12, tzinfo=UTC)

@@ -1,0 +1,39 @@
+# Each target sets up what it needs in .venv, at the versions in requirements.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test lint multilingual pins
+
+demo: .venv/.core
+	$(BIN)/wellkept demo
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports --no-cache
+
+# Adds PyTorch, which is large, so that `make test` also covers the multilingual embedder.
+multilingual: .venv/.dev
+	$(PIP) -c requirements.txt -r requirements-multilingual.txt
+
+# Needs uv.
+pins:
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra all --group dev pyproject.toml -o requirements.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "wellkept needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml requirements.txt | $(BIN)/python
+	$(PIP) -c requirements.txt -e .
+	@touch $@
+
+.venv/.dev: .venv/.core
+	$(PIP) -r requirements.txt
+	@touch $@
