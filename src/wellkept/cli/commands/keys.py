@@ -1,0 +1,65 @@
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from wellkept.cli import options as opt
+from wellkept.cli.output import print_json, say, table, warn, when
+from wellkept.cli.session import Session, with_session
+from wellkept.core.keys import ApiKey
+
+app = Typer(
+    help="Create, list and revoke the keys that `serve` accepts.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_help_panel="Serve",
+)
+
+
+@app.command()
+@with_session
+def create(
+    session: Session,
+    name: Annotated[str | None, Option(help="What the key is for.")] = None,
+    read_only: Annotated[bool, Option("--read-only", help="Refuse every write.")] = False,
+) -> None:
+    """Print a new key, which is shown only this once.
+
+    It is bound to one project and environment. With --user it acts for that user alone, and
+    without it for any.
+    """
+    key, secret = session.memory.keys.create(
+        project=session.given.get("project", "default"),
+        environment=session.given.get("environment", "default"),
+        user=session.given.get("user"),
+        read_only=read_only,
+        name=name,
+    )
+    warn(f"Key {key.id} can {_reach(key)}. It is shown only this once.")
+    say(secret)
+
+
+@app.command("list")
+@with_session
+def list_(session: Session, as_json: opt.Json = False) -> None:
+    """List all keys of the store, without their secrets."""
+    keys = session.memory.keys.list()
+    if as_json:
+        return print_json(keys)
+    zone = session.memory.timezone
+    rows = ((key.id, when(key.created_at, zone), key.name, _reach(key)) for key in keys)
+    table(("Id", "Created", "Name", "Can"), rows, empty="No keys.")
+
+
+@app.command()
+@with_session
+def revoke(
+    session: Session, id: Annotated[str, Argument(help="An id, as `keys list` shows it.")]
+) -> None:
+    """Make a key stop working, at once and on every server."""
+    say(f"Revoked key {session.memory.keys.revoke(id).id}.")
+
+
+def _reach(key: ApiKey) -> str:
+    verbs = "read" if key.read_only else "read and write"
+    whom = "any user" if key.user is None else f"user {key.user}"
+    return f"{verbs} for {whom} in project {key.project}, environment {key.environment}"
