@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wellkept.core import checks
@@ -33,6 +34,13 @@ def fact_row(tx: Transaction, id: int) -> Row:
         raise NotFound(f"Nothing has the id {id}.")
     if row["kind"] != "fact":
         raise InvalidInput(f"{id} is a {row['kind']}, and this works on facts only.")
+    return row
+
+
+def current_row(tx: Transaction, id: int) -> Row:
+    row = fact_row(tx, id)
+    if row["until"] is not None:
+        raise Conflict(f"Fact {id} is no longer current: it has been replaced or retired.")
     return row
 
 
@@ -80,7 +88,7 @@ def inherit(tx: Transaction, draft: Draft) -> Draft:
 
 def place(tx: Transaction, index: Index, draft: Draft, prepared: Prepared, now: int) -> int:
     """Store a fact, end the ones it replaces, and give its id."""
-    new = inherit(tx, draft).row | {"created_at": now, "referenced_at": now}
+    new: Row = inherit(tx, draft).row | {"created_at": now, "referenced_at": now}
     holder = latest_with_key(tx, new["key"])
     if new["at"] is None:
         new["at"] = now
@@ -114,6 +122,39 @@ def join(tx: Transaction, lineage: int, into: int) -> None:
             lineage=lineage,
             into=into,
         )
+
+
+def end(tx: Transaction, ids: Sequence[int], at: int) -> None:
+    """End these facts at a moment. One that begins after it ends as it begins."""
+    late = dict(
+        tx.tuples(
+            "SELECT id, at FROM items WHERE scope = :scope AND id IN :ids AND at > :at",
+            ids=list(ids),
+            at=at,
+        )
+    )
+    items.update(tx, [id for id in ids if id not in late], until=at)
+    for id, start in late.items():
+        items.update(tx, [id], until=start)
+
+
+def inherited(heir: Row, old: Row) -> Row:
+    """The columns that a fact takes over from one that it replaces."""
+    return {
+        "key": heir["key"] or old["key"],
+        "section": heir["section"] or old["section"],
+        "pinned": heir["pinned"] | old["pinned"],
+    }
+
+
+def merged(kept: Row, other: Row) -> Row:
+    """The columns of one fact made from two that say the same."""
+    return inherited(kept, other) | {
+        "source": kept["source"] or other["source"],
+        "importance": max(kept["importance"], other["importance"]),
+        "tags": checks.tags_json(dict.fromkeys(items.tags_of(kept) + items.tags_of(other)).keys()),
+        "metadata": checks.metadata_json(items.metadata_of(other) | items.metadata_of(kept)),
+    }
 
 
 def _replaceable(tx: Transaction, id: int, twin: Row | None) -> Row:
