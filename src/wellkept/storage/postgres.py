@@ -2,21 +2,40 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
+from queue import Empty, LifoQueue
 from typing import Any
 
 import psycopg
-from psycopg_pool import ConnectionPool
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
 
-from wellkept.errors import StorageError, StoreUnavailable
+from wellkept.errors import InvalidInput, StorageError, StoreUnavailable
 from wellkept.records import Check, Scope
 from wellkept.storage.migrations import is_behind, migrate
 from wellkept.storage.store import Row, Transaction
 
 POOL_SIZE = 10
-PATIENCE_SECONDS = 5
+PATIENCE_SECONDS = 30  # for a lock, or for a free connection
 STORE_LOCK = 0x574B5054  # advisory: shared by writers to one scope, exclusive for store-wide work
+
+# A host that vanishes without closing its connections is noticed in about half a minute.
+CONNECTION_DEFAULTS: dict[str, Any] = {
+    "fallback_application_name": "wellkept",
+    "connect_timeout": 5,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
+BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+# Whatever the database's default: a writer must see what was committed while it waited its turn.
+BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
+DURABLE = """
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off'
+"""
 
 
 @lru_cache(maxsize=512)
@@ -59,33 +78,36 @@ class PostgresStore:
     encrypted = False
 
     def __init__(self, url: str) -> None:
-        self._pool = ConnectionPool(
-            url,
-            kwargs={"autocommit": True},
-            min_size=1,
-            max_size=POOL_SIZE,
-            timeout=PATIENCE_SECONDS,
-            open=False,
-        )
-        # A direct connection, because the pool would hide the reason for a refusal.
-        with _explained(), psycopg.connect(url, connect_timeout=PATIENCE_SECONDS) as connection:
-            info = connection.info
-            self.location = f"postgresql://{info.user}@{info.host}:{info.port}/{info.dbname}"
-            _prepare(PostgresTransaction(connection))
-        self._pool.open()
+        self._parameters = CONNECTION_DEFAULTS | _parse(url) | {"client_encoding": "UTF8"}
+        self._closed = False
+        # A slot is connected by the thread that needs it. psycopg's own pool reconnects in the
+        # background with a growing delay, so it fails slowly, recovers late and hides the cause.
+        self._slots: LifoQueue[psycopg.Connection | None] = LifoQueue()
+        for _ in range(POOL_SIZE):
+            self._slots.put(None)
+        try:
+            with self._begun(BEGIN_WRITE) as connection:
+                info = connection.info
+                self.location = f"postgresql://{info.user}@{info.host}:{info.port}/{info.dbname}"
+                _prepare(PostgresTransaction(connection))
+        except BaseException:
+            self.close()
+            raise
 
     @contextmanager
     def read(self, scope: Scope | None = None) -> Iterator[Transaction]:
-        with self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") as tx:
+        with self._begun(BEGIN_READ) as connection:
+            tx = PostgresTransaction(connection)
             if scope is not None:
                 tx.enter(scope)
             yield tx
 
     @contextmanager
     def write(self, scope: Scope | None = None, *, wait: bool = True) -> Iterator[Transaction]:
-        patience = "" if wait else "SET LOCAL lock_timeout = 1;"
+        patience = f"SET LOCAL lock_timeout = {PATIENCE_SECONDS * 1000 if wait else 1}"
         lock = "pg_advisory_xact_lock" if scope is None else "pg_advisory_xact_lock_shared"
-        with self._transaction(f"BEGIN; {patience} SELECT {lock}({STORE_LOCK})") as tx:
+        with self._begun(f"{BEGIN_WRITE}; {patience}; SELECT {lock}({STORE_LOCK})") as connection:
+            tx = PostgresTransaction(connection)
             if scope is not None:
                 tx.enter(scope, create=True, lock="FOR UPDATE")
             yield tx
@@ -96,18 +118,73 @@ class PostgresStore:
 
     def check(self) -> list[Check]:
         with self.read() as tx:
-            return [Check("database", True, f"PostgreSQL {tx.value('SHOW server_version')}")]
+            version, fsync = tx.value("SHOW server_version"), tx.value("SHOW fsync")
+        return [Check("database", True, f"PostgreSQL {version}, fsync {fsync}")]
 
     def close(self) -> None:
-        self._pool.close()
+        self._closed = True
+        with suppress(Empty):
+            while True:
+                if connection := self._slots.get_nowait():
+                    connection.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
-        if self._pool.closed:
+    def _begun(self, begin: str) -> Iterator[psycopg.Connection]:
+        """Lend a connection inside a transaction, and commit unless the block raises."""
+        if self._closed:
             raise StorageError("This Memory has been closed.")
-        with _explained(), self._pool.connection() as connection:  # commits or rolls back
-            connection.execute(begin, prepare=False)
-            yield PostgresTransaction(connection)
+        try:
+            connection = self._slots.get(timeout=PATIENCE_SECONDS)
+        except Empty:
+            raise StoreUnavailable("Every connection to PostgreSQL is busy.") from None
+        try:
+            with _explained():
+                if connection is None or not _begins(connection, begin):
+                    connection = self._connect()
+                    connection.execute(begin, prepare=False)
+                yield connection
+                connection.commit()
+        finally:
+            self._slots.put(connection if connection and _is_reusable(connection) else None)
+            if self._closed:
+                self.close()
+
+    def _connect(self) -> psycopg.Connection:
+        connection = psycopg.connect(autocommit=True, **self._parameters)
+        connection.execute(DURABLE)
+        return connection
+
+
+def _parse(url: str) -> dict[str, Any]:
+    """Refuse a malformed URL here, because libpq's own message would quote the password."""
+    with suppress(psycopg.Error, UnicodeError):
+        # After a bare @ or / in a password, the rest of it would be read as a host or a database.
+        if not re.match(r"\w+://[^@/]*[@/][^?]*@", url):
+            return conninfo_to_dict(url)
+    raise InvalidInput(
+        "The PostgreSQL URL is malformed. Write it as postgresql://user:password@host:port/name, "
+        "with any of @ / % and space in the password percent-encoded."
+    )
+
+
+def _begins(connection: psycopg.Connection, begin: str) -> bool:
+    """False if the connection was lost while idle. Nothing has run yet, so a retry is safe."""
+    try:
+        connection.execute(begin, prepare=False)
+    except psycopg.Error:
+        if not connection.closed:
+            raise
+    return not connection.closed
+
+
+def _is_reusable(connection: psycopg.Connection) -> bool:
+    """Roll back after our own errors. After the database's, start afresh: it may have moved."""
+    with suppress(psycopg.Error):
+        if connection.pgconn.transaction_status == TransactionStatus.INTRANS:
+            connection.rollback()
+    if connection.pgconn.transaction_status != TransactionStatus.IDLE:
+        connection.close()
+    return not connection.closed
 
 
 def _format(tx: Transaction) -> int:
@@ -118,18 +195,23 @@ def _format(tx: Transaction) -> int:
 
 
 def _prepare(tx: Transaction) -> None:
+    if (encoding := tx.value("SHOW server_encoding")) != "UTF8":
+        raise StorageError(f"This database's encoding is {encoding}. Create one with UTF8.")
     if is_behind(_format(tx)):
         tx.run(f"SELECT pg_advisory_xact_lock({STORE_LOCK})")
-        tx.run("CREATE SEQUENCE IF NOT EXISTS ids")
-        migrate(tx, _format(tx))  # read again: another server may have got the lock first
+        version = _format(tx)  # read again: another server may have got the lock first
+        if version == 0:
+            tx.run("CREATE SEQUENCE ids")
+        migrate(tx, version)
 
 
 @contextmanager
 def _explained() -> Iterator[None]:
+    # Only the headline, and no chained cause: the detail of a database error can quote a row.
     try:
         yield
-    except psycopg.OperationalError as error:
-        raise StoreUnavailable(f"PostgreSQL is not available: {error}") from error
+    except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
+        headline = error.diag.message_primary or error
+        raise StoreUnavailable(f"PostgreSQL is not available: {headline}") from None
     except psycopg.Error as error:
-        # Only the headline: the detail of a database error can quote a row.
-        raise StorageError(f"PostgreSQL refused: {error.diag.message_primary or error}") from error
+        raise StorageError(f"PostgreSQL refused: {error.diag.message_primary or error}") from None
