@@ -1,84 +1,31 @@
 """The store as one SQLite file, shared safely between threads and processes."""
 
-import json
 import os
-import re
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import lru_cache
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
-from time import monotonic, sleep
-from typing import Any
+from threading import Lock
 
 import apsw
 
-from wellkept.errors import StorageError, StoreUnavailable, WrongKey
+from wellkept.errors import StorageError, StoreUnavailable
 from wellkept.records import Check, Scope
+from wellkept.storage import rekeying
+from wellkept.storage.copies import copy_sqlite
 from wellkept.storage.migrations import is_behind, migrate
-from wellkept.storage.store import Row, Transaction
+from wellkept.storage.sqlite_connection import (
+    SqliteTransaction,
+    connect,
+    explained,
+    insist,
+    wait_for_lock,
+)
+from wellkept.storage.store import Transaction
 
 APPLICATION_ID = 0x574B5054  # "WKPT"
-PATIENCE_SECONDS = 120
+REKEY_PATIENCE_SECONDS = 2  # long enough for a passing command; a server will not let go
 UNSCRUBBED = "unscrubbed"  # a setting that is present from an erasure until its scrub ends
-
-_CAUSES: dict[type[apsw.Error], str] = {
-    apsw.FullError: "the disk is full. Free some space and try again",
-    apsw.ReadOnlyError: "the file or its folder is read-only",
-    apsw.CantOpenError: "the file cannot be opened. Check the permissions on it and its folder",
-    apsw.CorruptError: "the file is corrupt. Restore it from a backup",
-    apsw.IOError: "the disk reported an error, as it may when full or over quota",
-}
-
-
-@lru_cache(maxsize=512)
-def _in_dialect(sql: str) -> str:
-    return re.sub(r"\bIN (:\w+)", r"IN (SELECT value FROM json_each(\1))", sql)
-
-
-class SqliteTransaction(Transaction):
-    def __init__(self, connection: apsw.Connection) -> None:
-        self._connection = connection
-
-    def _execute(self, sql: str, parameters: Mapping[str, Any]) -> apsw.Cursor:
-        bound = {
-            name: json.dumps(value) if isinstance(value, list) else value
-            for name, value in parameters.items()
-        }
-        return self._connection.execute(_in_dialect(sql), {"scope": self.scope, **bound})
-
-    def tuples(self, sql: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
-        return self._execute(sql, parameters).fetchall()
-
-    def rows(self, sql: str, /, **parameters: Any) -> list[Row]:
-        cursor = self._execute(sql, parameters)
-        try:
-            names = [name for name, _ in cursor.get_description()]
-        except apsw.ExecutionCompleteError:
-            return []
-        return [dict(zip(names, row, strict=True)) for row in cursor]
-
-    def run_many(self, sql: str, rows: Iterable[Mapping[str, Any]]) -> None:
-        self._connection.executemany(sql, ({"scope": self.scope, **row} for row in rows))
-
-    def script(self, sql: str) -> None:
-        self.run(sql.format(blob="BLOB", serial="INTEGER PRIMARY KEY AUTOINCREMENT"))
-
-    def new_ids(self, count: int) -> Sequence[int]:
-        last = int(self.setting("last id") or 0)
-        self.set_setting("last id", str(last + count))
-        return range(last + 1, last + count + 1)
-
-
-def _wait_for_lock() -> Callable[[int], bool]:
-    """Poll at a short fixed interval: SQLite's own back-off lets a busy writer starve the rest."""
-    deadline = monotonic() + PATIENCE_SECONDS
-
-    def keep_waiting(_attempt: int) -> bool:
-        sleep(0.002)
-        return monotonic() < deadline
-
-    return keep_waiting
 
 
 class SqliteStore:
@@ -87,6 +34,7 @@ class SqliteStore:
         self.location = str(self.path)
         self.encrypted = encryption_key is not None
         self._key = encryption_key
+        self._key_lock = Lock()
         self._idle: list[apsw.Connection] = []
         self._closed = False
         try:
@@ -131,23 +79,48 @@ class SqliteStore:
             Check("erasure", not unscrubbed, "unfinished" if unscrubbed else "nothing pending"),
         ]
 
+    def copy_to(self, empty: Path) -> None:
+        with self.connection() as connection, explained(empty, self.encrypted):
+            copy_sqlite(connection, empty, self._key)
+
+    def rekey(self, key: str) -> None:
+        """Rewrite the file under a new key. Other threads wait, and then go on with that key."""
+
+        def begin() -> None:
+            self._close_idle()
+            with closing(self._connect()) as connection:
+                rekeying.begin(connection, self.path, key)
+
+        self._require_open()
+        with self._key_lock, explained(self.path, self.encrypted):
+            try:
+                insist(begin, REKEY_PATIENCE_SECONDS)
+            except apsw.BusyError as error:
+                raise StoreUnavailable(
+                    f"Something else has {self.path} open. Close it, such as a server or an "
+                    "agent, and try again. The store was not changed."
+                ) from error
+            except OSError as error:
+                raise StorageError(f"Cannot write beside {self.path}: {error.strerror}.") from error
+            self._key, self.encrypted = key, True
+            insist(lambda: rekeying.finish(self.path))
+        self._prepare()
+
     def close(self) -> None:
         self._closed = True
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
+        self._close_idle()
 
     @contextmanager
     def connection(self, *, wait: bool = True) -> Iterator[apsw.Connection]:
         """Lend a connection to this thread, and put SQLite's errors in the user's words."""
-        if self._closed:
-            raise StorageError("This Memory has been closed.")
-        with self._explained():
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self._connect()
-            connection.set_busy_handler(_wait_for_lock() if wait else None)
+        self._require_open()
+        with explained(self.path, self.encrypted):
+            with self._key_lock:
+                try:
+                    connection = self._idle.pop()
+                except IndexError:
+                    connection = self._connect()
+            connection.set_busy_handler(wait_for_lock() if wait else None)
             try:
                 yield connection
             finally:
@@ -169,15 +142,20 @@ class SqliteStore:
             yield tx
             connection.execute("COMMIT")
 
+    def _require_open(self) -> None:
+        if self._closed:
+            raise StorageError("This Memory has been closed.")
+
+    def _close_idle(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
     def _connect(self) -> apsw.Connection:
-        connection = apsw.Connection(self.location, flags=apsw.SQLITE_OPEN_READWRITE)
-        connection.set_busy_handler(_wait_for_lock())
-        if self._key is not None:
-            connection.pragma("key", self._key)
-        connection.execute(
-            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL"
-        ).fetchall()
-        return connection
+        with suppress(apsw.NotADBError):
+            return connect(self.path, self._key)
+        insist(lambda: rekeying.finish(self.path))  # a change of key may have been cut short
+        return connect(self.path, self._key)
 
     def _create_private(self) -> None:
         # SQLite gives the WAL the same mode. An existing file must not be opened here: closing
@@ -194,11 +172,18 @@ class SqliteStore:
     def _prepare(self) -> None:
         with self.read() as tx:
             behind = is_behind(self._format(tx))
+            uses_wal = tx.value("PRAGMA journal_mode") == "wal"
+        if not uses_wal:  # it is new, or a backup, or has just changed its key
+            with self.connection() as connection, suppress(apsw.ReadOnlyError):
+                insist(lambda: connection.pragma("journal_mode", "wal"))
         if behind:
-            self._use_wal()
             with self.write() as tx:
                 migrate(tx, self._format(tx))
                 tx.run(f"PRAGMA application_id = {APPLICATION_ID}")
+        # With the store open here, nobody is changing its key: this copy is from a crash.
+        with self.read() as tx, suppress(OSError):
+            tx.setting("format")
+            rekeying.copy_beside(self.path).unlink()
         with suppress(StorageError):  # `doctor` reports it, and a later opening tries again
             self._scrub(wait=False)
 
@@ -208,16 +193,6 @@ class SqliteStore:
         if tx.value("SELECT count(*) FROM sqlite_schema"):
             raise StorageError(f"{self.path} is another program's database. It was not changed.")
         return 0
-
-    def _use_wal(self) -> None:
-        # This pragma bypasses the busy handler when several processes create a store at once.
-        keep_waiting = _wait_for_lock()
-        with self.connection() as connection:
-            while keep_waiting(0):
-                with suppress(apsw.BusyError):
-                    connection.pragma("journal_mode", "wal")
-                    return
-            raise apsw.BusyError
 
     def _scrub(self, *, wait: bool = True) -> None:
         """Rewrite the file from its live rows, and empty the WAL.
@@ -230,7 +205,7 @@ class SqliteStore:
             if not (erasure := tx.setting(UNSCRUBBED)):
                 return
             connection.execute("VACUUM")
-            keep_waiting = _wait_for_lock()
+            keep_waiting = wait_for_lock()
             while tx.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # 1 while another one is running
                 if not (wait and keep_waiting(0)):
                     raise apsw.BusyError
@@ -239,22 +214,3 @@ class SqliteStore:
                 name=UNSCRUBBED,
                 erasure=erasure,
             )
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except apsw.BusyError as error:
-            raise StoreUnavailable(f"Another process is holding {self.path}.") from error
-        except apsw.NotADBError as error:
-            if self.encrypted:
-                raise WrongKey(
-                    f"The encryption key does not open {self.path}: the key is wrong, "
-                    "or the file is not encrypted, or it is corrupt."
-                ) from error
-            raise WrongKey(
-                f"{self.path} is encrypted, corrupt or not a wellkept store. "
-                "If it is encrypted, set WELLKEPT_ENCRYPTION_KEY to its key."
-            ) from error
-        except tuple(_CAUSES) as error:
-            raise StorageError(f"Cannot use {self.path}: {_CAUSES[type(error)]}.") from error

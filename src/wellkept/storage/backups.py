@@ -1,0 +1,37 @@
+"""A backup is a SQLite store, whichever kind of store it was taken from."""
+
+from contextlib import closing
+from pathlib import Path
+
+from wellkept.errors import InvalidInput
+from wellkept.storage.copies import written_whole
+from wellkept.storage.sqlite import SqliteStore
+from wellkept.storage.store import Store, Transaction
+
+
+def back_up(store: Store, path: Path) -> None:
+    # Beside another database's WAL, the copy would be "recovered" into nonsense.
+    for taken in (path, path.with_name(f"{path.name}-wal")):
+        if taken.exists():
+            raise InvalidInput(f"{taken} already exists. A backup never replaces a file.")
+    with written_whole(path) as partial:
+        if isinstance(store, SqliteStore):
+            store.copy_to(partial)
+        else:
+            with closing(SqliteStore(partial)) as copy, store.read() as old, copy.write() as new:
+                _copy_from_postgres(old, new)
+
+
+def _copy_from_postgres(old: Transaction, new: Transaction) -> None:
+    new.run("PRAGMA defer_foreign_keys = ON")
+    new.run("DELETE FROM settings")
+    for table in new.column(
+        "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    ):
+        columns = new.column("SELECT name FROM pragma_table_info(:table)", table=table)
+        listed = ", ".join(columns)
+        insert = f"INSERT INTO {table} ({listed}) VALUES (:{', :'.join(columns)})"
+        old.run(f"DECLARE all_{table} CURSOR FOR SELECT {listed} FROM {table}")
+        while rows := old.rows(f"FETCH 1000 FROM all_{table}"):
+            new.run_many(insert, rows)
+    new.set_setting("last id", str(old.value("SELECT last_value FROM ids")))
