@@ -1,35 +1,32 @@
 """Makes items searchable. Embedding comes first, so that it never holds a write lock."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from wellkept.core import secrets
 from wellkept.models.embedders import Embedder
 from wellkept.records import Scope
-from wellkept.search import text
+from wellkept.search.analysis import Searchable, analyse
 from wellkept.storage import Store, Transaction, items, passages
-from wellkept.storage.corpus import Corpora
+from wellkept.storage.corpus import KINDS, NEVER, Corpora
 from wellkept.storage.passages import Passage
 
 Progress = Callable[[int, int], None]
 """Called with the number done and the total."""
 Prepared = list[Passage]
 
-UNINDEXED = """
-    FROM items WHERE EXISTS (SELECT 1 FROM passages p WHERE p.scope = items.scope AND item = id)
-    AND NOT EXISTS (
-        SELECT 1 FROM passages p WHERE p.scope = items.scope AND item = id AND embedder = :embedder
-    )
-"""
+REINDEX_BATCH = 256
 
 
-def searchable(row: Mapping[str, Any]) -> str:
-    if not row["text"].strip():
-        return ""
-    label = row.get("speaker") or (row["kind"] == "fact" and row.get("key"))
-    body: str = secrets.redact(row["text"]) if row["kind"] == "message" else row["text"]
-    return f"{label}: {body}" if label else body
+def searchable(row: Mapping[str, Any]) -> Searchable:
+    if row["kind"] in ("message", "document"):  # kept as given, so they may hold secrets
+        speaker = row.get("speaker")
+        return Searchable(secrets.redact(row["text"]), speaker, subject=speaker or "")
+    key = row.get("key") if row["kind"] == "fact" else None
+    return Searchable(row["text"], key, subject="".join(row["text"][:100].split()[:1]))
 
 
 class Index:
@@ -40,10 +37,7 @@ class Index:
 
     def prepare(self, rows: Sequence[Mapping[str, Any]]) -> list[Prepared]:
         """Embed rows of the items table. One with no text gets no passages, and is never found."""
-        pieces = [text.split(searchable(row)) for row in rows]
-        flat = [piece for group in pieces for piece in group]
-        made = map(Passage, self.embedder.embed(flat) if flat else [], map(text.terms, flat))
-        return [list(islice(made, len(group))) for group in pieces]
+        return analyse(self.embedder, [searchable(row) for row in rows])
 
     def save(self, tx: Transaction, prepared: Mapping[int, Prepared]) -> None:
         """Store what `prepare` made, by item id, in the transaction that writes those items."""
@@ -53,41 +47,55 @@ class Index:
         passages.discard(tx, id)
         self.save(tx, {id: prepared})
 
+    def vectors(self, scope: Scope) -> tuple[list[int], NDArray[np.float32]]:
+        """The ids of the scope's current facts, and a unit vector for each."""
+        with self.corpora.open(scope, self.embedder.name) as (_, corpus):
+            held = corpus.items
+            rows = np.flatnonzero((held["kind"] == KINDS["fact"]) & (held["until"] == NEVER))
+            vectors = corpus.vectors(rows) if len(rows) else np.empty((0, 0), np.float32)
+            return held["id"][rows].tolist(), vectors
+
     def rebuild(self, progress: Progress | None) -> int:
         """Index everything with this embedder beside the old index, then switch over at once."""
         name, done = self.embedder.name, 0
-        code = passages.embedder_code(name)
+        analyse(self.embedder, [Searchable("A model that fails should do so before any change.")])
         with self._store.write() as tx:
             tx.set_setting("next embedder", name)
         while True:
             with self._store.write() as tx:
-                left = tx.value(f"SELECT count(*) {UNINDEXED}", embedder=code)
-                if not left:
-                    tx.run("DELETE FROM passages WHERE embedder <> :embedder", embedder=code)
-                    tx.run("UPDATE scopes SET revision = revision + 1")
-                    tx.set_setting("embedder", name)
-                    tx.set_setting("next embedder", None)
+                if not (left := passages.count_unindexed(tx, name)):
+                    passages.switch_to(tx, name)
                     return done
                 scopes = tx.tuples("SELECT user_id, project, environment FROM scopes")
             total = done + left
             for scope in scopes:
-                while count := self._rebuild_some(Scope(*scope), code):
+                for count in self._rebuild_scope(Scope(*scope)):
                     done += count
                     if progress:
                         progress(done, max(done, total))
 
-    def _rebuild_some(self, scope: Scope, code: int) -> int:
-        batch = f"SELECT * {UNINDEXED} AND scope = :scope ORDER BY id LIMIT 256"
-        with self._store.read(scope) as tx:
-            rows = tx.rows(batch, embedder=code)
-        prepared = self.prepare(rows)
-        with self._store.write(scope) as tx:
-            now = {row["id"]: searchable(row) for row in tx.rows(batch, embedder=code)}
-            unchanged = {
-                row["id"]: made
-                for row, made in zip(rows, prepared, strict=True)
-                if now.get(row["id"]) == searchable(row)
-            }
-            self.save(tx, unchanged)
-            items.announce(tx, unchanged)
-        return len(rows)
+    def _rebuild_scope(self, scope: Scope) -> Iterator[int]:
+        """Commit a batch at a time. What changes meanwhile is left for the next round."""
+        name, after = self.embedder.name, 0
+        while True:
+            with self._store.read(scope) as tx:
+                rows = passages.unindexed(tx, name, after, REINDEX_BATCH)
+            if not rows:
+                return
+            prepared = self.prepare(rows)
+            with self._store.write(scope) as tx:
+                now = passages.unindexed(tx, name, after, REINDEX_BATCH)
+                wordings = {row["id"]: _wording(row) for row in now}
+                unchanged = {
+                    row["id"]: made
+                    for row, made in zip(rows, prepared, strict=True)
+                    if wordings.get(row["id"]) == _wording(row)
+                }
+                self.save(tx, unchanged)
+                items.announce(tx, unchanged)
+            after = rows[-1]["id"]
+            yield len(unchanged)
+
+
+def _wording(row: Mapping[str, Any]) -> tuple[str, ...]:
+    return row["text"], row["key"], row["speaker"]

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wellkept import limits
 from wellkept.core import checks
@@ -12,10 +14,14 @@ from wellkept.core.engine import Scoped
 from wellkept.core.filters import Labels, Where
 from wellkept.errors import InvalidInput
 from wellkept.records import Fact, Hit, Item, Kind, Message
-from wellkept.search import text
-from wellkept.search.ranker import Ranked, rank
-from wellkept.storage import items
-from wellkept.storage.passages import Passage
+from wellkept.search.query import read_query
+from wellkept.search.ranker import Ranked, rank, resembling
+from wellkept.storage import Transaction, items, passages
+from wellkept.storage.corpus import KINDS, NEVER, Corpus
+
+EXPIRED_THREADS = """
+    SELECT id FROM threads WHERE scope = :scope AND ttl IS NOT NULL AND updated_at + ttl <= :now
+"""
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,29 @@ class Filter:
     as_of: int | None = None
     among: frozenset[int] | None = None
     exclude: frozenset[int] = frozenset()
+
+    def allowed(self, tx: Transaction, corpus: Corpus, now: int) -> NDArray[np.bool_]:
+        """Which of the corpus's items pass."""
+        held = corpus.items
+        allowed = np.zeros(len(held), bool)
+        for kind in self.kinds:
+            # A fact is current until something ends it, whatever date that is given.
+            moment = now if kind != "fact" else NEVER - 1 if self.as_of is None else self.as_of
+            allowed |= (held["kind"] == KINDS[kind]) & (held["until"] > moment)
+        if "message" in self.kinds and (expired := tx.column(EXPIRED_THREADS, now=now)):
+            allowed &= ~np.isin(held["thread"], expired)
+        if self.since is not None:
+            allowed &= held["at"] >= self.since
+        for latest in (self.until, self.as_of):
+            if latest is not None:
+                allowed &= held["at"] <= latest
+        if self.exclude:
+            allowed &= ~np.isin(held["id"], list(self.exclude))
+        if self.among is not None:
+            allowed &= np.isin(held["id"], list(self.among))
+        if self.labels:
+            allowed &= np.isin(held["id"], self.labels.ids(tx, self.kinds))
+        return allowed
 
 
 @dataclass(frozen=True)
@@ -74,35 +103,23 @@ class Recall(Scoped):
             fact = self._item(tx, id)
         if not isinstance(fact, Fact):
             raise InvalidInput(f"{id} is a {fact.kind}, and only facts have related facts.")
-        only = Filter(("fact",), exclude=frozenset([id]))
-        found = self._search(fact.text, checks.whole(k, "k", 1, limits.K), only)
-        return [f.hit.item for f in found if f.relevant and isinstance(f.hit.item, Fact)]
+        k, index, now = checks.whole(k, "k", 1, limits.K), self._engine.index, self._now()
+        with index.corpora.open(self._scope, index.embedder.name) as (tx, corpus):
+            ids = resembling(corpus, fact.id, Filter(("fact",)).allowed(tx, corpus, now), k)
+            return [item for item in items.fetch(tx, ids, now) if isinstance(item, Fact)]
 
     def _search(self, query: str, k: int, only: Filter) -> list[Found]:
         """Rank without counting the results as referenced."""
         query = checks.text(query, "query", limits.QUERY_CHARS)
         index, now = self._engine.index, self._now()
-        probe = Passage(index.embedder.embed([query])[0], text.terms(query))
+        asked = read_query(query, index.embedder, self._engine.clock.local(now))
         with index.corpora.open(self._scope, index.embedder.name) as (tx, corpus):
-            expired = tx.column(
-                "SELECT id FROM threads WHERE scope = :scope AND ttl IS NOT NULL "
-                "AND updated_at + ttl <= :now",
-                now=now,
-            )
-            allowed = np.isin(corpus.kinds, only.kinds) & ~np.isin(corpus.threads, expired)
-            allowed &= ~np.isin(corpus.ids, list(only.exclude))
-            current = limits.ID - 1 if only.as_of is None else only.as_of
-            allowed &= corpus.until > np.where(corpus.kinds == "fact", current, now)
-            if only.since is not None:
-                allowed &= corpus.at >= only.since
-            for latest in (only.until, only.as_of):
-                if latest is not None:
-                    allowed &= corpus.at <= latest
-            if only.labels:
-                allowed &= np.isin(corpus.ids, only.labels.ids(tx, only.kinds))
-            if only.among is not None:
-                allowed &= np.isin(corpus.ids, list(only.among))
-            ranked = {each.id: each for each in rank(corpus, probe, allowed, k)}
+            if corpus.live:
+                stored = corpus.passages["vector"].shape[1]
+                passages.require_dimensions(index.embedder.name, stored, len(asked.vector))
+            signs = partial(passages.signs, tx, index.embedder.name)
+            best = rank(corpus, asked, only.allowed(tx, corpus, now), k, signs)
+            ranked = {each.id: each for each in best}
             return [_found(item, ranked[item.id]) for item in items.fetch(tx, list(ranked), now)]
 
     def _referenced(self, fact_ids: list[int]) -> None:

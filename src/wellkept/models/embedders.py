@@ -1,19 +1,38 @@
-"""Embedders turn text into vectors."""
+"""Embedders turn text into vectors. Any object with `name` and `embed` will do."""
 
-import hashlib
 import os
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from wellkept.errors import ModelError
+from wellkept.errors import InvalidInput, ModelError
 
-REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-MODEL, TOKENIZER = "onnx/model_quantized.onnx", "tokenizer.json"
+BATCH = 256
+
+# Some models give unrelated texts a cosine of 0.1, and others of 0.8. Taking away the mean vector
+# of these texts puts all on the scale that the ranker expects. Changing them changes every vector.
+NEUTRAL_TEXTS = (
+    "The kettle is on the second shelf.",
+    "Why do glaciers move?",
+    "She signed the lease on Monday.",
+    "Compile with optimisations turned off",
+    "I have never liked jazz.",
+    "Interest rates rose again",
+    "Can you pass me the map?",
+    "The goalkeeper was sent off.",
+    "Symptoms include a dry cough",
+    "Our flight leaves at dawn.",
+    "He apologised to his sister.",
+    "Chapter two covers fractions",
+    "Wolves hunt in packs.",
+    "What colour is the new logo?",
+    "The council rejected the plan.",
+    "Thanks, see you soon!",
+)
 
 
 class Embedder(Protocol):
@@ -21,66 +40,66 @@ class Embedder(Protocol):
     def name(self) -> str:
         """Identifies the vector space. Reading it loads no model."""
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """One unit vector for each text."""
+    def embed(self, texts: Sequence[str]) -> ArrayLike:
+        """One vector for each text. Unrelated texts should have a cosine near 0."""
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """A text's unit vector and, from some embedders, its tokens' vectors and (start, end)."""
+
+    vector: NDArray[np.float32]
+    tokens: NDArray[np.float32] | None = None
+    offsets: NDArray[np.int64] | None = None
 
 
 EmbedderSpec = Embedder | str | os.PathLike[str] | None
 
 
 def choose_embedder(spec: EmbedderSpec) -> Embedder:
+    """The default, an ONNX folder, `sentence-transformers:ID`, `openai:ID`, or an object."""
     if spec is None:
         spec = os.environ.get("WELLKEPT_EMBEDDER") or None
-    if spec is None or isinstance(spec, str | os.PathLike):
-        return OnnxEmbedder(Path(spec) if spec else None)
-    return spec
+    if spec is not None and not isinstance(spec, str | os.PathLike):
+        if not (isinstance(getattr(spec, "name", None), str) and hasattr(spec, "embed")):
+            raise InvalidInput("An embedder needs a `name` and an `embed(texts)` method.")
+        return spec
+    provider, _, model = spec.partition(":") if isinstance(spec, str) else ("", "", "")
+    if provider == "sentence-transformers" and model:
+        from wellkept.models.other_embedders import SentenceTransformerEmbedder
+
+        return SentenceTransformerEmbedder(model)
+    if provider == "openai" and model:
+        from wellkept.models.other_embedders import OpenAIEmbedder
+
+        return OpenAIEmbedder(model)
+    from wellkept.models.onnx import OnnxEmbedder
+
+    return OnnxEmbedder(Path(spec).expanduser() if spec else None)
 
 
-class OnnxEmbedder:
-    def __init__(self, folder: Path | None = None) -> None:
-        self._folder = folder
+def encode(embedder: Embedder, texts: Sequence[str]) -> Iterator[Encoding]:
+    """Embed texts in order, with token vectors if the embedder has `embed_tokens`."""
+    if embed_tokens := getattr(embedder, "embed_tokens", None):
+        yield from embed_tokens(texts)
+        return
+    for start in range(0, len(texts), BATCH):
+        batch = texts[start : start + BATCH]
+        yield from map(Encoding, unit(checked(embedder.embed(batch), len(batch), embedder.name)))
 
-    @cached_property
-    def name(self) -> str:
-        if self._folder is None:
-            return REPOSITORY
-        return "onnx:" + hashlib.sha256(self._file(MODEL).read_bytes()).hexdigest()[:16]
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        tokenizer, session = self._loaded
-        vectors = []
-        for encoding in tokenizer.encode_batch(list(texts)):
-            ids = np.array([encoding.ids])
-            inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-            mean = session.run(None, inputs)[0][0].mean(axis=0)
-            vectors.append(mean / np.linalg.norm(mean))
-        return np.array(vectors, np.float32)
+def checked(vectors: ArrayLike, count: int, name: str) -> NDArray[np.float32]:
+    try:
+        matrix = np.asarray(vectors, np.float32)
+    except (TypeError, ValueError):
+        matrix = np.empty(0, np.float32)
+    if matrix.ndim != 2 or len(matrix) != count or not matrix.size or not np.isfinite(matrix).all():
+        raise ModelError(f"The embedder {name} did not give one vector of numbers for each text.")
+    return matrix
 
-    @cached_property
-    def _loaded(self) -> tuple[Any, Any]:
-        import onnxruntime
-        from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(str(self._file(TOKENIZER)))
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(256)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        return tokenizer, onnxruntime.InferenceSession(self._file(MODEL), options)
-
-    def _file(self, name: str) -> Path:
-        if self._folder is not None:
-            if not (self._folder / name).is_file():
-                raise ModelError(f"The model folder {self._folder} has no {name}.")
-            return self._folder / name
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-        if isinstance(cached := try_to_load_from_cache(REPOSITORY, name), str):
-            return Path(cached)
-        try:
-            return Path(hf_hub_download(REPOSITORY, name))
-        except Exception as error:
-            raise ModelError(
-                f"Could not fetch the embedding model {REPOSITORY}: {error} "
-                "Go online once, or set WELLKEPT_EMBEDDER to a folder that holds it."
-            ) from error
+def unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    scaled: NDArray[np.float32] = vectors / np.maximum(
+        np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-12)
+    )
+    return scaled

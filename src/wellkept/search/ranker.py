@@ -1,12 +1,19 @@
-"""Orders a corpus for a query, by meaning and by keyword together."""
+"""The one ranker: a weighted sum of signals, the same for every kind, store and embedder."""
+
+# NumPy types the result of most arithmetic as Any.
+# mypy: disable-error-code="no-any-return"
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from wellkept.search import signals, traits
+from wellkept.search.finalists import Finalists, Flags, Scan, Scores, Signs, choose_finalists
+from wellkept.search.query import Query
 from wellkept.storage.corpus import Corpus
-from wellkept.storage.passages import Passage
+
+RELATED = 0.3  # the cosine of two facts
+RELEVANT = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,31 +23,46 @@ class Ranked:
     relevant: bool
 
 
-def keywords(corpus: Corpus, query: Passage) -> NDArray[np.float64]:
-    size = len(corpus.ids)
-    scores = np.zeros(size)
-    damping = 0.9 * (0.6 + 0.4 * corpus.lengths / max(corpus.lengths.mean(), 1))
-    for term in np.unique(query.terms):
-        counts = np.bincount(corpus.term_rows[corpus.terms == term], minlength=size)
-        holders = np.count_nonzero(counts)
-        scores += np.log1p((size - holders + 0.5) / (holders + 0.5)) * counts / (counts + damping)
-    return scores / max(float(scores.max()), 1e-9)
-
-
-def rank(corpus: Corpus, query: Passage, allowed: NDArray[np.bool_], k: int) -> list[Ranked]:
+def rank(corpus: Corpus, query: Query, allowed: Flags, k: int, signs: Signs) -> list[Ranked]:
+    """The `k` best of the allowed items. Of equals, the one stored last comes first."""
     if not allowed.any():
         return []
-    signals = {
-        "meaning": corpus.vectors @ query.vector,
-        "keywords": 0.45 * keywords(corpus, query),
-        "importance": 0.2 * (corpus.importance - 0.5),
-    }
-    order = np.argsort(-np.sum(list(signals.values()), axis=0), kind="stable")
-    best: dict[int, Ranked] = {}
-    for row in order[allowed[order]]:
-        shares = {name: float(values[row]) for name, values in signals.items()}
-        id = int(corpus.ids[row])
-        best.setdefault(id, Ranked(id, shares, shares["meaning"] > 0.3 or shares["keywords"] > 0))
-        if len(best) == k:
-            break
-    return list(best.values())
+    found = choose_finalists(Scan(corpus, query, allowed), k, signs)
+    shares = _shares(found, signals.FITTED)
+    shares["newer"] = signals.newer(found, np.sum(list(shares.values()), axis=0))
+    shares |= _shares(found, signals.FIXED)
+    table = np.array(list(shares.values()), np.float64).T + 0.0  # no minus sign on a zero
+    ids, relevant = found["id"], _relevant(found, shares)
+    order = np.lexsort((-ids, -table.sum(axis=1)))
+    if shares["period"].any():  # asked for a day's log, give no other day's to make up the number
+        order = order[relevant[order]]
+    return [
+        Ranked(int(ids[at]), dict(zip(shares, table[at].tolist(), strict=True)), bool(relevant[at]))
+        for at in order[:k].tolist()
+    ]
+
+
+def resembling(corpus: Corpus, id: int, allowed: Flags, k: int) -> list[int]:
+    """The ids of the allowed items that are on the same subject as this one, the closest first."""
+    ids = corpus.items["id"]
+    own, others = np.flatnonzero(ids == id), np.flatnonzero(allowed & (ids != id))
+    if not (len(own) and len(others)):
+        return []
+    cosines = corpus.vectors(others) @ corpus.vectors(own)[0]
+    closest = np.argsort(-cosines, kind="stable")[:k]
+    return ids[others[closest[cosines[closest] > RELATED]]].tolist()
+
+
+def _shares(found: Finalists, weights: dict[signals.Signal, float]) -> dict[str, Scores]:
+    return {signal.__name__: signal(found) * float(weight) for signal, weight in weights.items()}
+
+
+def _relevant(found: Finalists, shares: dict[str, Scores]) -> Flags:
+    """Which bear on the query at all. Scores cannot tell: something always scores highest."""
+    certain: Flags = shares["exact"] + shares["identifier"] + shares["period"] > 0
+    if found.query.only_a_date:
+        return certain | found.holds[:, found.query.emphasis[found.scan.words] < 1].all(axis=1)
+    held = found.holds @ found.weights
+    evidence = found.cosines + 0.5 * found.closeness + 0.2 * held
+    answers = found.has(traits.QUESTION)[found.before] & (evidence[found.before] > 2 * RELEVANT)
+    return certain | (evidence > max(RELEVANT, evidence.max() / 2)) | (held > 0.6) | answers

@@ -1,41 +1,209 @@
-"""One scope's passages as columns in memory."""
+"""One scope's passages as columns in memory, kept level with the database."""
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import pairwise
 from threading import Lock
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wellkept.records import Scope
+from wellkept.storage import items
+from wellkept.storage.columns import Columns, Postings
 from wellkept.storage.passages import embedder_code, require_embedder
 from wellkept.storage.store import Store, Transaction
 
-SCOPES_KEPT = 64
+SCOPES_KEPT = 1_000
+BYTES_KEPT = 256 * 2**20  # the scope in use is kept even if it alone is larger
+PASSAGES_PER_READ = 2_000
+
+GONE = 0
+KINDS = {"fact": 1, "log": 2, "message": 3, "document": 4}
+NEVER = 2**63 - 1
+NONE = -1  # in place of a row number
+
+_ITEM_COLUMNS = {
+    "id": np.int64,
+    "kind": np.int8,
+    "at": np.int64,
+    "until": np.int64,
+    "thread": np.int64,
+    "by_assistant": np.bool_,
+    "importance": np.float32,
+    "subject": np.uint32,
+    "traits": np.uint8,  # of all its passages together
+    "length": np.int32,
+    "first": np.intp,  # its passages are `count` rows from this one
+    "count": np.intp,
+    "before": np.intp,  # the rows of the turns next to it in its thread
+    "after": np.intp,
+}
+_ALL_IDS = "SELECT item FROM passages WHERE scope = :scope ORDER BY item"
+_BETWEEN = "item > :low AND item <= :high"
+_SELECT = f"""
+    SELECT id, kind, at, coalesce(until, {NEVER}), coalesce(thread, 0),
+           coalesce(role, '') = 'assistant', importance, subject, traits, length, vector, terms
+    FROM passages JOIN items ON items.scope = passages.scope AND items.id = passages.item
+    WHERE passages.scope = :scope AND embedder = :embedder AND {{which}} ORDER BY item, position
+"""
 
 
 class Corpus:
-    def __init__(self, tx: Transaction, embedder: str) -> None:
-        self.version = (tx.scope, tx.revision)
-        rows = tx.rows(
-            """
-            SELECT id, kind, at, until, thread, importance, vector, terms FROM passages
-            JOIN items ON items.scope = passages.scope AND items.id = passages.item
-            WHERE passages.scope = :scope AND embedder = :embedder ORDER BY item, position
-            """,
-            embedder=embedder_code(embedder),
+    """`items` has a row for each searchable item, in order of id. `passages` only ever grows:
+    those of a changed or deleted item are blanked, and count for nothing.
+    """
+
+    def __init__(self, tx: Transaction, embedder: str, among: list[int] | None = None) -> None:
+        """With `among`, it holds those items only, and serves this one snapshot."""
+        self._embedder = embedder
+        self._scope, self._revision = tx.scope, tx.revision
+        self._postings = Postings()
+        self._last_turns: dict[int, int] = {}
+        ids = tx.column(_ALL_IDS) if among is None else among
+        self._room = len(ids) + len(ids) // 4 + 16
+        self.items = Columns(_ITEM_COLUMNS, self._room)
+        self.passages = Columns({})
+        self.live = 0  # passages
+        self.words = 0  # in the live passages
+        edges = [0, *sorted({*ids[PASSAGES_PER_READ::PASSAGES_PER_READ], *ids[-1:]})]
+        batches: Iterable[list[tuple[Any, ...]]] = (
+            (self._read(tx, _BETWEEN, low=low, high=high) for low, high in pairwise(edges))
+            if among is None
+            else [self._read(tx, "item IN :ids", ids=among)]
         )
-        never = np.iinfo(np.int64).max
-        self.ids = np.array([row["id"] for row in rows], np.int64)
-        self.kinds = np.array([row["kind"] for row in rows], str)
-        self.at = np.array([row["at"] for row in rows], np.int64)
-        self.until = np.array([never if r["until"] is None else r["until"] for r in rows], np.int64)
-        self.threads = np.array([row["thread"] or 0 for row in rows], np.int64)
-        self.importance = np.array([row["importance"] for row in rows])
-        self.vectors = np.array([np.frombuffer(row["vector"], "<f2") for row in rows], np.float32)
-        self.lengths = np.array([len(row["terms"]) // 4 for row in rows], np.int64)
-        self.terms = np.frombuffer(b"".join(row["terms"] for row in rows), "<u4")
-        self.term_rows = np.repeat(np.arange(len(rows)), self.lengths)
+        self._postings.add([self._take(batch) for batch in batches])
+
+    @property
+    def nbytes(self) -> int:
+        return self.items.nbytes + self.passages.nbytes + self._postings.nbytes
+
+    def holders(self, terms: Sequence[int]) -> list[NDArray[np.intp]]:
+        """For each term, the live passages that hold it, in rising order."""
+        found = self._postings.rows(terms)
+        if self.live == len(self.passages):
+            return found
+        live = self.passages["live"]
+        return [rows[live[rows]] for rows in found]
+
+    def vectors(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        """One unit vector for each of these items. A long one has the mean of its passages'."""
+        passages, first, count = self.passages["vector"], self.items["first"], self.items["count"]
+        vectors: NDArray[np.float32] = passages[first[rows]]
+        for place in np.flatnonzero(count[rows] > 1):
+            row = rows[place]
+            total = passages[first[row] : first[row] + count[row]].sum(axis=0)
+            vectors[place] = total / max(np.linalg.norm(total), 1e-9)
+        return vectors
+
+    def catch_up(self, tx: Transaction, embedder: str) -> bool:
+        """Apply what has changed. False means that it takes a new `Corpus` to be level again."""
+        if (tx.scope, embedder) != (self._scope, self._embedder):
+            return False
+        if tx.revision == self._revision:
+            return True
+        changed = items.changed_since(tx, self._revision)
+        if changed is None or not len(self.items):
+            return False
+        rows = self._read(tx, "item IN :ids", ids=list(changed))
+        known = self._rows_of(changed)
+        present = {row[0] for row in rows}
+        if any(id <= self.items["id"][-1] for id in present - known.keys()):
+            return False  # an old item that had no text until now
+        for id, row in known.items():
+            self._blank(row)
+            if id not in present:
+                self._remove(row)
+        self._postings.add([self._take(rows)])
+        self._revision = tx.revision
+        return len(self.passages) <= self.live + self.live // 4 + 64
+
+    def _read(self, tx: Transaction, which: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        code = embedder_code(self._embedder)
+        return tx.tuples(_SELECT.format(which=which), embedder=code, **parameters)
+
+    def _rows_of(self, ids: Collection[int]) -> dict[int, int]:
+        held, kinds = self.items["id"], self.items["kind"]
+        rows = zip(ids, held.searchsorted(list(ids)).tolist(), strict=True)
+        return {id: at for id, at in rows if at < len(held) and held[at] == id and kinds[at]}
+
+    def _take(self, rows: list[tuple[Any, ...]]) -> NDArray[np.uint64]:
+        """Add passages, add or overwrite their items, and give the keys for the postings."""
+        if not rows:
+            return np.empty(0, np.uint64)
+        ids, kinds, *plain, traits, lengths, vectors, terms = zip(*rows, strict=True)
+        distinct, starts, counts = np.unique(ids, return_index=True, return_counts=True)
+        owners = self.items["id"].searchsorted(distinct)
+        new = owners == len(self.items)
+        owners[new] = self.items.grow(int(new.sum()))
+        added = self._add_passages(np.repeat(owners, counts), lengths, vectors)
+        names = ("at", "until", "thread", "by_assistant", "importance", "subject")
+        self.items.put(
+            owners,
+            id=distinct,
+            kind=[KINDS[kinds[start]] for start in starts.tolist()],
+            traits=np.bitwise_or.reduceat(traits, starts),
+            length=np.add.reduceat(lengths, starts),
+            first=added[starts],
+            count=counts,
+            **{name: np.array(values)[starts] for name, values in zip(names, plain, strict=True)},
+        )
+        self._link(owners[new])
+        holders = np.repeat(added, [len(blob) // 4 for blob in terms])
+        return Postings.keys(np.frombuffer(b"".join(terms), "<u4"), holders)
+
+    def _add_passages(
+        self, owners: NDArray[np.intp], lengths: Sequence[int], vectors: Sequence[bytes]
+    ) -> NDArray[np.intp]:
+        matrix = np.frombuffer(b"".join(vectors), "<f2").reshape(len(vectors), -1)
+        if not len(self.passages):
+            vector = np.dtype((np.float32, matrix.shape[1:]))
+            types = {"item": np.intp, "length": np.float32, "live": np.bool_}
+            self.passages = Columns({**types, "vector": vector}, self._room)
+        added = self.passages.grow(len(owners))
+        self.passages.put(
+            slice(added[0], added[-1] + 1), item=owners, length=lengths, live=True, vector=matrix
+        )
+        self.live += len(added)
+        self.words += sum(lengths)
+        return added
+
+    def _link(self, rows: NDArray[np.intp]) -> None:
+        """Join new items on to the ends of their threads."""
+        self.items.put(rows, before=NONE, after=NONE)
+        before, after, threads = self.items["before"], self.items["after"], self.items["thread"]
+        turns = rows[threads[rows] != 0]
+        for row, thread in zip(turns.tolist(), threads[turns].tolist(), strict=True):
+            before[row] = last = self._last_turns.get(thread, NONE)
+            if last != NONE:
+                after[last] = row
+            self._last_turns[thread] = row
+
+    def _blank(self, row: int) -> None:
+        first, count = int(self.items["first"][row]), int(self.items["count"][row])
+        self.passages.put(slice(first, first + count), live=False, vector=0)
+        self.live -= count
+        self.words -= int(self.items["length"][row])
+
+    def _remove(self, row: int) -> None:
+        self.items["kind"][row] = GONE
+        before, after = int(self.items["before"][row]), int(self.items["after"][row])
+        if before != NONE:
+            self.items["after"][before] = after
+        if after != NONE:
+            self.items["before"][after] = before
+        elif thread := int(self.items["thread"][row]):
+            self._last_turns[thread] = before
+
+
+@dataclass
+class _Slot:
+    lock: Lock = field(default_factory=Lock)
+    corpus: Corpus | None = None
+    nbytes: int = 0
 
 
 class Corpora:
@@ -44,17 +212,30 @@ class Corpora:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = Lock()
-        self._kept: OrderedDict[Scope, Corpus] = OrderedDict()
+        self._kept: OrderedDict[Scope, _Slot] = OrderedDict()
+        self._nbytes = 0
 
     @contextmanager
     def open(self, scope: Scope, embedder: str) -> Iterator[tuple[Transaction, Corpus]]:
-        with self._store.read(scope) as tx:
+        """A snapshot of the scope and a corpus that matches it, for this thread alone."""
+        with self._lock:
+            slot = self._kept.setdefault(scope, _Slot())
+            self._kept.move_to_end(scope)
+        # The lock comes before the snapshot, so that a snapshot is never older than the corpus.
+        with slot.lock, self._store.read(scope) as tx:
             require_embedder(tx, embedder)
-            with self._lock:
-                corpus = self._kept.pop(scope, None)
-                if corpus is None or corpus.version != (tx.scope, tx.revision):
-                    corpus = Corpus(tx, embedder)
-                self._kept[scope] = corpus
-                if len(self._kept) > SCOPES_KEPT:
-                    self._kept.popitem(last=False)
+            corpus, slot.corpus = slot.corpus, None  # one that fails half-way is not used again
+            if corpus is None or not corpus.catch_up(tx, embedder):
+                del corpus  # so that the old and the new are not in memory together
+                corpus = Corpus(tx, embedder)
+            slot.corpus = corpus
+            self._make_room(scope, slot, corpus.nbytes)
             yield tx, corpus
+
+    def _make_room(self, scope: Scope, slot: _Slot, nbytes: int) -> None:
+        with self._lock:
+            if self._kept.get(scope) is slot:
+                self._nbytes += nbytes - slot.nbytes
+                slot.nbytes = nbytes
+            while len(self._kept) > (1 if self._nbytes > BYTES_KEPT else SCOPES_KEPT):
+                self._nbytes -= self._kept.popitem(last=False)[1].nbytes

@@ -4,17 +4,25 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from wellkept.errors import EmbedderMismatch
-from wellkept.storage.store import Transaction
+from wellkept.storage.store import Row, Transaction
+
+_UNINDEXED = """
+    FROM items WHERE EXISTS (SELECT 1 FROM passages p WHERE p.scope = items.scope AND item = id)
+    AND NOT EXISTS (
+        SELECT 1 FROM passages p WHERE p.scope = items.scope AND item = id AND embedder = :embedder
+    )
+"""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Passage:
-    vector: NDArray[np.float32]
-    terms: NDArray[np.uint32]
+    vector: bytes  # float16
+    terms: bytes  # distinct, uint32
+    signs: bytes  # for each word, the sign bits of its vector; empty if the embedder gives none
+    length: int  # in words
+    traits: int
+    subject: int  # the term of the speaker's name, or of a fact's first word; or 0
 
 
 def embedder_code(name: str) -> int:
@@ -29,25 +37,80 @@ def require_embedder(tx: Transaction, name: str) -> None:
         )
 
 
+def require_dimensions(name: str, stored: int, given: int) -> None:
+    if given != stored:
+        raise EmbedderMismatch(
+            f"The embedder {name} gave vectors of {stored} numbers, and now gives {given}. "
+            "Give the new model a name of its own, and switch over with `wellkept reindex`."
+        )
+
+
 def save(tx: Transaction, embedder: str, passages: Mapping[int, Sequence[Passage]]) -> None:
     """Store the passages of items, by item id. The first write decides the store's embedder."""
     if tx.setting("embedder") != embedder and tx.setting("next embedder") != embedder:
         tx.run("INSERT INTO settings VALUES ('embedder', :e) ON CONFLICT DO NOTHING", e=embedder)
         require_embedder(tx, embedder)
+    code = embedder_code(embedder)
+    rows: list[Row] = [
+        {"item": item, "embedder": code, "position": position, **vars(passage)}
+        for item, pieces in passages.items()
+        for position, passage in enumerate(pieces)
+    ]
+    if rows:
+        stored = tx.value(
+            "SELECT length(vector) FROM passages WHERE scope = :scope AND embedder = :code LIMIT 1",
+            code=code,
+        )
+        for size in {len(row["vector"]) for row in rows}:
+            stored = stored or size
+            require_dimensions(embedder, stored // 2, size // 2)
+    key = ":scope, :item, :embedder, :position"
     tx.run_many(
-        "INSERT INTO passages VALUES (:scope, :item, :embedder, :position, :vector, :terms)",
-        (
-            {
-                "item": item,
-                "embedder": embedder_code(embedder),
-                "position": position,
-                "vector": passage.vector.astype("<f2").tobytes(),
-                "terms": passage.terms.astype("<u4").tobytes(),
-            }
-            for item, pieces in passages.items()
-            for position, passage in enumerate(pieces)
-        ),
+        f"INSERT INTO passages VALUES ({key}, :length, :traits, :subject, :vector, :terms)", rows
     )
+    tx.run_many(f"INSERT INTO word_signs VALUES ({key}, :signs)", [r for r in rows if r["signs"]])
+
+
+def signs(tx: Transaction, embedder: str, wanted: Sequence[tuple[int, int]]) -> list[bytes]:
+    """The words' sign bits for each (item, position)."""
+    select = """
+        SELECT item, signs FROM word_signs
+        WHERE scope = :scope AND embedder = :embedder AND item IN :items AND position = :position
+    """
+    by_position: dict[int, list[int]] = {}
+    for item, position in wanted:
+        by_position.setdefault(position, []).append(item)
+    code = embedder_code(embedder)
+    found = {
+        (item, position): bits
+        for position, ids in by_position.items()
+        for item, bits in tx.tuples(select, embedder=code, items=ids, position=position)
+    }
+    return [found.get(key, b"") for key in wanted]
+
+
+def count_unindexed(tx: Transaction, embedder: str) -> int:
+    """How many items in the whole store have passages from other embedders only."""
+    count: int = tx.value(f"SELECT count(*) {_UNINDEXED}", embedder=embedder_code(embedder))
+    return count
+
+
+def unindexed(tx: Transaction, embedder: str, after: int, limit: int) -> list[Row]:
+    """The next such items in this scope."""
+    return tx.rows(
+        f"SELECT * {_UNINDEXED} AND scope = :scope AND id > :after ORDER BY id LIMIT :limit",
+        embedder=embedder_code(embedder),
+        after=after,
+        limit=limit,
+    )
+
+
+def switch_to(tx: Transaction, embedder: str) -> None:
+    """Drop every other embedder's passages, and have all caches start afresh."""
+    tx.run("DELETE FROM passages WHERE embedder <> :embedder", embedder=embedder_code(embedder))
+    tx.run("UPDATE scopes SET revision = revision + 1")
+    tx.set_setting("embedder", embedder)
+    tx.set_setting("next embedder", None)
 
 
 def discard(tx: Transaction, item: int) -> None:

@@ -1,0 +1,160 @@
+"""The default embedder, and any other transformer exported to ONNX."""
+
+import hashlib
+import json
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellkept.errors import ModelError
+from wellkept.models.embedders import NEUTRAL_TEXTS, Encoding, unit
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+MODELS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+TOKENIZER = "tokenizer.json"
+DEFAULT_DIGEST = "afdb6f1a0e45b715"
+MAX_TOKENS = 256
+MAX_THREADS = 8
+
+
+class OnnxEmbedder:
+    """all-MiniLM-L6-v2, fetched on first use; or the model and `tokenizer.json` in a folder."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+        self._lock = Lock()
+        self._model: _Model | None = None
+
+    @cached_property
+    def name(self) -> str:
+        if self._folder is None:
+            return REPOSITORY
+        with _in_folder(self._folder, *MODELS).open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return REPOSITORY if digest == DEFAULT_DIGEST else f"onnx:{digest}"
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return np.array([encoding.vector for encoding in self.embed_tokens(texts)], np.float32)
+
+    def embed_tokens(self, texts: Sequence[str]) -> Iterator[Encoding]:
+        """One text to a run. An int8 model scales each run as a whole, so in a batch a text's
+        vector would depend on the others; and threads keep the cores as busy as batches do.
+        """
+        if len(texts) <= 1:
+            yield from (self._loaded().encode(text) for text in texts)
+            return
+        from concurrent.futures import Future, ThreadPoolExecutor
+
+        model, threads = self._loaded(), min(os.cpu_count() or 1, MAX_THREADS)
+        running: deque[Future[Encoding]] = deque()
+        with ThreadPoolExecutor(threads, "wellkept-embed") as pool:
+            for text in texts:
+                running.append(pool.submit(model.encode, text))
+                if len(running) > 4 * threads:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+
+    def _loaded(self) -> "_Model":
+        with self._lock:
+            if self._model is None:
+                if self._folder is None:
+                    files = _fetched(MODELS[0]), _fetched(TOKENIZER)
+                else:
+                    files = _in_folder(self._folder, *MODELS), _in_folder(self._folder, TOKENIZER)
+                self._model = _Model(*files, self._folder, centre=self.name != REPOSITORY)
+            return self._model
+
+
+class _Model:
+    def __init__(self, model: Path, tokenizer: Path, folder: Path | None, *, centre: bool) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._centre: Any = None
+        try:
+            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+            self._tokenizer.no_padding()
+            self._tokenizer.enable_truncation(MAX_TOKENS)
+            self._unknown = self._tokenizer.token_to_id("[UNK]")
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+            self._inputs = [each.name for each in self._session.get_inputs()]
+            self._first_token_pools = folder is not None and _pools_by_first_token(folder)
+            if centre:
+                self._centre = np.mean([self._run(text)[0] for text in NEUTRAL_TEXTS], axis=0)
+        except Exception as error:  # neither library has an error class of its own to catch
+            raise ModelError(f"Could not load the embedding model {model}: {error}") from error
+
+    def encode(self, text: str) -> Encoding:
+        vector, tokens, offsets = self._run(text)
+        if self._centre is not None:
+            vector = vector - self._centre
+            tokens = None if tokens is None else tokens - self._centre
+        return Encoding(unit(vector), tokens, offsets)
+
+    def _run(self, text: str) -> tuple[Any, Any, Any]:
+        encoded = self._tokenizer.encode(text)
+        ids = np.array([encoded.ids], np.int64)
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+        inputs = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}
+        output = self._session.run(None, inputs)[0][0]
+        if output.ndim == 1:  # the model does its own pooling
+            return output, None, None
+        offsets = np.array(encoded.offsets, np.int64)
+        offsets[ids[0] == self._unknown] = 0  # or all words that it cannot read would be alike
+        return output[0] if self._first_token_pools else output.mean(axis=0), output, offsets
+
+
+def _pools_by_first_token(folder: Path) -> bool:
+    config = folder / "1_Pooling" / "config.json"
+    return config.is_file() and bool(json.loads(config.read_bytes()).get("pooling_mode_cls_token"))
+
+
+def _in_folder(folder: Path, *names: str) -> Path:
+    for name in names:
+        if (folder / name).is_file():
+            return folder / name
+    raise ModelError(
+        f"There is no {names[-1]} in {folder}. An embedder is a folder with an ONNX model and its "
+        "tokenizer.json, or sentence-transformers:ID, or openai:ID."
+    )
+
+
+def _fetched(name: str) -> Path:
+    """A file of the default model, from the Hugging Face cache or else from the network."""
+    if cached := _cached(name):
+        return cached
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(found := try_to_load_from_cache(REPOSITORY, name), str):
+        return Path(found)
+    try:
+        return Path(hf_hub_download(REPOSITORY, name))
+    except Exception as error:
+        raise ModelError(
+            f"Could not fetch the embedding model {REPOSITORY}: {error} "
+            "Go online once, or set WELLKEPT_EMBEDDER to a folder that holds it."
+        ) from error
+
+
+def _cached(name: str) -> Path | None:
+    """Look in the cache's documented layout, because importing its client is slow."""
+    caches = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    home = os.environ.get("HF_HOME") or f"{caches}/huggingface"
+    hub = Path(os.environ.get("HF_HUB_CACHE") or f"{home}/hub")
+    try:
+        model = hub.expanduser() / f"models--{REPOSITORY.replace('/', '--')}"
+        file = model / "snapshots" / (model / "refs" / "main").read_text().strip() / name
+        return file if file.is_file() else None
+    except (OSError, RuntimeError):
+        return None

@@ -1,0 +1,75 @@
+"""Turns an item's text into the passages that are stored for it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellkept.models.embedders import Embedder, Encoding, encode
+from wellkept.search import text
+from wellkept.search.text import Word
+from wellkept.search.traits import traits_of
+from wellkept.storage.passages import Passage
+
+
+@dataclass(frozen=True, slots=True)
+class Searchable:
+    """An item's text, the speaker or key that heads each passage, and whom it may be about."""
+
+    body: str
+    label: str | None = None
+    subject: str = ""
+
+
+def analyse(embedder: Embedder, sources: Sequence[Searchable]) -> list[list[Passage]]:
+    """The passages of each source. They depend on nothing else in the store."""
+    pieces = [text.split(source.body) for source in sources]
+    headed = (
+        _headed(source, piece)
+        for source, group in zip(sources, pieces, strict=True)
+        for piece in group
+    )
+    encodings = encode(embedder, list(headed))
+    return [
+        list(_passages(source, group, encodings))
+        for source, group in zip(sources, pieces, strict=True)
+    ]
+
+
+def word_vectors(encoding: Encoding, words: Sequence[Word]) -> NDArray[np.float32] | None:
+    """For each word the mean of its tokens' vectors, or zeros if the model did not read it."""
+    if encoding.tokens is None or encoding.offsets is None:
+        return None
+    spans = np.array(words, np.int64).reshape(-1, 3)
+    inside = (encoding.offsets[:, 0] < spans[:, 2:]) & (encoding.offsets[:, 1] > spans[:, 1:2])
+    shares = inside / np.maximum(inside.sum(axis=1, keepdims=True), 1)
+    vectors: NDArray[np.float32] = shares.astype(np.float32) @ encoding.tokens
+    return vectors
+
+
+def _headed(source: Searchable, piece: str) -> str:
+    return f"{source.label}: {piece}" if source.label else piece
+
+
+def _passages(
+    source: Searchable, pieces: list[str], encodings: Iterator[Encoding]
+) -> Iterator[Passage]:
+    subject = next((word.term for word in text.words(source.subject)), 0)
+    for position, piece in enumerate(pieces):
+        headed, encoding = _headed(source, piece), next(encodings)
+        words = text.words(headed)
+        terms = {word.term for word in words + text.pairs(headed)}
+        terms.update(text.identifiers(headed, parts=True))
+        if position == 0:
+            terms.add(text.fingerprint(source.body))
+        vectors = word_vectors(encoding, words)
+        signs = b"" if vectors is None else np.packbits(vectors[vectors.any(axis=1)] > 0, axis=1)
+        yield Passage(
+            vector=encoding.vector.astype("<f2").tobytes(),
+            terms=np.array(sorted(terms), "<u4").tobytes(),
+            signs=bytes(signs),
+            length=len(words),
+            traits=traits_of(piece),
+            subject=subject,
+        )

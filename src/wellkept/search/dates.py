@@ -1,0 +1,203 @@
+"""Find the days that a query names: "Tuesday", "last week", "in March", "29.12.2023".
+
+Everything here is in calendar days. The caller says what day it is in the store's time zone, and
+`Period.bounds` turns days back into instants there, so a day of 23 or 25 hours comes out right.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+
+# "In March" may mean any March. This many of them are offered, the latest first.
+_YEARS_BACK = 10
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
+_VAGUE_NUMBERS = {"a": 1, "an": 1, "couple": 2, "few": 3}
+_DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
+
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join([*_NUMBERS, *_VAGUE_NUMBERS])})(?: of)?"
+_UNIT = r"(?P<unit>day|week|month|year)s?"
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """The days from `start` up to, and not including, `end`."""
+
+    start: date
+    end: date
+
+    def bounds(self, zone: tzinfo | None) -> tuple[datetime, datetime]:
+        """The midnights in `zone` at which the period starts and ends."""
+        return datetime.combine(self.start, time(), zone), datetime.combine(self.end, time(), zone)
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """Where a query names a time, and the periods it may mean, the likeliest first."""
+
+    span: tuple[int, int]
+    periods: tuple[Period, ...]
+
+
+def find_dates(query: str, today: date) -> list[Mention]:
+    """Every time that `query` names, in the order written. An impossible date is plain text."""
+    if not _ANY_CLUE.search(query):
+        return []
+    found: list[Mention] = []
+    for pattern, read in _FORMS:
+        for match in re.finditer(rf"(?<![\w./-])(?:{pattern})(?!\w|[./-]\d)", query, re.IGNORECASE):
+            if any(match.start() < m.span[1] and m.span[0] < match.end() for m in found):
+                continue
+            with suppress(ValueError, OverflowError):
+                found.append(Mention(match.span(), tuple(read(match, today))))
+    found = sorted((m for m in found if m.periods), key=lambda m: m.span)
+    return list(_join_ranges(query, found, today))
+
+
+def _join_ranges(query: str, mentions: list[Mention], today: date) -> Iterator[Mention]:
+    """Read "since Monday" and "from 3 May to 9 May" as one period each."""
+    while mentions:
+        mention, *mentions = mentions
+        begin, end = mention.span
+        before = query[:begin].lower().split()[-1:]
+        link = query[end : mentions[0].span[0]].strip().lower() if mentions else None
+        if link in ("to", "until", "through", "-") or (link == "and" and before == ["between"]):
+            last = mentions[0].periods[0]
+            if first := next((p for p in mention.periods if p.start < last.end), None):
+                mention = Mention(
+                    (begin, mentions.pop(0).span[1]), (Period(first.start, last.end),)
+                )
+        elif before == ["since"] and mention.periods[0].start <= today:
+            mention = Mention(mention.span, (Period(mention.periods[0].start, _day(today).end),))
+        yield mention
+
+
+def _day(day: date) -> Period:
+    return Period(day, day + timedelta(1))
+
+
+def _month(year: int, month: int) -> Period:
+    """`month` may run past either end of the year."""
+    first, following = divmod(year * 12 + month - 1, 12), divmod(year * 12 + month, 12)
+    return Period(date(first[0], first[1] + 1, 1), date(following[0], following[1] + 1, 1))
+
+
+def _year(year: int) -> Period:
+    return Period(date(year, 1, 1), date(year + 1, 1, 1))
+
+
+def _back(today: date, unit: str, count: int) -> Period:
+    """The calendar day, week, weekend, month or year `count` before the present one."""
+    if unit == "day":
+        return _day(today - timedelta(count))
+    if unit == "month":
+        return _month(today.year, today.month - count)
+    if unit == "year":
+        return _year(today.year - count)
+    monday = today - timedelta(today.weekday() + 7 * count)
+    return Period(monday + timedelta(5 if unit == "weekend" else 0), monday + timedelta(7))
+
+
+def _count(match: re.Match[str]) -> int:
+    word = (match["count"] or "1").lower()
+    return int(word) if word.isdigit() else _VAGUE_NUMBERS.get(word) or _NUMBERS.index(word) + 1
+
+
+def _calendar(match: re.Match[str], today: date) -> Iterator[Period]:
+    parts = match.groupdict()
+    name = parts["month"].lower()
+    month = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1
+    if not 1 <= month <= len(_MONTHS):
+        return
+    year = parts.get("year")
+    for candidate in [int(year)] if year else range(today.year, today.year - _YEARS_BACK, -1):
+        with suppress(ValueError):  # 29 February is in some years only, 31 April in none
+            day = parts.get("day")
+            period = _day(date(candidate, month, int(day))) if day else _month(candidate, month)
+            ongoing = parts.get("last") and today < period.end
+            if year or (period.start <= today and not ongoing):
+                yield period
+
+
+def _numeric(match: re.Match[str], today: date) -> Iterator[Period]:
+    """03/04/2024 is 3 April to some and 4 March to others. With dots, the day comes first."""
+    first, second = int(match["first"]), int(match["second"])
+    readings = [(second, first)] if match["mark"] == "." else [(first, second), (second, first)]
+    for month, day in dict.fromkeys(readings):
+        with suppress(ValueError):
+            yield _day(date(int(match["year"]), month, day))
+
+
+def _whole_year(match: re.Match[str], today: date) -> Iterator[Period]:
+    yield _year(int(match["year"]))
+
+
+def _named_day(match: re.Match[str], today: date) -> Iterator[Period]:
+    words = match[0].lower()
+    back = 2 if "before" in words else 1 if words.startswith(("yesterday", "last")) else 0
+    yield _back(today, "day", back)
+
+
+def _weekday(match: re.Match[str], today: date) -> Iterator[Period]:
+    weekday = _WEEKDAYS.index(match["weekday"].lower())
+    back = (today.weekday() - weekday) % 7
+    if match["week"]:
+        back = today.weekday() + 7 - weekday
+    elif back == 0:
+        if not match["last"]:
+            yield _day(today)
+        back = 7
+    yield _back(today, "day", back)
+
+
+def _ago(match: re.Match[str], today: date) -> Iterator[Period]:
+    yield _back(today, match["unit"].lower(), _count(match))
+
+
+def _trailing(match: re.Match[str], today: date) -> Iterator[Period]:
+    days = _count(match) * _DAYS_IN[match["unit"].lower()]
+    yield Period(today - timedelta(days), _day(today).end)
+
+
+def _this_or_last(match: re.Match[str], today: date) -> Iterator[Period]:
+    yield _back(today, match["unit"].lower(), 0 if match["which"].lower() == "this" else 1)
+
+
+# The first form to claim a stretch of the query keeps it, so the more exact forms come first.
+_FORMS: tuple[tuple[str, Callable[[re.Match[str], date], Iterator[Period]]], ...] = (
+    (rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T[\d:.]+Z?)?", _calendar),
+    (rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){_YEAR}", _numeric),
+    (rf"{_DAY}\.? (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
+    (rf"{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?", _calendar),
+    (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
+    (rf"{_YEAR}-(?P<month>\d\d)", _calendar),
+    # Alone, "may", "march" and "June" are as often a verb or a name.
+    (rf"(?:in|during|(?:end|start|beginning|middle|week|weekend|month) of|early|late|mid|this"
+     rf"(?! may)|(?P<last>last))[ -]{_MONTH}(?!'s)", _calendar),
+    (rf"(?:^|(?<=since )|(?<=between )|(?=january|february|\w+ber\b)){_MONTH}"
+     rf"(?:(?<=ary)|(?<=ber)|(?=\W*$| and ))", _calendar),
+    (rf"(?:^|(?<=\bin )|(?<=\bof )|(?<=during )|(?<=since )){_YEAR}", _whole_year),
+    (r"(?:the )?day before yesterday|yesterday|last night|today|tonight"
+     r"|this (?:morning|afternoon|evening)", _named_day),
+    (rf"(?<!next )(?<!every )(?P<last>last )?(?P<weekday>{'|'.join(_WEEKDAYS)})"
+     r"(?P<week>,? (?:of )?last week)?", _weekday),
+    (rf"{_COUNT} {_UNIT} ago", _ago),
+    (rf"(?:last|past|previous) {_COUNT} {_UNIT}", _trailing),
+    (rf"(?:past|in the last) (?:{_COUNT} )?{_UNIT}(?! of)", _trailing),
+    (r"(?P<which>this|last|previous) (?P<unit>weekend|week|month|year)(?! of)", _this_or_last),
+)  # fmt: skip
+
+# Most queries name no time. They pay for this one pattern, and the others are never compiled.
+_ANY_CLUE = re.compile(
+    rf"\d{{4}}|day|night|morning|noon|evening|week|month|year|\b{_MONTH}", re.IGNORECASE
+)

@@ -1,0 +1,100 @@
+"""All that can be read from a query before looking at the store."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellkept.models.embedders import Embedder, encode
+from wellkept.search import text
+from wellkept.search.analysis import word_vectors
+from wellkept.search.dates import Mention, find_dates
+from wellkept.storage.items import MICROSECOND, to_micros
+
+CHARS_READ = 4_000  # of a longer query, the start and the end are read
+DATE_WORD_EMPHASIS = 0.3  # "March" says when a thing was stored more often than what it says
+
+_ASKS_WHEN = re.compile(
+    r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b"
+    r"|\bhow many (?:days|weeks|months|years)"
+)
+_ASKS_NAME = re.compile(r"^\W*(?:where|who|which)\b|\b(?:names?|called|title|city|country)\b")
+_ASKS_ADVICE = re.compile(
+    r"\b(?:can|could|would|should) (?:you|i|we)\b|\bhow (?:do|to)\b"
+    r"|\b(?:suggest|recommend|help me)\b"
+)
+_ASKS_ASSISTANT = re.compile(
+    r"\b(?:did|had|have|were) you\b|\bthe (?:assistant|agent|bot|ai)\b"
+    r"|\byou(?:'ve| have| had)? (?:\w+ed|said|told|gave|wrote|made|sent|came up)\b"
+    r"|\byour (?:\w+ )?(?:advice|suggestion|recommendation|answer|reply|idea|explanation)"
+)
+# What is left of "what did I get done on Tuesday?" says nothing about which entries are wanted.
+_FILLER = frozenset(
+    map(
+        text.term_of,
+        """accomplish activity anything busy day done entry event everything get give go happen
+        list log note recap remind show since summarise summarize summary tell thing user work
+        """.split(),
+    )
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    vector: NDArray[np.float32]
+    # One entry for each distinct word
+    terms: list[int]
+    emphasis: NDArray[np.float64]
+    word_vectors: NDArray[np.float32] | None
+    capitalised: frozenset[int]
+
+    identifiers: list[int]
+    fingerprint: int
+    # For each time named, the (start, end) of each period that it may mean
+    times: list[list[tuple[int, int]]]
+    utc_offset: int
+    only_a_date: bool
+    asks_when: bool
+    asks_name: bool
+    asks_advice: bool
+    asks_assistant: bool
+
+
+def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
+    """`now` is in the store's time zone."""
+    fingerprint = text.fingerprint(query)
+    if len(query) > CHARS_READ:
+        query = f"{query[: CHARS_READ // 2]}\n{query[-CHARS_READ // 2 :]}"
+    encoding = next(encode(embedder, [query]))
+    mentions = find_dates(query, now.date())
+    distinct: dict[int, text.Word] = {}
+    for word in text.words(query) + text.pairs(query):
+        distinct.setdefault(word.term, word)
+    words = list(distinct.values())
+    in_date = [any(m.span[0] <= word.start < m.span[1] for m in mentions) for word in words]
+    topic = {word.term for word, dated in zip(words, in_date, strict=True) if not dated}
+    lower = query.lower()
+    asks_assistant = bool(_ASKS_ASSISTANT.search(lower))
+    return Query(
+        vector=encoding.vector,
+        terms=list(distinct),
+        emphasis=np.where(in_date, DATE_WORD_EMPHASIS, 1.0),
+        word_vectors=word_vectors(encoding, words),
+        capitalised=frozenset(word.term for word in words if query[word.start].isupper()),
+        identifiers=text.identifiers(query),
+        fingerprint=fingerprint,
+        times=[_instants(mention, now) for mention in mentions],
+        utc_offset=offset // MICROSECOND if (offset := now.utcoffset()) else 0,
+        only_a_date=bool(mentions) and topic <= _FILLER,
+        asks_when=bool(_ASKS_WHEN.search(lower)),
+        asks_name=bool(_ASKS_NAME.search(lower)),
+        asks_advice=bool(_ASKS_ADVICE.search(lower)) and not asks_assistant,
+        asks_assistant=asks_assistant,
+    )
+
+
+def _instants(mention: Mention, now: datetime) -> list[tuple[int, int]]:
+    bounds = (period.bounds(now.tzinfo) for period in mention.periods)
+    return [(to_micros(start), to_micros(end)) for start, end in bounds]

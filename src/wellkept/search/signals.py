@@ -1,0 +1,175 @@
+"""The reasons an item can rank high. Each gives one number for each finalist."""
+
+# NumPy types the result of most arithmetic as Any.
+# mypy: disable-error-code="no-any-return"
+
+from collections.abc import Callable
+
+import numpy as np
+
+from wellkept.search import traits
+from wellkept.search.finalists import Finalists, Flags, Scores
+from wellkept.storage.corpus import NONE
+
+Signal = Callable[[Finalists], Scores | Flags]
+
+
+def meaning(found: Finalists) -> Scores:
+    """The passage as a whole resembles the query."""
+    return found.resemblance
+
+
+def words(found: Finalists) -> Scores:
+    """It has words close to the query's. A near match counts for most of an exact one."""
+    return (1 - (1 - found.matches) ** 2) @ found.weights
+
+
+def keywords(found: Finalists) -> Scores:
+    """It has the query's very words (BM25)."""
+    return found.scan.bm25[found.passages] / 10
+
+
+def earlier_turns(found: Finalists) -> Scores:
+    """The two turns before it supply words that it lacks."""
+    own, before = found.matches, found.before
+    return (np.maximum.reduce([own, own[before], own[before[before]]]) - own) @ found.weights
+
+
+def later_turns(found: Finalists) -> Scores:
+    """The two turns after it supply words that it lacks."""
+    own, after = found.matches, found.after
+    return (np.maximum.reduce([own, own[after], own[after[after]]]) - own) @ found.weights
+
+
+def reply(found: Finalists) -> Scores:
+    """It answers a question that resembles the query."""
+    asked = found.has(traits.QUESTION)[found.before] & (found.before != np.arange(len(found.rows)))
+    fit = found.cosines + found.closeness
+    return asked * np.maximum(fit[found.before] - 0.6 * fit.max(), 0)
+
+
+def episode(found: Finalists) -> Scores:
+    """Some exchange in its thread, or for other kinds some item of its day, has the words."""
+    return found.best_of_episode(found.closeness + earlier_turns(found))
+
+
+def topic(found: Finalists) -> Scores:
+    """Something in its thread or of its day resembles the query."""
+    return found.best_of_episode(found.resemblance)
+
+
+def subject(found: Finalists) -> Flags:
+    """It was said by the person whom the query names, or it begins with that name."""
+    return (found["subject"] == found.scan.subject) & (found.scan.subject != 0)
+
+
+def date(found: Finalists) -> Scores:
+    """It is dated in or soon after a period that the query names."""
+    return found.nearness
+
+
+def tells_when(found: Finalists) -> Scores:
+    """The query asks when, and it mentions a time."""
+    return found.on_topic * found.has(traits.TIME) * found.query.asks_when
+
+
+def tells_name(found: Finalists) -> Scores:
+    """The query asks who, where or which, and it mentions a name."""
+    return found.on_topic * found.has(traits.NAME) * found.query.asks_name
+
+
+def standing(found: Finalists) -> Scores:
+    """The query asks for help, and it is the user's standing instruction or preference."""
+    stated = found.has(traits.STANDING) & ~found["by_assistant"]
+    return found.on_topic * stated * found.query.asks_advice
+
+
+def role(found: Finalists) -> Scores:
+    """The assistant's turns rise when the query asks what it said, and else yield to the user's."""
+    return found["by_assistant"] * (2.0 if found.query.asks_assistant else -1.0)
+
+
+def statement(found: Finalists) -> Scores:
+    """A user's turn loses a little if it asks a question, or says nothing about its speaker."""
+    faults = ~found.has(traits.FIRST_PERSON) + 0.5 * found.has(traits.QUESTION)
+    return -faults * (found.are("message") & ~found["by_assistant"])
+
+
+def news(found: Finalists) -> Scores:
+    """People tell what has happened as they open a conversation, and they say when."""
+    told = 1.0 * (found["before"] == NONE) + found.has(traits.TIME)
+    return found.on_topic * told * found.are("message")
+
+
+def brevity(found: Finalists) -> Scores:
+    """Long text matches many queries by chance."""
+    return -np.log(np.clip(found["length"] / 30, 1, 10))
+
+
+def importance(found: Finalists) -> Scores:
+    """It was given more, or less, than the usual importance."""
+    return found["importance"] - 0.5
+
+
+def period(found: Finalists) -> Scores:
+    """The query is little more than a date, and it is of that period. The log comes first."""
+    return found.query.only_a_date * (found.nearness == 1) * np.where(found.are("log"), 1, 0.5)
+
+
+def identifier(found: Finalists) -> Scores:
+    """It has an identifier from the query, letter for letter. A common one counts less."""
+    held = np.zeros(len(found.rows))
+    for rows in found.scan.identified:
+        held += np.isin(found.rows, rows) * min(1, 10 / len(rows))
+    return held
+
+
+def exact(found: Finalists) -> Flags:
+    """Its text is the query."""
+    return (found.rows[:, None] == found.scan.exact).any(axis=1)
+
+
+def newer(found: Finalists, scores: Scores) -> Scores:
+    """What lifts a fact just above an older one that answers the same question another way."""
+    lifted = scores.copy()
+    facts = np.flatnonzero(found.are("fact"))
+    if len(facts) < 2 or found.query.times:
+        return lifted - scores
+    facts = np.sort(facts[np.argsort(-scores[facts], kind="stable")[:8]])
+    facts = facts[np.argsort(found["at"][facts], kind="stable")]
+    vectors, holds, fit = found.vectors[facts], found.holds[facts], found.cosines[facts]
+    # In each of these, the row is the newer fact and the column the older.
+    alike = vectors @ vectors.T
+    as_apt = fit[:, None] / np.maximum(fit, 1e-9)
+    same_words = (holds[:, None] >= holds).all(axis=2)
+    same_start = found["subject"][facts][:, None] == found["subject"][facts]
+    says_so = found.has(traits.CHANGE)[facts][:, None]
+    rivals = same_words & (alike > np.where(same_start, 0.4, 0.55)) & (as_apt > 0.75)
+    rivals |= says_so & (alike > 0.33) & (as_apt > 0.65)
+    for new, old in np.argwhere(np.tril(rivals, -1)).tolist():
+        lifted[facts[new]] = max(lifted[facts[new]], lifted[facts[old]] + 0.01)
+    return lifted - scores
+
+
+# From `python -m benchmarks.fit`, which holds `meaning` and `role` at these values.
+FITTED: dict[Signal, float] = {
+    meaning: 4.0,
+    words: 7.3,
+    keywords: 0.9,
+    earlier_turns: 5.0,
+    later_turns: 1.7,
+    reply: 2.2,
+    episode: 6.8,
+    topic: 1.5,
+    subject: 1.8,
+    date: 5.2,
+    tells_when: 1.5,
+    tells_name: 1.3,
+    standing: 2.8,
+    role: 1.2,
+    statement: 0.5,
+    news: 0.4,
+    brevity: 0.8,
+}
+# These keep promises that the benchmarks do not test, and have the last word over `newer`.
+FIXED: dict[Signal, float] = {importance: 3, period: 40, identifier: 25, exact: 100}

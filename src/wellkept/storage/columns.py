@@ -1,0 +1,80 @@
+"""Two in-memory structures that take new rows without being rebuilt."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+
+class Columns:
+    """Named arrays of one length, with room to spare at the end."""
+
+    def __init__(self, types: Mapping[str, DTypeLike], room: int = 0) -> None:
+        self._arrays = {name: np.empty(room, dtype) for name, dtype in types.items()}
+        self._room = room
+        self._size = 0
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._arrays[name][: self._size]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(self[name].nbytes for name in self._arrays)
+
+    def grow(self, count: int) -> NDArray[np.intp]:
+        """Add rows for the caller to fill, and give their numbers."""
+        size = self._size + count
+        if size > self._room:
+            self._room = size + size // 2
+            for name, old in self._arrays.items():
+                self._arrays[name] = np.empty((self._room, *old.shape[1:]), old.dtype)
+                self._arrays[name][: self._size] = old[: self._size]
+        self._size = size
+        return np.arange(size - count, size)
+
+    def put(self, rows: NDArray[np.intp] | slice, **columns: ArrayLike) -> None:
+        for name, values in columns.items():
+            self._arrays[name][rows] = values
+
+
+class Postings:
+    """Which rows hold each term, as sorted keys: the term in the high half, the row in the low.
+
+    New keys go to a short list of their own, so that a write does not re-sort the long one.
+    """
+
+    RECENT_KEYS = 16_384
+
+    def __init__(self) -> None:
+        self._settled = self._recent = np.empty(0, np.uint64)
+
+    @property
+    def nbytes(self) -> int:
+        return self._settled.nbytes + self._recent.nbytes
+
+    def add(self, keys: Sequence[NDArray[np.uint64]]) -> None:
+        self._recent = np.concatenate([self._recent, *keys])
+        if len(self._recent) > self.RECENT_KEYS:
+            self._settled = np.concatenate([self._settled, self._recent])
+            self._recent = np.empty(0, np.uint64)
+            self._settled.sort()
+        self._recent.sort()
+
+    @staticmethod
+    def keys(terms: ArrayLike, rows: ArrayLike) -> NDArray[np.uint64]:
+        keys: NDArray[np.uint64] = np.asarray(terms, np.uint64) << 32 | np.asarray(rows, np.uint64)
+        return keys
+
+    def rows(self, terms: Sequence[int]) -> list[NDArray[np.intp]]:
+        """For each term, its rows in rising order."""
+        bounds = self.keys(np.reshape(terms, (-1, 1)), [0, 0xFFFFFFFF])
+        settled = self._settled.searchsorted(bounds).tolist()
+        recent = self._recent.searchsorted(bounds).tolist()
+        return [
+            np.concatenate([self._settled[a:b], self._recent[c:d]]).view(np.int64) & 0xFFFFFFFF
+            for (a, b), (c, d) in zip(settled, recent, strict=True)
+        ]
