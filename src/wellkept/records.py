@@ -51,7 +51,10 @@ class LogEntry:
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """One turn of a thread. `content` is as it was given; `text` is the part that was said."""
+    """One turn of a thread. `content` is as it was given; `text` is the part that was said.
+
+    `recalled` is the block of memories that a window attached to this turn.
+    """
 
     id: int
     thread: str
@@ -63,7 +66,38 @@ class Message:
     metadata: Metadata
     tool_calls: list[dict[str, Any]] | None = None
     tool_call_id: str | None = None
+    recalled: str | None = None
     kind: Literal["message"] = "message"
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadInfo:
+    """A thread as stored. `revision` goes up when one of its messages is removed or rewritten."""
+
+    id: str
+    created_at: datetime
+    updated_at: datetime
+    ttl: timedelta | None
+    archived: bool
+    messages: int
+    summary: str | None
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens as a model reported them. `cached_tokens` are part of `input_tokens`."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cached_tokens + other.cached_tokens,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +148,7 @@ class Forgotten:
     """What an erasure took, or in a dry run would take.
 
     `resembling` holds what stays and may say the same in other words; `files` holds the linked
-    Markdown files that lose a line.
+    Markdown files that lose a line; `edited` holds the ids of messages that lose a part.
     """
 
     items: tuple[Item, ...]
@@ -122,10 +156,20 @@ class Forgotten:
     resembling: tuple[Hit, ...] = ()
     files: tuple[str, ...] = ()
     dry_run: bool = False
+    edited: tuple[int, ...] = ()
 
     @property
     def ids(self) -> tuple[int, ...]:
         return tuple(item.id for item in self.items)
+
+
+@dataclass(frozen=True, slots=True)
+class Swept:
+    """How much a sweep erased."""
+
+    threads: int
+    messages: int
+    documents: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,34 +1,75 @@
 """Forgetting: an item goes with every version of it and everything made from it."""
 
-from wellkept.core import versions
-from wellkept.core.recall import Recall
-from wellkept.records import Fact, Forgotten
+from collections.abc import Sequence
+from contextlib import suppress
+
+from wellkept import limits
+from wellkept.core import checks, messages, traces, versions
+from wellkept.core.recall import Filter, Recall
+from wellkept.errors import EmbedderMismatch, ModelError
+from wellkept.records import Fact, Forgotten, Hit, Item, LogEntry
 from wellkept.storage import Transaction, items
+from wellkept.storage.store import Row
+
+RESEMBLING = 10  # for each wording that is forgotten
+WORDINGS = 10  # of a long history, only the latest are searched for
 
 
 class Erasure(Recall):
     def forget(self, id: int, *, dry_run: bool = False) -> Forgotten:
-        """Erase an item for good, and report all that went. A fact takes its history with it."""
+        """Erase an item for good, and report all that went. A fact takes its history with it.
+
+        Threads lose the messages it was taken from, the summaries built on those, its recalled
+        copies, the tool calls and results that carried it, and its exact words.
+        """
+        with self._read() as tx:
+            originals = self._reach(tx, id)
+        alike = self._resembling(originals)
+        [unsearchable] = self._engine.index.prepare([{"kind": "message", "text": ""}])
+
         with self._read() if dry_run else self._erasing() as tx:
-            ids = self._reach(tx, id)
-            gone = items.fetch(tx, ids, self._now())
+            originals = self._reach(tx, id)
+            ids = [item.id for item in originals]
+            withheld = [hit.id for hit in alike if _is_note(originals[0])]
+            removals = traces.find(tx, _target(tx, originals), withheld)
+            deleted = [each for removal in removals for each in removal.deleted]
+            edited = [row for removal in removals for row in removal.edited]
+            gone = items.fetch(tx, list(dict.fromkeys(ids + deleted)), self._now())
+            reworded = [row for row in edited if row["text"] != _stored_text(tx, row["id"])]
             if not dry_run:
+                for removal in removals:
+                    removal.apply(tx)
+                for row in reworded:
+                    self._engine.index.replace(tx, row["id"], unsearchable)
                 items.delete(tx, ids)
-        return Forgotten(tuple(gone), dry_run=dry_run)
+                tx.run_many(
+                    "INSERT INTO forgotten VALUES (:scope, :id)", [{"id": i.id} for i in gone]
+                )
+        if not dry_run:
+            self._index_again(reworded)
+        dealt_with = {*ids, *deleted, *(row["id"] for row in reworded)}
+        return Forgotten(
+            tuple(gone),
+            summaries=sum(removal.drops_summary for removal in removals),
+            resembling=tuple(hit for hit in alike if hit.id not in dealt_with),
+            dry_run=dry_run,
+            edited=tuple(row["id"] for row in edited),
+        )
 
     def erase(self, *, dry_run: bool = False) -> Forgotten:
         """Erase the whole scope for good, down to the user's id."""
         with self._read() if dry_run else self._erasing() as tx:
             ids = tx.column("SELECT id FROM items WHERE scope = :scope ORDER BY id")
             gone = items.fetch(tx, ids, self._now())
+            summaries = tx.value("SELECT count(summary) FROM threads WHERE scope = :scope")
             if not dry_run:
                 tx.run("DELETE FROM scopes WHERE id = :scope")
                 self._engine.references.drop(self._scope)
-        return Forgotten(tuple(gone), dry_run=dry_run)
+        return Forgotten(tuple(gone), summaries, dry_run=dry_run)
 
-    def _reach(self, tx: Transaction, id: int) -> list[int]:
-        if not isinstance(self._item(tx, id), Fact):
-            return [id]
+    def _reach(self, tx: Transaction, id: int) -> list[Item]:
+        if not isinstance(item := self._item(tx, id), Fact):
+            return [item]
         history = versions.versions_of(tx, versions.fact_row(tx, id))
         # The same words may also lie in another fact's past, if they were retired and said again.
         echoes = [
@@ -37,4 +78,46 @@ class Erasure(Recall):
             for row in versions.same_text(tx, version)
             if row["until"] is not None
         ]
-        return sorted({row["id"] for row in history + echoes})
+        return items.fetch(tx, sorted({row["id"] for row in history + echoes}), self._now())
+
+    def _resembling(self, originals: Sequence[Item]) -> list[Hit]:
+        only = Filter(checks.KINDS, exclude=frozenset(item.id for item in originals))
+        wordings = [item.text[: limits.QUERY_CHARS] for item in originals[-WORDINGS:]]
+        hits: dict[int, Hit] = {}
+        with suppress(ModelError, EmbedderMismatch):  # erasure must work when search does not
+            for wording in filter(str.strip, wordings):
+                found = self._search(wording, RESEMBLING, only)
+                hits |= {each.hit.id: each.hit for each in found if each.relevant}
+        return sorted(hits.values(), key=lambda hit: -hit.score)
+
+    def _index_again(self, reworded: Sequence[Row]) -> None:
+        """Make what is left of these messages searchable, now that the write lock is free."""
+        if not reworded:
+            return
+        with suppress(ModelError, EmbedderMismatch):
+            prepared = self._engine.index.prepare(reworded)
+            with self._write() as tx:
+                for row, passages in zip(reworded, prepared, strict=True):
+                    if row["text"] == _stored_text(tx, row["id"]):
+                        self._engine.index.replace(tx, row["id"], passages)
+                        items.announce(tx, [row["id"]])
+
+
+def _is_note(item: Item) -> bool:
+    """Facts and log entries are hunted by their words. A message may well be said twice."""
+    return isinstance(item, Fact | LogEntry)
+
+
+def _target(tx: Transaction, originals: Sequence[Item]) -> traces.Target:
+    ids = [item.id for item in originals]
+    sources = tx.column(
+        "SELECT origin FROM links WHERE scope = :scope AND item IN :ids AND relation = :source",
+        ids=ids,
+        source=messages.SOURCE,
+    )
+    return traces.Target(ids, [item.text for item in originals if _is_note(item)], sources)
+
+
+def _stored_text(tx: Transaction, id: int) -> str | None:
+    text: str | None = tx.value("SELECT text FROM items WHERE scope = :scope AND id = :id", id=id)
+    return text

@@ -2,135 +2,218 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from wellkept import limits
-from wellkept.core import checks
+from wellkept.core import blocks, checks, messages, prompt, recalled, traces
 from wellkept.core.clock import When
 from wellkept.core.engine import Engine, Scoped
-from wellkept.errors import InvalidInput
-from wellkept.records import Content, Message, Scope
-from wellkept.storage import Transaction, items
+from wellkept.errors import InvalidInput, NotFound
+from wellkept.records import Item, Message, Scope, ThreadInfo
+from wellkept.storage import Transaction, items, threads
 from wellkept.storage.store import Row
 
-ROLES = ("user", "assistant", "system", "developer", "tool")
-TEXT_BLOCKS = ("text", "input_text", "output_text")
-LIVE = "(ttl IS NULL OR updated_at + ttl > :now)"
+# An expired thread is not touched, and so gives no id.
+TOUCH = """
+    INSERT INTO threads (scope, id, name, created_at, updated_at, ttl)
+    VALUES (:scope, :id, :name, :now, :now, :ttl)
+    ON CONFLICT (scope, name) DO UPDATE
+    SET updated_at = :now, archived = 0, ttl = coalesce(excluded.ttl, threads.ttl)
+    WHERE threads.ttl IS NULL OR threads.updated_at + threads.ttl > :now
+    RETURNING id
+"""
 
 
 class Thread(Scoped):
     """A conversation. It comes to exist with its first message."""
 
-    def __init__(self, engine: Engine, scope: Scope, id: str, ttl: timedelta | None = None):
+    def __init__(self, engine: Engine, scope: Scope, id: str) -> None:
         super().__init__(engine, scope)
         self.id = checks.name(id, "A thread's id")
+        self._ttl: int | None = None
+
+    def add(
+        self,
+        role: str,
+        content: str | Sequence[Any] | None = None,
+        *,
+        speaker: str | None = None,
+        at: When | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        tool_calls: Sequence[Any] | None = None,
+        tool_call_id: str | None = None,
+    ) -> Message:
+        """Store one turn. `content` is a string or a provider's blocks.
+
+        Writing reopens an archived thread, and starts an expired one afresh.
+        """
+        draft = messages.draft(
+            self._engine.clock,
+            role,
+            content,
+            speaker=speaker,
+            at=at,
+            metadata=metadata,
+            tool_calls=tool_calls,
+            tool_call_id=tool_call_id,
+        )
+        return self._add([draft])[0]
+
+    def extend(self, messages: Iterable[Mapping[str, Any]]) -> list[Message]:
+        """Store all of these or none. Each dict holds the arguments of `add`."""
+        return self._add(self._drafts(messages))
+
+    def messages(self, *, limit: int | None = None, after: int | None = None) -> list[Message]:
+        """The messages in the order added. `after` is the last id of the page before."""
+        start = checks.whole(after or 0, "after", 0, limits.ID)
+        return self._page(checks.page_size(limit), after=start)
+
+    def last(self, n: int) -> list[Message]:
+        """The newest `n` messages, in the order added."""
+        return self._page(checks.whole(n, "n", 0, limits.ID), back=True)[::-1]
+
+    def pop(self) -> Message | None:
+        """Remove the newest message and give it back, or None if there is none."""
+        if not self.last(1):
+            return None
+        with self._write() as tx:
+            thread = self._row(tx)
+            row = thread and next(threads.messages(tx, thread["id"], back=True), None)
+            if not (thread and row):
+                return None
+            items.delete(tx, [row["id"]])
+            threads.revise(tx, thread, drop_summary=row["id"] <= thread["summarised_to"])
+        return items.as_message(row, self.id)
+
+    def info(self) -> ThreadInfo | None:
+        """What is stored about the thread, or None if it does not exist. No model is called."""
+        with self._read() as tx:
+            if not (row := self._row(tx)):
+                return None
+            count = tx.value(
+                "SELECT count(*) FROM items WHERE scope = :scope AND thread = :id", id=row["id"]
+            )
+        return ThreadInfo(
+            id=self.id,
+            created_at=items.from_micros(row["created_at"]),
+            updated_at=items.from_micros(row["updated_at"]),
+            ttl=row["ttl"] and row["ttl"] * items.MICROSECOND,
+            archived=bool(row["archived"]),
+            messages=count,
+            summary=row["summary"],
+            revision=row["revision"],
+        )
+
+    def archive(self) -> None:
+        """Mark the thread as finished. It stays readable and searchable."""
+        self._set(archived=1)
+
+    def set_ttl(self, ttl: timedelta | None) -> None:
+        """Expire this long after the last write or, with None, never."""
         if ttl is not None and not (
             isinstance(ttl, timedelta) and timedelta(0) < ttl <= timedelta(days=365_000)
         ):
             raise InvalidInput("ttl must be a positive timedelta of at most 1,000 years.")
         self._ttl = None if ttl is None else ttl // items.MICROSECOND
+        self._set(ttl=self._ttl)
 
-    def add(
-        self,
-        role: str,
-        content: Content,
-        *,
-        speaker: str | None = None,
-        at: When | None = None,
-        metadata: Mapping[str, Any] | None = None,
-    ) -> Message:
-        """Store one turn. `content` is a string or a provider's blocks."""
-        return self._add([self._turn(role, content, speaker=speaker, at=at, metadata=metadata)])[0]
+    def delete(self) -> int:
+        """Erase the thread for good, and give the number of messages. Promoted facts stay."""
+        return self._erase("name = :name")
 
-    def extend(self, messages: Iterable[Mapping[str, Any]]) -> list[Message]:
-        """Store all of these or none. Each dict holds the arguments of `add`."""
-        return self._add(checks.each(self._turn, messages, "message"))
+    def __repr__(self) -> str:
+        return f"Thread({self.id!r})"
 
-    def messages(self) -> list[Message]:
-        """Every message, in the order added."""
+    def _row(self, tx: Transaction) -> Row | None:
+        return threads.find(tx, self.id, self._now())
+
+    def _page(self, size: int, *, after: int = 0, back: bool = False) -> list[Message]:
         with self._read() as tx:
-            rows = tx.rows(
-                f"""
-                SELECT * FROM items WHERE scope = :scope AND thread = (
-                    SELECT id FROM threads WHERE scope = :scope AND name = :name AND {LIVE}
-                ) ORDER BY id
-                """,
-                name=self.id,
-                now=self._now(),
-            )
-        return [items.as_message(row, self.id) for row in rows]
+            thread = self._row(tx)
+            rows = threads.messages(tx, thread["id"], after=after, back=back) if thread else ()
+            return [items.as_message(row, self.id) for row in islice(rows, size)]
 
-    def _turn(
-        self,
-        role: str,
-        content: Content,
-        *,
-        speaker: str | None = None,
-        at: When | None = None,
-        metadata: Mapping[str, Any] | None = None,
-    ) -> Row:
-        if role not in ROLES:
-            raise InvalidInput(f"role must be one of: {', '.join(ROLES)}.")
-        encoded = checks.json_value(content, "content", limits.CONTENT_CHARS)
-        said = _said(content) if role in ("user", "assistant") else ""
-        now = self._now()
-        return {
-            "kind": "message",
-            "text": said,
-            "content": None if content == said else encoded,
-            "role": role,
-            "speaker": checks.optional_name(speaker, "speaker"),
-            "at": now if at is None else self._engine.clock.start(at, "at"),
-            "created_at": now,
-            "metadata": checks.metadata_json(metadata),
-        }
+    def _set(self, **columns: Any) -> None:
+        with self._read() as tx:
+            thread = self._row(tx)
+        if thread and thread | columns != thread:
+            with self._write() as tx:
+                threads.update(tx, thread["id"], **columns)
 
-    def _add(self, turns: Sequence[Row]) -> list[Message]:
-        if not turns:
+    def _erase(self, condition: str) -> int:
+        sql = f"SELECT id FROM threads WHERE scope = :scope AND {condition}"
+        with self._read() as tx:
+            if not tx.column(sql, name=self.id, now=self._now()):
+                return 0
+        with self._erasing() as tx:
+            return traces.delete_threads(tx, tx.column(sql, name=self.id, now=self._now()))
+
+    def _drafts(self, given: Iterable[Mapping[str, Any]]) -> list[Row]:
+        return checks.each(partial(messages.draft, self._engine.clock), given, "message")
+
+    def _add(self, drafts: Sequence[Row]) -> list[Message]:
+        if not drafts:
             return []
-        prepared = self._engine.index.prepare(turns)
-        with self._write() as tx:
-            thread = self._touch(tx)
-            rows = self._append(tx, [turn | {"thread": thread} for turn in turns], prepared)
-        return [items.as_message(row, self.id) for row in rows]
+        prepared = self._engine.index.prepare(drafts)
+        while True:
+            with self._write() as tx:
+                [new] = tx.new_ids(1)
+                if thread := tx.value(TOUCH, id=new, name=self.id, now=self._now(), ttl=self._ttl):
+                    rows = [row | {"thread": thread} for row in traces.admit(tx, drafts)]
+                    added = [items.as_message(r, self.id) for r in self._append(tx, rows, prepared)]
+                    for message in added:
+                        self._link_writes(tx, thread, message)
+                    return added
+            self._erase(f"name = :name AND {threads.EXPIRED}")
 
-    def _touch(self, tx: Transaction) -> int:
-        thread: int = tx.value(
-            """
-            INSERT INTO threads VALUES (:scope, :id, :name, :now, :now, :ttl)
-            ON CONFLICT (scope, name)
-            DO UPDATE SET updated_at = :now, ttl = coalesce(excluded.ttl, threads.ttl)
-            RETURNING id
-            """,
-            id=tx.new_ids(1)[0],
-            name=self.id,
-            now=self._now(),
-            ttl=self._ttl,
-        )
-        return thread
+    def _link_writes(self, tx: Transaction, thread: int, message: Message) -> None:
+        """What a memory tool stored was taken from the last thing that the user said."""
+        written = [id for result in blocks.results(message) for id in recalled.written_by(result)]
+        if not written:
+            return
+        earlier = threads.messages(tx, thread, before=message.id, back=True)
+        asked = (row["id"] for row in earlier if blocks.opens_turn(items.as_message(row, self.id)))
+        source = list(islice(asked, 1))
+        for item in items.fetch(tx, written, self._now()):
+            items.link(tx, item.id, source, messages.SOURCE)
 
 
 class Threads(Scoped):
     def thread(self, id: str, *, ttl: timedelta | None = None) -> Thread:
         """The thread with this id. With `ttl`, it expires that long after its last write."""
-        return Thread(self._engine, self._scope, id, ttl)
+        thread = Thread(self._engine, self._scope, id)
+        if ttl is not None:
+            thread.set_ttl(ttl)
+        return thread
 
-    def threads(self) -> list[Thread]:
-        """All threads, the most recently written first."""
+    def threads(
+        self, *, archived: bool | None = None, limit: int | None = None, after: str | None = None
+    ) -> list[Thread]:
+        """The threads, most recently written first. `after` is the last id of the page before."""
+        states = [0, 1] if archived is None else [int(checks.flag(archived, "archived"))]
+        now = self._now()
         with self._read() as tx:
+            last: Row | None = {"updated_at": limits.ID, "id": limits.ID}
+            if after is not None:
+                last = threads.find(tx, checks.name(after, "after"), now)
+            if last is None:
+                raise NotFound(f"There is no thread {after!r}.")
             names = tx.column(
-                f"SELECT name FROM threads WHERE scope = :scope AND {LIVE} "
-                "ORDER BY updated_at DESC, id DESC",
-                now=self._now(),
+                f"""
+                SELECT name FROM threads WHERE scope = :scope AND {threads.LIVE}
+                AND archived IN :states AND (updated_at, id) < (:at, :id)
+                ORDER BY updated_at DESC, id DESC LIMIT :size
+                """,
+                now=now,
+                states=states,
+                at=last["updated_at"],
+                id=last["id"],
+                size=checks.page_size(limit),
             )
         return [self.thread(name) for name in names]
 
-
-def _said(content: Content) -> str:
-    """The words of a turn, without its tool calls, tool results and reasoning."""
-    if isinstance(content, list) and all(isinstance(block, dict) for block in content):
-        texts = (block.get("text") for block in content if block.get("type") in TEXT_BLOCKS)
-        content = "\n".join(text for text in texts if isinstance(text, str))
-    if not isinstance(content, str):
-        raise InvalidInput("content must be a string or a list of blocks.")
-    return content.replace("\0", "\ufffd")
+    def quote(self, found: Iterable[Item]) -> str:
+        """Items as a recalled block, such as for a tool's result. `forget` finds it in a thread."""
+        return prompt.render(list(found), 0, self._engine.clock.timezone)

@@ -1,10 +1,76 @@
 """Language models, which write summaries and promote facts."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-LanguageModel = Any
-ModelSpec = Any
+from wellkept.errors import InvalidInput, ModelError, WellkeptError
+from wellkept.models.language_sdks import AnthropicModel, OpenAIModel
+from wellkept.records import Usage
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Shape = TypeVar("Shape", bound="BaseModel")
+
+
+class Model(Protocol):
+    """All that `Memory(model=...)` asks of an object."""
+
+    def complete(
+        self, system: str, prompt: str, schema: dict[str, Any] | None, /
+    ) -> str | tuple[str, Usage]:
+        """Answer in text or, given a JSON schema, in JSON that fits it. Raise on failure."""
+
+
+ModelSpec = str | Model | None
+
+
+class LanguageModel:
+    """A model whose answers are checked, and whose every failure is a `ModelError`."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def write(
+        self, system: str, prompt: str, schema: dict[str, Any] | None = None
+    ) -> tuple[str, Usage]:
+        try:
+            answer = self._model.complete(system, prompt, schema)
+        except WellkeptError:
+            raise
+        except Exception as error:  # a caller's own model may raise anything
+            raise ModelError(f"The model failed: {type(error).__name__}: {error}") from error
+        text, usage = answer if isinstance(answer, tuple) else (answer, Usage())
+        if not isinstance(text, str) or not text.strip():
+            raise ModelError("The model answered with no text.")
+        return text.strip().replace("\0", "").encode(errors="replace").decode(), usage
+
+    def parse(self, system: str, prompt: str, shape: type[Shape]) -> tuple[Shape, Usage]:
+        from pydantic import ValidationError
+
+        text, usage = self.write(system, prompt, shape.model_json_schema())
+        # Servers that do not enforce a schema let the model put a code fence around its JSON.
+        bare = text.removeprefix("```json").strip("`")
+        try:
+            return shape.model_validate_json(bare), usage
+        except ValidationError as error:
+            fault = error.errors()[0]["msg"]
+            raise ModelError(f"The model's answer is not the JSON asked for: {fault}.") from None
+
+
+def named_model(name: str) -> AnthropicModel | OpenAIModel:
+    provider, _, id = name.partition(":")
+    if provider not in ("anthropic", "openai") or not id.strip():
+        raise InvalidInput(f"model is {name[:80]!r}. Write it as anthropic:ID or openai:ID.")
+    return AnthropicModel(id) if provider == "anthropic" else OpenAIModel(id)
 
 
 def choose_model(spec: ModelSpec) -> LanguageModel | None:
-    return spec
+    if spec is None:
+        return None
+    model = named_model(spec) if isinstance(spec, str) else spec
+    if not callable(getattr(model, "complete", None)):
+        raise InvalidInput(
+            "model must be 'anthropic:ID', 'openai:ID', or an object with a method "
+            "complete(system, prompt, schema) that returns text."
+        )
+    return LanguageModel(model)

@@ -126,7 +126,7 @@ def as_log_entry(row: Row) -> LogEntry:
 
 
 def as_message(row: Row, thread: str) -> Message:
-    envelope = json.loads(row["envelope"] or "{}")
+    envelope = envelope_of(row)
     return Message(
         **_common(row),
         thread=thread,
@@ -135,6 +135,7 @@ def as_message(row: Row, thread: str) -> Message:
         speaker=row["speaker"],
         tool_calls=envelope.get("tool_calls"),
         tool_call_id=envelope.get("tool_call_id"),
+        recalled=envelope.get("recalled"),
     )
 
 
@@ -154,6 +155,17 @@ def tags_of(row: Row) -> tuple[str, ...]:
 
 def metadata_of(row: Row) -> dict[str, Any]:
     return json.loads(row["metadata"]) if row["metadata"] else {}
+
+
+def envelope_of(row: Row) -> dict[str, Any]:
+    return json.loads(row["envelope"]) if row["envelope"] else {}
+
+
+def envelope_with(row: Row, **entries: Any) -> str | None:
+    """The row's envelope with these entries set, or removed where they are None."""
+    merged = envelope_of(row) | entries
+    kept = {name: value for name, value in merged.items() if value is not None}
+    return to_json(kept) if kept else None
 
 
 def _common(row: Row) -> Row:
