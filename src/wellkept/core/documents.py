@@ -13,11 +13,10 @@ from types import EllipsisType
 from typing import Any
 
 from wellkept import limits
-from wellkept.core import checks, secrets
+from wellkept.core import checks, secrets, traces
 from wellkept.core.engine import Scoped
-from wellkept.core.erasure import Erasure
 from wellkept.core.filters import Where, compile_where
-from wellkept.core.recall import Filter
+from wellkept.core.recall import Filter, Recall
 from wellkept.errors import Conflict, InvalidInput, NotFound
 from wellkept.records import Document, Hit
 from wellkept.storage import Transaction, items
@@ -29,7 +28,7 @@ LONGEST_TTL = timedelta(days=365_000)
 BATCH = 100
 
 
-class Documents(Erasure):
+class Documents(Recall):
     @property
     def documents(self) -> "DocumentStore":
         """Files and JSON values by key. They are searched on request, and never always loaded."""
@@ -39,7 +38,7 @@ class Documents(Erasure):
 class DocumentStore(Scoped):
     """One scope's documents. Get it from `User.documents`."""
 
-    def __init__(self, owner: Erasure) -> None:
+    def __init__(self, owner: Recall) -> None:
         super().__init__(owner._engine, owner._scope)
         self._owner = owner
 
@@ -149,11 +148,15 @@ class DocumentStore(Scoped):
                 items.update(tx, [id], referenced_at=now, until=now + span)
 
     def delete(self, *keys: str) -> int:
-        """Erase documents for good, as `forget` does. Gives the number that there were."""
+        """Erase documents for good, with their recalled copies. Gives the number there were."""
+        sql, wanted = f"SELECT id {ALL} AND key IN :keys", _keys(keys)
         with self._read() as tx:
-            ids = tx.column(f"SELECT id {LIVE} AND key IN :keys", keys=_keys(keys), now=self._now())
-        for id in ids:
-            self._owner.forget(id)
+            if not tx.column(sql, keys=wanted):
+                return 0
+        with self._erasing() as tx:
+            ids = tx.column(sql, keys=wanted)
+            items.delete(tx, ids)
+            traces.delete_copies(tx, ids)
         return len(ids)
 
     def _row(self, tx: Transaction, key: str) -> Row | None:

@@ -76,7 +76,8 @@ class WellkeptStore(BaseStore):
                 value, ttl = dict(op.value), None if op.ttl is None else timedelta(minutes=op.ttl)
                 fields = self._fields if op.index is None else op.index or ()
                 documents.put(key, value, text=_text(value, fields), ttl=ttl)
-        documents.delete(*(key for key, op in writes.items() if op.value is None))
+        if deleted := [key for key, op in writes.items() if op.value is None]:
+            documents.delete(*deleted)
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
