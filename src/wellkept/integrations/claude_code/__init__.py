@@ -1,0 +1,1 @@
+"""Claude Code: the hooks that load memories, and the settings that register them."""

@@ -1,0 +1,157 @@
+import asyncio
+import json
+import re
+import subprocess
+import sys
+from itertools import takewhile
+
+import pytest
+from mcp import Client, MCPError
+
+from wellkept.mcp import build_server
+
+# The real command, with an embedder that chatters on standard output and does not finish loading.
+SLOW_SERVER = """
+import time, wellkept.cli, wellkept.core.memory
+class Slow:
+    name = "slow"
+    def embed(self, texts):
+        print("Loading the model", flush=True)
+        time.sleep(600)
+wellkept.core.memory.choose_embedder = lambda spec: Slow()
+wellkept.cli.main()
+"""
+
+
+@pytest.fixture
+def memory(open_memory, path):
+    return open_memory(path)
+
+
+@pytest.fixture
+def server(user):
+    return build_server(lambda request: user)
+
+
+def ids(text):
+    return [int(id) for id in re.findall(r"#(\d+)\)", text)]
+
+
+def pages(call, server, tool, **arguments):
+    while True:
+        yield (text := call(server, tool, **arguments))
+        if not (more := re.search(r"call again with (\w+)=(\d+)", text)):
+            return
+        arguments[more[1]] = int(more[2])
+
+
+def test_a_fact_from_start_to_end(call, server, user):
+    call(server, "remember", text="Lives in Lisbon")
+    call(server, "remember", text="Lives in Prto", replaces=1)
+    call(server, "update", id=2, text="Lives in Porto")
+    call(server, "log", text="Signed the lease")
+    assert [(fact.text, fact.source) for fact in user.facts()] == [("Lives in Porto", "mcp")]
+    assert ids(call(server, "recall", query="which city do they live in?", k=1)) == [2]
+    assert "Porto" not in call(server, "forget", id=2)
+    assert call(server, "facts") == "There are no facts."
+
+
+def test_instructions_annotations_and_the_resource(server, user):
+    user.remember("Allergic to peanuts")
+
+    async def look():
+        async with Client(server) as client:
+            assert "credential" in client.instructions
+            [resource] = (await client.list_resources()).resources
+            read = await client.read_resource(resource.uri)
+            assert "Allergic to peanuts" in read.contents[0].text
+            assert read.cache_scope == "private"
+            with pytest.raises(MCPError, match="only resource"):
+                await client.read_resource("wellkept://other")
+            return {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+
+    hints = asyncio.run(look())
+    assert {name for name in hints if hints[name].read_only_hint} == {"recall", "facts", "read"}
+    assert {name for name in hints if hints[name].destructive_hint} == {"update", "forget"}
+
+
+def test_pages_are_bounded_and_give_each_item_once(call, server, user):
+    facts = user.remember_many({"text": f"Rule {n}" + " ." * 1500} for n in range(15))
+    for tool, arguments in {"facts": {}, "recall": {"query": "rule", "k": 12}}.items():
+        texts = list(pages(call, server, tool, **arguments))
+        assert len(texts) == 2
+        assert max(map(len, texts)) < 20_100
+        assert sorted(ids("".join(texts))) == [fact.id for fact in facts]
+
+
+def test_a_long_document_is_read_in_parts(call, server, user):
+    text = "Start" + " " * 30_000 + "end"
+    id = user.documents.put("notes", text).id
+    first = json.loads(call(server, "read", id=id))
+    second = json.loads(call(server, "read", id=id, offset=first["next_offset"]))
+    assert first["text"] + second["text"] == text
+    assert "next_offset" not in second
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "cause"),
+    [
+        ("recall", {"query": "x", "k": 500}, "k"),
+        ("recall", {"query": " "}, "empty"),
+        ("recall", {"query": "x", "user": "other"}, "user"),
+        ("remember", {}, "text"),
+        ("read", {"id": 1}, "Nothing has the id"),
+        ("forget", {"id": 1}, "Nothing has the id"),
+        ("erase", {}, "no such tool"),
+    ],
+)
+def test_a_mistake_is_explained_to_the_model(call, server, memory, tool, arguments, cause):
+    memory.user("other").remember("Another user's fact")
+    assert cause in call(server, tool, fails=True, **arguments)
+
+
+def test_a_read_only_connection(call, user):
+    fact = user.remember("Owns a canoe")
+    server = build_server(lambda request: user, lambda request: False)
+    assert "read-only" in call(server, "forget", id=fact.id, fails=True)
+    assert "canoe" in call(server, "facts")
+
+
+def test_with_a_project_reads_cover_both_scopes_and_ids_find_their_own(call, memory, user):
+    project = memory.user("u-42", "/a/site")
+    server = build_server(lambda request: user, project_for=lambda request: project)
+    call(server, "remember", text="Likes tabs", scope="general")
+    call(server, "remember", text="The site is indented with spaces")
+    call(server, "remember", text="Likes spaces", replaces=1)
+    assert [[fact.id for fact in scope.facts()] for scope in (user, project)] == [[3], [2]]
+    assert sorted(ids(call(server, "recall", query="spaces"))) == [2, 3]
+    assert ids("".join(pages(call, server, "facts", limit=1))) == [2, 3]
+    assert "scope must be" in call(server, "log", text="x", scope="global", fails=True)
+    call(server, "forget", id=2)
+    assert project.facts() == []
+
+
+def test_stdout_holds_only_json_rpc_and_nothing_waits_for_the_embedder(path):
+    def send(**message):
+        process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}) + "\n")
+        process.stdin.flush()
+
+    def answer():
+        return json.loads(process.stdout.readline())
+
+    command = [sys.executable, "-c", SLOW_SERVER, "mcp", "--debug", "--db", path]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, text=True, **pipes) as process:
+        try:
+            client = {"name": "test", "version": "1"}
+            hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+            send(id=1, method="initialize", params=hello)
+            assert answer()["result"]["serverInfo"]["name"] == "wellkept"
+            send(method="notifications/initialized")
+            send(id=2, method="tools/call", params={"name": "log", "arguments": {"text": "Hi"}})
+            assert "DEBUG" in "".join(takewhile(lambda line: "Loading" not in line, process.stderr))
+            send(id=3, method="tools/call", params={"name": "facts", "arguments": {}})
+            assert answer()["id"] == 3
+        finally:
+            process.kill()
+        assert process.stdout.read() == ""
