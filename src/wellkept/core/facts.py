@@ -137,11 +137,10 @@ class Facts(Scoped):
 
         with self._read() as tx:
             corrected = fact_row(tx, id) | changes
-        prepared = None
-        if changes.keys() & {"text", "key"}:
+        if reworded := changes.keys() & {"text", "key"}:
             changes |= {column: corrected[column] for column in ("text", "digest", "key")}
-            [prepared] = self._engine.index.prepare([corrected])
-        self._refuse_secrets(changes, allow_secrets)
+        self._refuse_secrets(changes, checks.flag(allow_secrets, "allow_secrets"))
+        prepared = self._engine.index.prepare([corrected])[0] if reworded else None
         with self._write() as tx:
             return self._correct(tx, id, changes, prepared)
 
@@ -195,7 +194,7 @@ class Facts(Scoped):
             "source": checks.optional_name(source, "source"),
             "metadata": checks.metadata_json(metadata),
         }
-        self._refuse_secrets(row, allow_secrets)
+        self._refuse_secrets(row, checks.flag(allow_secrets, "allow_secrets"))
         return Draft(row, None if replaces is None else checks.item_id(replaces))
 
     def _embed(self, drafts: Sequence[Draft]) -> list[Prepared]:
@@ -210,10 +209,7 @@ class Facts(Scoped):
         embedded = self._embed(drafts)
         with self._write() as tx:
             now = self._now()
-            ids = [
-                versions.place(tx, self._engine.index, draft, prepared, now)
-                for draft, prepared in zip(drafts, embedded, strict=True)
-            ]
+            ids = versions.place_all(tx, self._engine.index, drafts, embedded, now)
             return [item for item in items.fetch(tx, ids, now) if isinstance(item, Fact)]
 
     def _correct(self, tx: Transaction, id: int, changes: Row, prepared: Prepared | None) -> Fact:

@@ -94,7 +94,7 @@ class Log(Scoped):
             "source": checks.optional_name(source, "source"),
             "metadata": checks.metadata_json(metadata),
         }
-        self._refuse_secrets(row, allow_secrets)
+        self._refuse_secrets(row, checks.flag(allow_secrets, "allow_secrets"))
         return row
 
     def _log(self, entries: Sequence[Row]) -> list[LogEntry]:

@@ -1,10 +1,9 @@
 """Notes when a search found a fact, without making the search wait for a write lock."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from threading import Lock
 
-from wellkept.errors import StorageError
+from wellkept.errors import NotFound, StorageError
 from wellkept.records import Scope
 from wellkept.storage import Store, Transaction
 
@@ -47,12 +46,17 @@ class References:
                 self._pending.setdefault(scope, {}).update(found)
 
     def _write(self, scope: Scope, found: dict[int, int], wait: bool) -> bool:
-        with suppress(StorageError):  # a busy, full or read-only store must not fail a search
+        try:
             with self._store.write(scope, wait=wait) as tx:
+                if not tx.revision:  # rolling back keeps an erased user's id from being stored anew
+                    raise NotFound
                 tx.run_many(
                     "UPDATE items SET referenced_at = :at "
                     "WHERE scope = :scope AND id = :id AND referenced_at < :at",
                     [{"id": id, "at": at} for id, at in found.items()],
                 )
-            return True
-        return False
+        except NotFound:
+            pass
+        except StorageError:  # a busy, full or read-only store must not fail a search
+            return False
+        return True

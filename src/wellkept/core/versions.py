@@ -4,6 +4,8 @@ import hashlib
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 from wellkept.core import checks
 from wellkept.core.indexing import Index, Prepared
@@ -52,12 +54,18 @@ def versions_of(tx: Transaction, fact: Row) -> list[Row]:
 
 
 def latest_with_key(tx: Transaction, key: str | None) -> Row | None:
-    """The current fact under a key or, failing that, the last one to have ended."""
+    """The current fact under a key or, failing that, the last one to have ended.
+
+    A key is free again once its fact lives on under another, or that history would have two heads.
+    """
     if key is None:
         return None
     rows = tx.rows("SELECT * FROM items WHERE scope = :scope AND key = :key", key=key)
     facts = (row for row in rows if row["kind"] == "fact")
-    return max(facts, key=lambda row: (row["until"] is None, row["at"], row["id"]), default=None)
+    last = max(facts, key=lambda row: (row["until"] is None, row["at"], row["id"]), default=None)
+    if last and last["until"] is not None:
+        return None if any(row["until"] is None for row in versions_of(tx, last)) else last
+    return last
 
 
 def same_text(tx: Transaction, fact: Row) -> list[Row]:
@@ -86,29 +94,46 @@ def inherit(tx: Transaction, draft: Draft) -> Draft:
     return Draft(draft.row | {"key": fact_row(tx, draft.replaces)["key"]}, draft.replaces)
 
 
+def place_all(
+    tx: Transaction, index: Index, drafts: Sequence[Draft], embedded: Sequence[Prepared], now: int
+) -> list[int]:
+    """Place each in turn. A run of facts that touch no other goes in with a few statements."""
+    ids: list[int] = []
+    placing = zip(drafts, embedded, _unrelated(tx, drafts), strict=True)
+    for unrelated, group in groupby(placing, key=itemgetter(2)):
+        run = [(draft, prepared) for draft, prepared, _ in group]
+        if unrelated:
+            rows = _insert(tx, index, [(_dated(draft.row, now), made) for draft, made in run])
+            ids += [row["id"] for row in rows]
+        else:
+            ids += [place(tx, index, draft, prepared, now) for draft, prepared in run]
+    return ids
+
+
 def place(tx: Transaction, index: Index, draft: Draft, prepared: Prepared, now: int) -> int:
     """Store a fact, end the ones it replaces, and give its id."""
-    new: Row = inherit(tx, draft).row | {"created_at": now, "referenced_at": now}
+    new = _dated(inherit(tx, draft).row, now)
     holder = latest_with_key(tx, new["key"])
-    if new["at"] is None:
-        new["at"] = now
-    elif holder and draft.replaces is None and new["at"] < holder["at"]:
+    backdated = holder and draft.row["at"] is not None and new["at"] < holder["at"]
+    if holder and backdated and draft.replaces is None:
         return _place_in_past(tx, index, new, prepared, holder)
 
     twin = current_twin(tx, new)
     named = None if draft.replaces is None else _replaceable(tx, draft.replaces, twin)
     older = [row for row in (named, holder) if row]
-    ending = [row for row in older if row["until"] is None and row != twin]
-    for row in ending:
-        new["section"] = new["section"] or row["section"]
-        new["pinned"] |= row["pinned"]
-        items.update(tx, [row["id"]], until=max(row["at"], new["at"]))
+    for row in older:
+        if row["until"] is None and row != twin:
+            new |= inherited(new, row)
+        if row != twin and _outlasts(row, new["at"]):
+            items.update(tx, [row["id"]], until=max(row["at"], new["at"]))
 
     if twin:
         _confirm(tx, twin, new)
         if twin["key"] is None and new["key"] is not None:
             index.replace(tx, twin["id"], prepared)
-    placed = twin or _insert(tx, index, new, prepared, older[0]["lineage"] if older else None)
+    placed = (
+        twin or _insert(tx, index, [(new, prepared)], older[0]["lineage"] if older else None)[0]
+    )
     for row in older:
         join(tx, row["lineage"], placed["lineage"])
     return int(placed["id"])
@@ -185,10 +210,13 @@ def _confirm(tx: Transaction, twin: Row, new: Row) -> None:
 
 def _place_in_past(tx: Transaction, index: Index, new: Row, prepared: Prepared, holder: Row) -> int:
     """Old news goes into history, and does not displace what is known to be later."""
-    versions = versions_of(tx, holder)
+    # A version that was undone by `restore` has no period, and so marks no border.
+    versions = [
+        row for row in versions_of(tx, holder) if _outlasts(row, row["at"]) or row == holder
+    ]
     following = next(row for row in versions if row["at"] > new["at"])
     for row in versions:
-        if row["at"] <= new["at"] and (row["until"] is None or row["until"] > new["at"]):
+        if row["at"] <= new["at"] and _outlasts(row, new["at"]):
             if row["digest"] == new["digest"]:
                 return int(row["id"])
             items.update(tx, [row["id"]], until=new["at"])
@@ -196,14 +224,38 @@ def _place_in_past(tx: Transaction, index: Index, new: Row, prepared: Prepared, 
         items.update(tx, [following["id"]], at=new["at"])
         return int(following["id"])
     past = new | {"until": following["at"], "section": new["section"] or holder["section"]}
-    return int(_insert(tx, index, past, prepared, holder["lineage"])["id"])
+    return int(_insert(tx, index, [(past, prepared)], holder["lineage"])[0]["id"])
+
+
+def _unrelated(tx: Transaction, drafts: Sequence[Draft]) -> list[bool]:
+    """For each draft, whether its text and key are new to the scope and to the drafts before it."""
+    taken: set[int | str] = set()
+    for column in ("digest", "key"):
+        if values := [draft.row[column] for draft in drafts if draft.row[column] is not None]:
+            sql = f"SELECT {column} FROM items WHERE scope = :scope AND {column} IN :values"
+            taken.update(tx.column(sql, values=values))
+    verdicts = []
+    for draft in drafts:
+        marks = {draft.row["digest"], draft.row["key"]} - {None}
+        verdicts.append(draft.replaces is None and taken.isdisjoint(marks))
+        taken |= marks
+    return verdicts
+
+
+def _dated(row: Row, now: int) -> Row:
+    at = now if row["at"] is None else row["at"]
+    return row | {"at": at, "created_at": now, "referenced_at": now}
+
+
+def _outlasts(row: Row, moment: int) -> bool:
+    return row["until"] is None or row["until"] > moment
 
 
 def _insert(
-    tx: Transaction, index: Index, new: Row, prepared: Prepared, lineage: int | None
-) -> Row:
-    [id] = tx.new_ids(1)
-    row = new | {"id": id, "lineage": lineage or id}
-    items.insert(tx, [row])
-    index.save(tx, {id: prepared})
-    return row
+    tx: Transaction, index: Index, new: Sequence[tuple[Row, Prepared]], lineage: int | None = None
+) -> list[Row]:
+    by_id = dict(zip(tx.new_ids(len(new)), new, strict=True))
+    rows = [row | {"id": id, "lineage": lineage or id} for id, (row, _) in by_id.items()]
+    items.insert(tx, rows)
+    index.save(tx, {id: prepared for id, (_, prepared) in by_id.items()})
+    return rows
