@@ -1,19 +1,55 @@
-"""Recognises credentials, so that they are not remembered or indexed."""
+"""Keeps credentials from being remembered or indexed."""
 
-import re
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
 
+from wellkept.core import credentials
 from wellkept.errors import SecretRefused
 
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*")
+MASK = "[secret]"
+JSON_COLUMNS = ("tags", "metadata")
 
 
 def refuse(row: Mapping[str, object]) -> None:
     """Raise if any column of a fact or log entry holds a credential."""
-    if any(isinstance(value, str) and _PRIVATE_KEY.search(value) for value in row.values()):
-        raise SecretRefused("This looks like a private key, so it was not stored.")
+    for column, text in _readings(row):
+        for found in credentials.find(text):
+            raise SecretRefused(
+                f"There seems to be {found.kind} in the {column}, so nothing was stored. "
+                "Note where it is kept instead, or opt out with allow_secrets."
+            )
 
 
 def redact(text: str) -> str:
     """The text without its credentials."""
-    return _PRIVATE_KEY.sub("[secret]", text)
+    pieces, done = [], 0
+    for start, end, _ in sorted(credentials.find(text)):
+        if start >= done:
+            pieces += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
+
+
+def _readings(row: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    for column, value in row.items():
+        if column in JSON_COLUMNS and isinstance(value, str):
+            value = json.loads(value)
+        if value is not None:
+            yield from ((column, text) for text in _texts(value))
+    # "hunter2" is harmless until it stands under the key "password".
+    for label in ("key", "section"):
+        if row.get(label) and row.get("text"):
+            yield "text", f"{row[label]}: {row['text']}"
+
+
+def _texts(value: object, label: str = "") -> Iterator[str]:
+    """The strings in a JSON value, each after the name that it stands under."""
+    if isinstance(value, Mapping):
+        for name, inner in value.items():
+            yield name
+            yield from _texts(inner, f"{name}: ")
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from _texts(inner, label)
+    elif isinstance(value, str) or (label and isinstance(value, int)):
+        yield f"{label}{value}"

@@ -1,0 +1,111 @@
+"""Credentials that have no format, and are known by what they are called: "the password is …".
+
+Nothing here looks further than a few hundred characters past a label, so the time is linear.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Credential(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+_LABEL = re.compile(
+    r"""(?:
+        (?P<password> (?<!\d) pass(?:[ ]?word|[ ]?phrase|code|wd) )
+        # These name a password too, but what follows them cannot be told from prose by its words.
+      | (?P<hint> passwords | (?<![a-z])pwd? | (?<=_)pass | passwort | kennwort | wachtwoord
+          | mot[ ]de[ ]passe | contraseña | senha | пароль | 密码 | パスワード | 비밀번호 )
+      | token | secret | credentials? | bearer | authorization:[ ]basic
+      | (?:api|access|secret|private|account|auth|encryption|signing|master|license)[ _-]?key
+      | (?<=_)key(?==)
+    )(?![a-z0-9_])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_VALUE = re.compile(
+    r"""
+    [*_`"'\]]{0,3}
+    (?P<link>
+        [ \t]{0,20} (?: :=|=>|->|[:=：|→—–是为は] | -(?=[ ]) )
+      | (?:[ ](?:is|was|ist|lautet|est|es|é)|['’]s|(?:[ ]has[ ]been)?[ ](?:changed|set|reset)[ ]to)
+        (?:[ ](?:now|still|just|set[ ]to))? (?=[\s:]) :?
+      | (?P<loose> [ ]to(?=[ ]) | (?=[ ]) )
+    )
+    (?:[*_]{2})? [ \t]{0,20} (?:\r?\n[ \t]{0,20}(?=\S{1,200}+[ \t\r]{0,20}$))? (?:\*\*)?
+    (?: [`"'“‘„«](?P<quoted>[^`"'”’“»\n]{1,200}+)[`"'”’“»] | (?P<bare>[^\s`"“，。]{1,200}+) )
+    """,
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+)
+# "The password for the router is …", "Password (NAS): …" or "Passwords: - NAS: …"
+_ABOUT = re.compile(
+    r" (?:for|of|to|on|at|für|de|du)(?: [^\s:=]{1,40}+){1,4}?(?=:| (?:is|was|ist|est|es) )"
+    r"| \([^()\n]{1,40}\)|(?<=words):\s[^:]{1,40}(?=: )"
+)
+
+# What stands in for a credential, or says where it is kept.
+STAND_IN = re.compile(
+    r"""[<\[{(].* | \$[{(].* | \$[A-Z_]+ | %\w+% | %s | (?i:your|my)[_-][A-Za-z_-]+  # placeholders
+    | [*x•.…_\#-]+ | .*(?:\.\.\.|…|\*\*\*|xxxx).*  # masked
+    | [A-Z]+(?:_[A-Z0-9]+)+ | [a-z_]+_password | [a-z_]+(?:\.[A-Za-z_]+)+  # variables
+    | [\w.]+[(\[].* | [a-z-]+= | (?i:sha-?\d+|argon2\w*)  # other code
+    | \w+://.* | [~.]{0,2}/[\w./-]+ | \.env\S* | (?i:1password|lastpass|keepass\w*)  # places
+    | [\w.+-]+@[a-z-]+\.[a-z.]+ | \d{4}-\d\d-\d\d | \d{1,3}\+?(?:-[a-z]+)*  # logins, dates, sizes
+    """,
+    re.VERBOSE,
+)
+_NOT_A_WORD = re.compile(r"[\d!@#$%^&*+=?~]|[a-z][A-Z]")
+_UNBROKEN = re.compile(r"[A-Za-z0-9]{8,}")
+_CLAUSE_END = re.compile(r" (?:and|but|so|if|for|now)\b| ?[\r\n.,;!?|()—]")
+# Words that talk about a password, as opposed to being one.
+_PROSE = re.compile(
+    r"""\b(?:\w{2,}(?:ed|ing|ly|able)|a|an|the|in|on|at|to|of|by|with|from|as|is|are|it|its|my|your
+    |his|her|their|our|i|we|you|they|this|that|what|which|where|how|no|not|never|always|too|very|same
+    |different|new|old|long|short|weak|strong|easy|hard|simple|complex|good|bad|fine|ok|okay|safe
+    |secure|insecure|wrong|right|incorrect|invalid|valid|empty|blank|unknown|optional|mandatory
+    |necessary|important|private|sensitive|unique|random|temporary|hidden|forgotten|lost|kept|known
+    |set|unset|reset|sent|done|due|gone|here|there|ask|see|use|uses|check|must|should|none|null|true
+    |false|yes|str|string|text|todo|tbd|n/a|notes?|value|description|url|username|characters|vault
+    |bitwarden|keychain|manager|correct(?!\s\w))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def find(text: str) -> Iterator[Credential]:
+    for label in _LABEL.finditer(text):
+        about = _ABOUT.match(text, label.end())
+        for position in (label.end(), about.end()) if about else (label.end(),):
+            if (stated := _VALUE.match(text, position)) and (found := _judge(label, stated)):
+                yield found
+
+
+def _judge(label: re.Match[str], stated: re.Match[str]) -> Credential | None:
+    start = stated.start("quoted" if stated["quoted"] else "bare")
+    value = stated["quoted"] or stated["bare"].rstrip(".,;:)'").removesuffix("**")
+    word = value.rstrip("!?")
+    if len(word) < 4 or STAND_IN.fullmatch(word):
+        return None
+    if not (label["password"] or label["hint"]):
+        random = (
+            len(word) >= 10 and " " not in word and any(map(_is_random, _UNBROKEN.findall(word)))
+        )
+        return Credential(start, start + len(value), "an API key or token") if random else None
+
+    linked = stated["loose"] is None
+    if " " not in word and _NOT_A_WORD.search(word):
+        secret = linked or len(word) >= 6
+    elif not label["password"]:
+        secret = False
+    elif stated["quoted"] or stated["link"] == "=":
+        secret = not (_PROSE.fullmatch if linked else _PROSE.search)(word)
+    else:
+        value = _CLAUSE_END.split(stated.string[start : start + 100], 1)[0]
+        secret = linked and bool(value) and not _PROSE.search(value)
+    return Credential(start, start + len(value), "a password") if secret else None
+
+
+def _is_random(run: str) -> bool:
+    return len(run) >= 20 or not (run.isalpha() or run.isdigit())

@@ -1,0 +1,195 @@
+"""Every credential here is made up, and is put together at run time to spare secret scanners."""
+
+import subprocess
+import sys
+
+import pytest
+
+from wellkept import SecretRefused
+from wellkept.core import secrets
+
+NOISE = "q7Zt2LmX9vB4nRk8Wc3Yd6Hf1Js5Pg0A" * 4
+WORD = "hunter" + "2"
+KEY_LINE = "PRIVATE " + "KEY-----"
+COMMIT = "9fceb02d0ae598e95dc970b74767f19372d61af8"
+UUID = "123e4567-e89b-12d3-a456-426614174000"
+
+TOKENS = [
+    "sk-" + "ant-api03-" + NOISE[:95],
+    "sk-" + "proj-" + NOISE[:20] + "_" + NOISE[:60],
+    "sk-" + NOISE[:48],
+    "AK" + "IA" + NOISE[:16].upper(),
+    "gh" + "p_" + NOISE[:36],
+    "github" + "_pat_" + NOISE[:22] + "_" + NOISE[:59],
+    "gl" + "pat-" + NOISE[:20],
+    "xo" + "xb-123456789012-1234567890123-" + NOISE[:24],
+    "https://hooks.slack" + ".com/services/T0123/B0123/" + NOISE[:24],
+    "AI" + "za" + NOISE[:35],
+    "h" + "f_" + NOISE[:34],
+    "gs" + "k_" + NOISE[:52],
+    "sk" + "_live_" + NOISE[:24],
+    "S" + "G." + NOISE[:22] + "." + NOISE[:43],
+    "123456789" + ":" + NOISE[:35],
+    "ey" + "JhbGciOiJIUzI1NiJ9.ey" + "JzdWIiOiIxMjMifQ." + NOISE[:43],
+    "w" + "k_" + "0a" * 6 + "_" + "1b" * 24,
+]
+STATED = [
+    *(
+        (sentence, WORD)
+        for sentence in [
+            "My password is {}",
+            "The password for the staging database is {}.",
+            "I changed my password to {} yesterday",
+            "Log in as admin with password {}",
+            "- **Password**: {}",
+            "- **Wi-Fi password:** `{}`",
+            "- **Router password** — {}",
+            "| password | {} |",
+            "Password (NAS): {}",
+            "Passwords:\n- NAS: {}",
+            "Password:\n  {}",
+            "export DB_PASSWORD={}",
+            "PGPASSWORD='{}' psql",
+            '{{"dbPassword": "{}"}}',
+            "Server=db;Uid=sa;Pwd={};",
+            "Mein Passwort ist {}",
+            "我的密码是{}",
+            "postgresql://app:{}@db.example.com/main",
+            "redis://:{}@localhost:6379",
+            "curl -u admin:{} example.com",
+        ]
+    ),
+    ("The wifi password is {}.", "sword" + "fish"),
+    ("My password is {} and I like it", "Tr0ub4dor" + "&3"),
+    ("Passphrase: {}", "correct horse " + "battery staple"),
+    ('The password is "{}"', "open the " + "pod bay"),
+    ("mysql://root:{}@10.0.0.5/shop", "p@ss" + "#word"),
+    ("The API key for the weather service is {}", "0a1b2c3d" * 4),
+    ("aws_secret_access_key = {}", NOISE[:20] + "/" + NOISE[:19]),
+    ("https://example.com/feed?access_token={}", NOISE[:24]),
+    ("Authorization: Bearer {}", NOISE[:30]),
+    (f"-----BEGIN RSA {KEY_LINE}\nProc-Type: 4,ENCRYPTED\n{{}}\n-----END RSA {KEY_LINE}", NOISE),
+    (f"-----BEGIN OPENSSH {KEY_LINE}\n{{}}", NOISE),
+]
+HARMLESS = [
+    "Uses a password manager",
+    "Password manager: Bitwarden",
+    "Her password manager is 1Password",
+    "The password is stored in the vault",
+    "The password is in 1Password",
+    "The admin password was rotated on 2026-03-01",
+    "My password is too weak.",
+    "The password is wrong!",
+    "Password: ask Dana",
+    "Passwords must be 12+ characters",
+    "The password is 16 characters long",
+    "Forgot the password to the NAS again",
+    "Fixed the password-reset flow in PR #4411",
+    "Das Passwort ist abgelaufen",
+    "password = os.environ['DB_PASSWORD']",
+    "def login(user: str, password: str) -> None:",
+    "DB_PASSWORD=${DB_PASSWORD}",
+    "Password: ********",
+    "The API key is in ANTHROPIC_API_KEY",
+    "api_key=<your key>",
+    "Anthropic keys start with sk-ant-",
+    "The token limit is 200000",
+    "The secret is patience",
+    "Secret: prod-db-credentials-2",
+    f"Fixed in commit {COMMIT}",
+    f"Order {UUID} has shipped",
+    "sha256:" + "9f86d081" * 8,
+    "postgresql://app:${PASSWORD}@db/main",
+    "ssh://git@example.com:2222/repo.git",
+    "http://localhost:8080?to=ana@example.com",
+    "https://example.com/blog/task-management-for-very-busy-people",
+    "-----BEGIN PUBLIC KEY-----",
+    "The codeword is marzipan",
+]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "secret"),
+    [*STATED, *(("Deploy with {}, please", token) for token in TOKENS)],
+    ids=range(len(STATED) + len(TOKENS)),
+)
+def test_a_credential_is_refused_without_an_echo_and_redacted_whole(sentence, secret):
+    text = sentence.format(secret)
+    with pytest.raises(SecretRefused) as refusal:
+        secrets.refuse({"text": text})
+    redacted = secrets.redact(text)
+    for shown in (str(refusal.value), redacted):
+        assert secret[:6] not in shown
+        assert secret[-5:] not in shown
+    assert redacted.startswith(sentence[:4].format())
+    assert secrets.redact(redacted) == redacted
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_talk_about_credentials_passes(text):
+    assert secrets.redact(text) == text
+
+
+def test_every_field_is_checked_on_every_write(user):
+    fact, token = user.remember("Fine"), TOKENS[0]
+    shared = [
+        {"text": token},
+        {"tags": ["a", token]},
+        {"source": token},
+        {"metadata": {"notes": [{"raw": "line\n" + token}]}},
+        {"metadata": {token: None}},
+        {"metadata": {"password": WORD}},
+    ]
+    of_facts = [{"key": token}, {"section": token}, {"key": "wifi_password", "text": WORD}]
+    for fields, writes in [
+        (shared, [lambda f: user.log(**f), lambda f: user.log_many([f])]),
+        (shared + of_facts, [lambda f: user.remember(**f), lambda f: user.remember_many([f])]),
+        (shared + of_facts, [lambda f: user.update(fact.id, **f)]),
+    ]:
+        for given in fields:
+            for write in writes:
+                with pytest.raises(SecretRefused):
+                    write({"text": "Fine too"} | given)
+    assert (user.facts(), user.logs()) == ([fact], [])
+
+
+def test_a_refused_secret_never_reaches_the_embedder(user, embedder, monkeypatch):
+    fact = user.remember("Fine")
+    monkeypatch.setattr(type(embedder), "embed", lambda *_, **__: pytest.fail("It was embedded."))
+    with pytest.raises(SecretRefused):
+        user.update(fact.id, TOKENS[0])
+
+
+def test_opting_out_for_a_call_or_a_store(open_memory, path):
+    text = f"The password is {WORD}"
+    user = open_memory(path).user("a")
+    fact = user.remember(text, allow_secrets=True)
+    assert user.update(fact.id, pinned=True).text == text
+    assert open_memory(path, allow_secrets=True).user("a").log(text).text == text
+
+
+def test_a_message_keeps_its_secret_out_of_the_index_and_the_prompt(user):
+    text = f"The router password is {WORD}"
+    thread = user.thread("t")
+    thread.add("user", text)
+    assert thread.messages()[0].text == text
+    block = user.context("router password", kinds=["message"]).text
+    assert "router password is [secret]" in block
+
+
+@pytest.mark.parametrize(
+    "piece",
+    ["a", " ", "sk-", "eyJ", "eyJaaaaaaaa=", "://a:", "a:", "xoxb-1-", "password for ", "_"],
+)
+def test_long_repetitive_text_does_not_hang(piece):
+    filler = piece * (200_000 // len(piece))
+    assert secrets.redact(f"{filler}\n\n{TOKENS[0]}").endswith("\n[secret]")
+
+
+def test_ordinary_text_does_not_import_the_rule_set():
+    script = (
+        "import sys; from wellkept.core import secrets\n"
+        f"secrets.redact({COMMIT + ' ' + UUID!r})\n"
+        "print('detect_secrets' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
