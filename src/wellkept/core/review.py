@@ -1,17 +1,17 @@
 """Review: which facts deserve a second look. It changes none of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import islice
+from operator import itemgetter
 
-from wellkept.core import checks, pairs
-from wellkept.core.contradictions import Contradiction
-from wellkept.core.recall import Recall
+from wellkept.core import checks, claims, pairs
+from wellkept.core.contradictions import Contradiction, Contradictions
+from wellkept.core.pairs import Pair
 from wellkept.errors import InvalidInput
 from wellkept.records import Fact
-from wellkept.storage import Transaction, items
+from wellkept.storage import items
+from wellkept.storage.store import Row
 
 LONGEST_SPAN = timedelta(days=365_000)
 
@@ -19,10 +19,10 @@ CURRENT = """
     SELECT id, key, text, referenced_at FROM items
     WHERE scope = :scope AND kind = 'fact' AND until IS NULL ORDER BY at, id
 """
-CONFIRMED = """
+CONFIRMATIONS = """
     SELECT item, batch, c.at FROM confirmations c
     JOIN items ON items.scope = c.scope AND items.id = c.item AND items.digest = c.digest
-    WHERE c.scope = :scope
+    WHERE c.scope = :scope ORDER BY c.at
 """
 
 
@@ -36,7 +36,7 @@ class Review:
     contradicted: list[Contradiction]
 
 
-class Reviewing(Recall):
+class Reviewing(Contradictions):
     def review(
         self,
         *,
@@ -52,32 +52,42 @@ class Reviewing(Recall):
         """
         now, most = self._now(), checks.page_size(limit)
         cutoff = now - span(stale_after, "stale_after")
+        model = self._engine.model if checks.flag(use_model, "use_model") else None
         self._engine.references.flush(self._scope)
         with self._read() as tx:
-            current = tx.tuples(CURRENT)
-            confirmed = tx.tuples(CONFIRMED)
-        batches = defaultdict(set)
-        for id, batch, _ in confirmed:
-            batches[id].add(batch)
+            current = tx.rows(CURRENT)
+            confirmations = tx.rows(CONFIRMATIONS)
+        unused = (row for row in current if row["referenced_at"] <= cutoff)
+        stale = [row["id"] for row in sorted(unused, key=itemgetter("referenced_at"))[:most]]
+        conflicts, duplicates = (found[:most] for found in self._pairs(current, confirmations))
+        confirmed_at = {row["item"]: row["at"] for row in confirmations}
+        contradicted = self._contradicted(model, confirmed_at)[:most] if model else []
 
-        def unsettled(found: Iterable[pairs.Pair]) -> list[pairs.Pair]:
-            return list(islice((p for p in found if not batches[p[0]] & batches[p[1]]), most))
+        with self._read() as tx:  # others may have written while the facts were being compared
+            listed = items.fetch(tx, list(set(stale).union(*conflicts, *duplicates)), now)
+        facts = {fact.id: fact for fact in listed if isinstance(fact, Fact) and not fact.until}
 
-        stale = sorted((seen, id) for id, _, _, seen in current if seen <= cutoff)[:most]
-        wordings = {id: (key, text) for id, key, text, _ in current}
-        texts = [text for _, text in wordings.values()]
-        vectors = list(wordings), self._engine.index.embedder.embed(texts) if texts else None
-        conflicts, duplicates = map(unsettled, pairs.find(wordings, *vectors))
-        listed = {id for _, id in stale}.union(*conflicts, *duplicates)
-        with self._read() as tx:
-            facts = _still_current(tx, listed, now)
-
-        def whole(found: list[pairs.Pair]) -> list[tuple[Fact, Fact]]:
+        def whole(found: list[Pair]) -> list[tuple[Fact, Fact]]:
             return [(facts[a], facts[b]) for a, b in found if a in facts and b in facts]
 
-        return Review(
-            [facts[id] for _, id in stale if id in facts], whole(conflicts), whole(duplicates), []
+        stale_facts = [facts[id] for id in stale if id in facts]
+        return Review(stale_facts, whole(conflicts), whole(duplicates), contradicted)
+
+    def _pairs(self, current: list[Row], confirmations: list[Row]) -> list[list[Pair]]:
+        """The ids of the conflicts and of the duplicates that nobody has yet chosen to keep."""
+        indexed, vectors = self._engine.index.vectors(self._scope)
+        place = {id: position for position, id in enumerate(indexed)}
+        rows = [row for row in current if row["id"] in place]
+        ids = [row["id"] for row in rows]
+        batches = defaultdict(set)
+        for confirmation in confirmations:
+            batches[confirmation["item"]].add(confirmation["batch"])
+        found = pairs.find(
+            [claims.read(row["key"], row["text"]) for row in rows],
+            vectors[[place[id] for id in ids]],
+            settled=lambda a, b: not batches[ids[a]].isdisjoint(batches[ids[b]]),
         )
+        return [[(ids[a], ids[b]) for a, b in positions] for positions in found]
 
 
 def span(value: object, what: str) -> int:
@@ -85,9 +95,3 @@ def span(value: object, what: str) -> int:
     if not isinstance(value, timedelta) or not timedelta(0) <= value <= LONGEST_SPAN:
         raise InvalidInput(f"{what} must be a timedelta from 0 to 1,000 years.")
     return value // items.MICROSECOND
-
-
-def _still_current(tx: Transaction, ids: Iterable[int], now: int) -> dict[int, Fact]:
-    """Others may write while facts are being compared."""
-    found = items.fetch(tx, list(ids), now)
-    return {fact.id: fact for fact in found if isinstance(fact, Fact) and fact.until is None}

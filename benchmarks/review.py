@@ -1,0 +1,106 @@
+"""How well review tells conflicts and duplicates from other pairs, and how long it takes at scale.
+
+Accuracy uses the real embedder on review_pairs.tsv, which is model-labelled. The rules were written
+against its `tune` rows; its `check` rows were held back.
+
+Scale uses a synthetic embedder, a sum of random word vectors, so that filling the store is quick.
+Review embeds nothing, so its time does not depend on that. The share of planted pairs found does.
+"""
+
+import argparse
+import csv
+import random
+import tempfile
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from itertools import accumulate
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+
+from wellkept import Memory
+
+LABELS = ("conflict", "duplicate", "neither")
+VERBS = ("Enjoys", "Collects", "Studies", "Repairs", "Sells", "Reads about", "Paints", "Teaches")
+
+
+class WordSums:
+    name = "synthetic word sums"
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        return np.array([sum(map(word_vector, text.lower().split())) for text in texts])
+
+
+@cache
+def word_vector(word: str) -> np.ndarray:
+    return np.random.default_rng(zlib.crc32(word.encode())).standard_normal(384, np.float32)
+
+
+def accuracy(path: Path) -> None:
+    with Path(__file__).with_name("review_pairs.tsv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    counts: Counter[tuple[str, str, str]] = Counter()
+    with Memory(path) as memory:
+        for number, row in enumerate(rows):
+            user = memory.user(str(number))
+            user.remember_many([{"text": row["older"]}, {"text": row["newer"]}])
+            review = user.review()
+            listed = LABELS[0 if review.conflicts else 1 if review.duplicates else 2]
+            counts[row["part"], row["label"], listed] += 1
+    print(f"{'Label':16} listed as {'  '.join(LABELS)}")
+    for part in ("tune", "check"):
+        for label in LABELS:
+            cells = "  ".join(f"{counts[part, label, each]:{len(each)}}" for each in LABELS)
+            print(f"{part:6}{label:21}{cells}")
+
+
+def scale(path: Path, size: int) -> None:
+    chance = random.Random(0)
+    words = ["".join(chance.choices("bcfgklmnprtvz", k=7)) for _ in range(20_000)]
+    zipf = list(accumulate(1 / (rank + 20) for rank in range(len(words))))
+    texts = [
+        " ".join([chance.choice(VERBS), *chance.choices(words, cum_weights=zipf, k=6)])
+        for _ in range(size - size // 100)
+    ]
+    originals, half = chance.sample(texts, size // 100), size // 200
+    planted = {
+        "conflicts": {(text, f"No longer {text.lower()}") for text in originals[:half]},
+        "duplicates": {(text, f"The user {text.lower()}") for text in originals[half:]},
+    }
+    texts += sorted(newer for pairs in planted.values() for _, newer in pairs)
+    long_ago = datetime.now(UTC) - timedelta(days=90)
+    with Memory(path, embedder=WordSums(), clock=lambda: long_ago) as memory:
+        for first in range(0, size, 5_000):
+            memory.user("a").remember_many({"text": text} for text in texts[first : first + 5_000])
+
+    with Memory(path, embedder=WordSums()) as memory:
+        user = memory.user("a")
+        start = perf_counter()
+        review = user.review()
+        reviewing = perf_counter() - start
+        start = perf_counter()
+        user.facts()
+        listing = perf_counter() - start
+    print(f"\nReview of {size:,} facts from a cold start (synthetic embedder): {reviewing:.1f} s,")
+    print(f"{reviewing / listing:.0f} times as long as listing them. Stale: {len(review.stale):,}")
+    for kind, expected in planted.items():
+        found = {(older.text, newer.text) for older, newer in getattr(review, kind)}
+        hits, others = len(found & expected), len(found - expected)
+        print(f"Planted {kind}: found {hits:,} of {len(expected):,}, and {others:,} other pairs")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--facts", type=int, default=100_000)
+    size = parser.parse_args().facts
+    with tempfile.TemporaryDirectory() as folder:
+        accuracy(Path(folder) / "accuracy.db")
+        scale(Path(folder) / "scale.db", size)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""What a fact asserts, as far as its wording shows. The word lists are English.
+
+Embeddings tell that two facts share a topic, and not whether both can be true: by similarity,
+"Allergic to sesame" is closer to "Allergic to kiwi" than "Lives in Ghent" is to "Moved to Turin".
+"""
+
+import re
+from dataclasses import dataclass
+from threading import Lock
+
+import Stemmer
+
+Words = frozenset[str]
+
+OPENING_CHARS = 300  # a fact says what it is about early; the rest is only compared word by word
+
+# Words that a rewording may add or drop without changing what is claimed.
+FILLER = frozenset(
+    """a an the is are am was were be been being has have had do does did to of in on at for by with
+    as and that this it its i me my he she they his her their we our user s m ve re now currently
+    recently just always usually really very also still every each own owns use uses using like
+    likes love loves enjoy enjoys prefer prefers new got started""".split()
+)
+NEGATION = re.compile(
+    r"\b(?:no longer|not|no|never|any ?more|cannot|can't stand|\w+n't|used to|gave up|given up"
+    r"|stop(?:ped|s)|quits?|sold|hates?|dislikes?|avoids?)\b"
+)
+# "Prefers tea over coffee" asserts the tea and rejects the coffee.
+REJECTION = re.compile(r"(?:\bover|\binstead of|\brather than|, not) (\S+)|\bfrom (\S+)(?= to\b)")
+FIGURES = """one two three four five six seven eight nine ten monday tuesday wednesday thursday
+    friday saturday sunday january february march april june july august september october
+    november december"""
+PEOPLE = """wife husband partner son daughter mother father mum mom dad sister brother friend boss
+    colleague"""
+
+# What a person or thing has only one of at a time, and the ways of leading up to its value.
+IS = r"(?: is\b|\W{0,2}:)"
+ATTRIBUTES = {
+    "home": r"(?:(?:lives?|living|resides?|based|settled) in|(?:moved|relocated)(?: back)? to"
+    rf"|moved(?= from \S+ to\b))(?! an? | the )\b|(?:home|city|location){IS}",
+    "employer": r"(?:(?:works?|working|job) (?:at|for)|employed (?:at|by))(?! night| home)\b"
+    rf"|(?:employer|company){IS}",
+    "job": rf"(?:works?|working) as\b|(?:job(?: title)?|role|occupation){IS}",
+    "manager": rf"reports? to\b|(?:manager|boss){IS}",
+    "birthday": rf"born on\b|(?:birthday|date of birth){IS}",
+    "birthplace": r"born in(?! \d)\b",
+    "name": rf"goes by\b|name{IS}",
+    "car": rf"drives(?= an? )|car{IS}",
+    "time zone": rf"time ?zone{IS}",
+    "phone": rf"phone(?: number)?{IS}",
+    "email": rf"e-?mail(?: address)?{IS}",
+    "address": rf"address{IS}",
+    "editor": rf"editor{IS}",
+    "marriage": r"(?:is|am|got|now) (?=(?:single|married|divorced|engaged|widowed)\b)",
+    "diet": r"(?:is|am|went|became|now) (?:an? )?(?=(?:vegan|vegetarian|pescatarian)\b)"
+    r"|eats (?=meat\b)",
+    "favourite": rf"favou?rite \w+(?: \w+)?{IS}",
+}
+_NAMES = list(ATTRIBUTES)
+_LEAD = re.compile(rf"\b(?:{'|'.join(f'({lead})' for lead in ATTRIBUTES.values())})")
+_VALUE_END = re.compile(r"[,;(]|\.(?:\s|$)| (?:and|but|with|since|for|in|as|at|to|last|because) ")
+# "The database is MySQL" or "Prefers dark mode", but not "Sam is allergic to cats".
+_CHOICE = re.compile(
+    r"\b(?:prefers?|preferred|default)\b|\b(?: is| are|\W{0,2}:) (?!\w+ing\b|\w+ (?:to|in|of|at) )"
+)
+_WORD = re.compile(r"[^\W_]+[+#]*")
+_STEMMER, _STEMMER_LOCK = Stemmer.Stemmer("english"), Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A fact's words, stemmed and sorted by the part they play."""
+
+    sequence: tuple[str, ...]
+    words: Words
+    figures: Words  # numbers, weekdays and months, which are not among `words`
+    names: Words  # the words that say who or what is meant
+    rejected: Words
+    negative: bool
+    choice: Words | None  # the subject, if the fact picks one option for it
+    subject: Words
+    attributes: dict[str, Words]
+
+
+def read(key: str | None, text: str) -> Claim:
+    if key and len(text.split(maxsplit=2)) <= 2:
+        text = f"{key.replace('_', ' ')}: {text}"  # a bare value means nothing without its key
+    plain = text.casefold().replace("’", "'")
+    rejected = [word for pair in REJECTION.findall(plain) for word in _content(" ".join(pair))]
+    asserted, negations = NEGATION.subn("", REJECTION.sub("", plain) if rejected else plain)
+    sequence = _content(asserted)
+    figures = frozenset(word for word in sequence if word in _FIGURES or word[0].isdigit())
+    capitalised = " ".join(word for word in _WORD.findall(text)[1:] if word[0].isupper())
+    opening = asserted[:OPENING_CHARS]
+    choice = _CHOICE.search(opening)
+    leads = list(_LEAD.finditer(opening))
+    attributes = {}
+    for lead in leads:
+        name = _NAMES[(lead.lastindex or 1) - 1]
+        value = _VALUE_END.split(opening[lead.end() :].strip().removeprefix("to "), 1)[0]
+        topic = " ".join(_content(lead[0])[1:]) if name == "favourite" else ""
+        attributes[name + topic] = frozenset(_content(value))
+    return Claim(
+        sequence=tuple(sequence),
+        words=frozenset(sequence) - figures,
+        figures=figures,
+        names=_PEOPLE.intersection(sequence).union(_content(capitalised.casefold())) - figures,
+        rejected=frozenset(rejected),
+        negative=bool(negations),
+        choice=frozenset(_content(opening[: choice.start()])) if choice else None,
+        subject=frozenset(_content(opening[: leads[0].start()] if leads else "")),
+        attributes=attributes,
+    )
+
+
+def _content(text: str) -> list[str]:
+    with _STEMMER_LOCK:  # a stemmer holds state
+        stems: list[str] = _STEMMER.stemWords([w for w in _WORD.findall(text) if w not in FILLER])
+    return stems
+
+
+_FIGURES, _PEOPLE = frozenset(_content(FIGURES)), frozenset(_content(PEOPLE))
