@@ -1,0 +1,5 @@
+"""The web page: see and correct what is remembered, with no script and nothing from elsewhere."""
+
+from wellkept.server.web.app import create_local_web, create_web
+
+__all__ = ["create_local_web", "create_web"]

@@ -1,0 +1,138 @@
+"""Puts the pages behind their checks: sign-in, where a form came from, and the right to write."""
+
+import logging
+import secrets
+from collections.abc import Iterable
+from dataclasses import asdict
+from urllib.parse import urlencode
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Send
+from starlette.types import Scope as Connection
+from wellkept.server.logs import trace
+
+from wellkept import (
+    Conflict,
+    InvalidInput,
+    Memory,
+    NotFound,
+    Scope,
+    StoreUnavailable,
+    WellkeptError,
+)
+from wellkept.server.web.access import Door, KeyDoor, LinkDoor, from_another_site, same
+from wellkept.server.web.routes import BY_KEY, BY_LINK, PAGES, Page
+from wellkept.server.web.visit import Visit
+
+logger = logging.getLogger(__name__)
+
+STATIC = ("wellkept.server.web", "static")
+FORM_BYTES = 1_500_000  # the longest fact, with every character sent as twelve bytes
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; img-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+STATUSES = ((NotFound, 404), (Conflict, 409), (InvalidInput, 400), (StoreUnavailable, 503))
+
+
+def create_web(memory: Memory) -> Starlette:
+    """The page for a server to mount. Visitors sign in with one of the store's API keys."""
+    return _site(memory, KeyDoor(memory), (*BY_KEY, *PAGES))
+
+
+def create_local_web(memory: Memory, scope: Scope | None = None) -> tuple[Starlette, str]:
+    """The page for one person at this machine, and the path of the link that opens it once.
+
+    The link leads to `scope`, or else to the list of users.
+    """
+    door = LinkDoor()
+    # Cookies ignore ports. A path that nobody can guess keeps ours from other local servers.
+    root = f"/{secrets.token_hex(6)}"
+    elsewhere = PlainTextResponse("Open the link that `wellkept ui` printed.", 404, HEADERS)
+    app = Starlette(
+        routes=[Mount(root, _site(memory, door, (*BY_LINK, *PAGES))), Mount("", elsewhere)],
+        # A site whose name has been pointed at this machine still sends that name as its Host.
+        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])],
+    )
+    query = urlencode({"token": door.token} | (asdict(scope) if scope else {}))
+    return app, f"{root}/open?{query}"
+
+
+def _site(memory: Memory, door: Door, pages: Iterable[Page]) -> Starlette:
+    def route(page: Page) -> Route:
+        async def endpoint(request: Request) -> Response:
+            form = await request.form(max_files=0, max_fields=50, max_part_size=FORM_BYTES)
+            return await run_in_threadpool(_answer, page, Visit(memory, door, request, form))
+
+        return Route(page.path, endpoint, methods=[page.method], max_body_size=FORM_BYTES)
+
+    def no_such_page(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        reason = "There is no page at this address." if error.status_code == 404 else error.detail
+        return Visit(memory, door, request).show("problem", error.status_code, error=reason)
+
+    return Starlette(
+        routes=[*map(route, pages), Mount("/static", StaticFiles(packages=[STATIC]))],
+        middleware=[Middleware(_with_headers)],
+        exception_handlers={HTTPException: no_such_page},
+    )
+
+
+def _with_headers(app: ASGIApp) -> ASGIApp:
+    async def respond(connection: Connection, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        await app(connection, receive, send_with_headers)
+
+    return respond
+
+
+def _answer(page: Page, visit: Visit) -> Response:
+    if page.method == "POST" and from_another_site(visit.request.headers):
+        return _refuse(visit, "This form came from another site, so nothing was done.")
+    try:
+        return _turn_away(page, visit) or page.answer(visit)
+    except WellkeptError as error:
+        status = next((code for kind, code in STATUSES if isinstance(error, kind)), 500)
+        if page.form and visit.scope and status != 404:
+            return visit.show(page.form, status, error=error)
+        return visit.show("problem", status, error=error, typed=visit.typed("text"))
+    except Exception as error:
+        logger.error("%s %s failed.\n%s", page.method, page.path, trace(error))
+        reason = "This is a fault in wellkept. The server's log says where."
+        return visit.show("problem", 500, error=reason, typed=visit.typed("text"))
+
+
+def _turn_away(page: Page, visit: Visit) -> Response | None:
+    if page.needs == "nothing":
+        return None
+    visit.grant = visit.door.grant(visit.secret)
+    if visit.grant is None:
+        return visit.show("sign_in", 401, typed=visit.typed("text"))
+    if page.method == "POST" and not same(visit.typed("token"), visit.token):
+        reason = "This form is from an earlier sign-in. Open its page again."
+        return _refuse(visit, reason, typed=visit.typed("text"))
+    if page.needs == "write" and not visit.writable:
+        return _refuse(visit, "Your key is read-only, so it cannot change anything.")
+    return None
+
+
+def _refuse(visit: Visit, reason: str, typed: str = "") -> Response:
+    return visit.show("problem", 403, error=reason, typed=typed)

@@ -1,0 +1,117 @@
+"""Adding, correcting, replacing, pinning, retiring and restoring facts."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from wellkept import Fact, InvalidInput, NotFound
+from wellkept.core.sections import sections_of
+from wellkept.server.web.rendering import fingerprint
+from wellkept.server.web.visit import Visit
+
+FIELDS = ("text", "section", "key", "tags", "importance", "pinned")
+SOURCE = "web"
+
+
+def blank(visit: Visit) -> Response:
+    return _form(visit, {"importance": "0.5"})
+
+
+def filled(visit: Visit) -> Response:
+    fact = _fact(visit)
+    ended = "yes" if fact.until else ""
+    return _form(visit, _as_typed(fact) | {"seen": fingerprint(fact), "ended": ended})
+
+
+def add(visit: Visit) -> Response:
+    fact = visit.user.remember(**_arguments(visit), source=SOURCE, allow_secrets=_allowed(visit))
+    return _show(visit, fact, "saved")
+
+
+def save(visit: Visit) -> Response:
+    fact, arguments = _fact(visit), _arguments(visit)
+    if visit.typed("seen") != fingerprint(fact):
+        values = {**visit.form, "seen": fingerprint(fact)}
+        error = "This fact has changed since you opened it. Save again to write over that change."
+        return visit.show("fact_form", 409, values=values, error=error, changed=fact)
+
+    # A form cannot hold every value as it is, such as a tag with a comma, so only edits count.
+    before = _as_typed(fact)
+    edits = {name: arguments[name] for name in FIELDS if visit.typed(name) != before[name]}
+    if visit.typed("how") != "replace":
+        return _show(visit, visit.user.update(fact.id, **edits, allow_secrets=_allowed(visit)))
+    if "text" not in edits:
+        raise InvalidInput("A new version needs new text. To change the rest, save a correction.")
+    successor = visit.user.remember(
+        **{name: getattr(fact, name) for name in FIELDS} | edits,
+        metadata=fact.metadata,
+        source=SOURCE,
+        replaces=fact.id,
+        allow_secrets=_allowed(visit),
+    )
+    # A replacement inherits these when they are left out, but here they were taken off.
+    cleared = {name: edits[name] for name in ("key", "section", "pinned") if not edits.get(name, 1)}
+    if cleared:
+        visit.user.update(successor.id, **cleared)
+    return _show(visit, successor, "replaced")
+
+
+def pin(visit: Visit) -> Response:
+    fact = visit.user.update(visit.id, pinned=bool(visit.typed("pinned")))
+    return visit.go_back(visit.url(f"/items/{fact.id}"))
+
+
+def retire(visit: Visit) -> Response:
+    fact = visit.user.retire(visit.id)
+    return visit.go_back(visit.url(f"/items/{fact.id}", done="retired", about=fact.id))
+
+
+def restore(visit: Visit) -> Response:
+    fact = visit.user.restore(visit.id)
+    return visit.go_back(visit.url(f"/items/{fact.id}", done="restored"))
+
+
+def _fact(visit: Visit) -> Fact:
+    found = visit.user.get(visit.id)
+    if not isinstance(found, Fact):
+        raise NotFound(f"{found.id} is not a fact, and only facts can be edited.")
+    return found
+
+
+def _form(visit: Visit, values: dict[str, str]) -> Response:
+    return visit.show("fact_form", values=values, sections=sections_of(visit.user))
+
+
+def _show(visit: Visit, fact: Fact, done: str = "saved") -> Response:
+    return visit.go(visit.url(f"/items/{fact.id}", done=done))
+
+
+def _as_typed(fact: Fact) -> dict[str, str]:
+    """What the form sends back if nobody touches it."""
+    return {
+        "text": fact.text.replace("\r\n", "\n").replace("\r", "\n"),
+        "section": fact.section or "",
+        "key": fact.key or "",
+        "tags": ", ".join(fact.tags),
+        "importance": f"{fact.importance:g}",
+        "pinned": "yes" if fact.pinned else "",
+    }
+
+
+def _arguments(visit: Visit) -> dict[str, Any]:
+    try:
+        importance = float(visit.typed("importance") or 0.5)
+    except ValueError:
+        raise InvalidInput("Importance must be a number from 0 to 1.") from None
+    return {
+        "text": visit.typed("text").strip(),
+        "section": visit.typed("section").strip() or None,
+        "key": visit.typed("key").strip() or None,
+        "tags": [tag.strip() for tag in visit.typed("tags").split(",") if tag.strip()],
+        "importance": importance,
+        "pinned": bool(visit.typed("pinned")),
+    }
+
+
+def _allowed(visit: Visit) -> bool:
+    return bool(visit.typed("allow_secrets"))

@@ -1,0 +1,22 @@
+"""Forgetting, after a look at all that would go."""
+
+from starlette.responses import Response
+
+from wellkept.server.web.rendering import fingerprint
+from wellkept.server.web.visit import PAGE_SIZE, Visit
+
+LISTS = {"fact": "/facts", "log": "/log", "message": "/threads", "document": "/facts"}
+
+
+def preview(visit: Visit) -> Response:
+    return visit.show("forget", plan=visit.user.forget(visit.id, dry_run=True), listed=PAGE_SIZE)
+
+
+def forget(visit: Visit) -> Response:
+    kind = visit.user.get(visit.id).kind
+    plan = visit.user.forget(visit.id, dry_run=True)
+    if visit.typed("seen") != fingerprint(plan.ids):
+        error = "This list has changed since you saw it, so nothing was erased. Look it over again."
+        return visit.show("forget", 409, plan=plan, listed=PAGE_SIZE, error=error)
+    gone = visit.user.forget(visit.id)
+    return visit.go(visit.url(LISTS[kind], done="forgotten", about=len(gone.items)))
