@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wellkept.errors import InvalidInput
 from wellkept.storage.copies import written_whole
+from wellkept.storage.ids import last_id, use_up_to
 from wellkept.storage.sqlite import SqliteStore
 from wellkept.storage.store import Store, Transaction
 
@@ -34,4 +35,4 @@ def _copy_from_postgres(old: Transaction, new: Transaction) -> None:
         old.run(f"DECLARE all_{table} CURSOR FOR SELECT {listed} FROM {table}")
         while rows := old.rows(f"FETCH 1000 FROM all_{table}"):
             new.run_many(insert, rows)
-    new.set_setting("last id", str(old.value("SELECT last_value FROM ids")))
+    use_up_to(new, last_id(old))

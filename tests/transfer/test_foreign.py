@@ -1,0 +1,213 @@
+import io
+import json
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from wellkept import Conflict, InvalidInput, Scope
+from wellkept.formats.timestamps import moment
+
+SAMPLES = Path(__file__).parent / "samples"
+MORNING = datetime(2025, 3, 14, 9, 30, tzinfo=UTC)
+SECRET = "-----BEGIN RSA PRIVATE KEY-----\nXk29fLq7vTzMIIEowIBAAKCAQEA7bq98s1k3Jd0aLw4\n"
+
+
+def file(*values):
+    return io.StringIO("\n".join(json.dumps(value) for value in values))
+
+
+@pytest.fixture
+def local(open_memory, path):
+    """Reading a file is the same on both stores."""
+    return open_memory(path).user("a")
+
+
+def test_mem0(memory):
+    imported = memory.import_(SAMPLES / "mem0.json")
+    assert (imported.format, imported.added, imported.scopes) == ("mem0", 2, (Scope("ada"),))
+    dessert, home = memory.user("ada").facts()
+    assert (dessert.tags, dessert.source, dessert.metadata) == (
+        ("food",),
+        "planner",
+        {"topic": "food"},
+    )
+    assert dessert.at == datetime(2025, 3, 14, 16, 30, 0, 250_000, UTC)
+    assert (home.at.month, home.metadata) == (4, {"run_id": "run-7"})
+    assert memory.user("ada").recall("which city?")[0].id == home.id
+
+
+def test_two_users_are_never_mixed(memory, user):
+    dump = [{"memory": "Rows", "user_id": "ada"}, {"memory": "Sails", "user_id": 7}]
+    with pytest.raises(InvalidInput, match=r"Record 2: .* mixed"):
+        user.import_(file(dump))
+    memory.import_(file(dump), project="boats")
+    assert memory.scopes() == [Scope("7", "boats"), Scope("ada", "boats")]
+
+
+def test_mcp(local):
+    local.import_(SAMPLES / "mcp.jsonl")
+    assert [(fact.text, fact.section) for fact in local.facts()] == [
+        ("Zoë: Plays oboe", "Zoë"),
+        ("Zoë: Speaks Dutch", "Zoë"),
+        ("Harbour Band: orchestra", "Harbour Band"),
+        ("Zoë plays in Harbour Band", "Zoë"),
+    ]
+
+
+def test_key_values(local):
+    old = local.remember("Lisbon", key="home")
+    local.import_(SAMPLES / "facts.json")
+    assert {fact.key: fact.text for fact in local.facts()} == {
+        "home": "São Paulo",
+        "shoe size": "41",
+        "languages": "Portuguese, Dutch",
+        "editor.theme": "dark",
+        "diet": "vegetarian",
+    }
+    assert len(local.history(old.id)) == 2
+    assert local.facts(key="diet")[0].at == MORNING
+
+
+def test_a_list(local):
+    local.import_(SAMPLES / "list.json")
+    fact, _ = local.facts()
+    assert (fact.at, fact.tags, fact.importance) == (MORNING, ("work", "places"), 0.8)
+
+
+def test_a_transcript_may_grow_but_not_differ(user):
+    turns = [json.loads(line) for line in (SAMPLES / "chat.jsonl").read_text("utf-8").splitlines()]
+    assert user.import_(file({"messages": turns[:2]}), thread="chat").added == 2
+    assert user.import_(SAMPLES / "chat.jsonl").added == 2
+    stored = user.thread("chat").messages()
+    assert [message.content for message in stored] == [turn["content"] for turn in turns]
+    assert (stored[0].at, stored[1].tool_calls) == (MORNING, turns[1]["tool_calls"])
+    assert user.recall("Sundays", kinds=["message"])[0].id == stored[0].id
+    with pytest.raises(Conflict, match="Record 1: the thread 'chat' has another message"):
+        user.import_(file([{"role": "user", "content": "Hello"}]), thread="chat")
+
+
+def test_several_conversations_in_one_file(local):
+    same = {"messages": [{"role": "Human", "content": "ok"}] * 2}
+    assert local.import_(file(same, same, same | {"session_id": "s"}), thread="t").added == 6
+    assert {thread.id for thread in local.threads()} == {"t-1", "t-2", "s"}
+
+
+@pytest.mark.parametrize(
+    ("value", "format"),
+    [
+        ({"role": "user", "content": "Hello"}, "transcript"),
+        ({"id": "1", "memory": "Rows"}, "mem0"),
+        ({"entities": [{"name": "Zoë", "observations": ["Rows"]}], "relations": []}, "mcp"),
+        ({"memory": "16 GB"}, "key-value"),
+        ({"role": "engineer"}, "key-value"),
+        ({"type": "entity"}, "key-value"),
+        ({"items": ["rope", "oar"]}, "key-value"),
+        ({"results": []}, "empty"),
+        ([], "empty"),
+    ],
+)
+def test_a_file_of_one_value_is_told_apart(local, value, format):
+    assert local.import_(file(value)).format == format
+
+
+@pytest.mark.parametrize("sample", sorted(each.name for each in SAMPLES.iterdir()))
+def test_again_with_a_bom_crlf_and_blank_lines_adds_nothing(local, sample, clock):
+    first = local.import_(SAMPLES / sample, thread="t")
+    for fact in local.facts()[:1]:
+        local.remember("Corrected since", replaces=fact.id)
+    before = list(local.records())
+    clock.advance(days=1)
+    saved = b"\xef\xbb\xbf\r\n" + (SAMPLES / sample).read_bytes().replace(b"\n", b"\r\n \r\n")
+    again = local.import_(io.BytesIO(saved), thread="t")
+    assert (again.added, again.present) == (0, first.added)
+    assert list(local.records()) == before
+
+
+def test_secrets_are_skipped_and_reported(local):
+    records = [{"content": "Owns a canoe"}, {"content": SECRET}, {"content": " "}]
+    imported = local.import_(file(records))
+    assert [skipped.position for skipped in imported.skipped] == ["Record 2", "Record 3"]
+    assert "Xk29" not in repr(imported)
+    assert [fact.text for fact in local.facts()] == ["Owns a canoe"]
+    assert local.import_(file(records), allow_secrets=True).added == 1
+
+
+GOOD = b'{"content": "Owns a canoe"}\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b" \n", "empty"),
+        (GOOD + b'\n{"content": "cut', "Line 3, column 13: not valid JSON"),
+        (b'[\n{"content": "a"},\n]', r"Line [23], column \d+: not valid JSON"),
+        (GOOD + b'{"text": "a"}', "Line 2: content is missing"),
+        (GOOD + b'{"content": "a", "importance": 7}', "Line 2: importance"),
+        (GOOD + b'{"content": "a", "timestamp": "01/02/2025"}', "Line 2: timestamp is '01/02"),
+        (GOOD + b'{"content": "\\ud800"}', "Line 2: .* surrogate"),
+        (b'[{"content": "a"}, 5]', "Record 2: expected an object"),
+        (b'[{"colour": "red"}]', "Record 1: .* no format"),
+        (b'{"a": "b", "a": "c"}', "'a' twice"),
+        (b"[" * 100_000, "too deeply"),
+        ('{"é": 1}'.encode("cp1252"), "UTF-8"),
+        ('{"a": 1}'.encode("utf-16"), "UTF-8"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_record_is_named_and_nothing_is_added(local, content, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        local.import_(io.BytesIO(content))
+    assert local.facts() == []
+
+
+def test_a_failure_while_writing_leaves_no_half(user):
+    user.thread("b").add("user", "Hello")
+    turns = [{"role": "user", "content": "Goodbye", "thread_id": name} for name in "ab"]
+    with pytest.raises(Conflict):
+        user.import_(file(turns))
+    assert [thread.id for thread in user.threads()] == ["b"]
+
+
+def test_while_embedding_no_lock_is_held_and_nothing_is_in_the_clear(
+    memory, user, tmp_path, monkeypatch
+):
+    (spool := tmp_path / "spool").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(spool))
+    seen = []
+
+    def progress(done, total):
+        with memory._engine.store.write(wait=False):
+            waiting = b"".join(each.read_bytes() for each in spool.glob("*/*"))
+        seen.append((done, total, len(waiting) > 10_000, b"arzipan" in waiting))
+
+    user.import_(file([{"content": f"Marzipan {n}"} for n in range(130)]), progress=progress)
+    assert seen == [(128, 130, True, False), (130, 130, True, False)]
+    assert not list(spool.iterdir())
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        1741944600,
+        1741944600000.0,
+        "1741944600000",
+        "2025-03-14 10:30+01:00",
+        "2025/03/14 09:30 UTC",
+        "14.03.2025 09:30Z",
+        "3/14/2025 9:30 AM GMT",
+        "Fri, 14 Mar 2025 09:30:00 GMT",
+        "Fri Mar 14 2025 10:30:00 GMT+0100 (Central European Standard Time)",
+    ],
+)
+def test_spellings_of_one_time(written):
+    assert moment(written, "at") == MORNING
+
+
+@pytest.mark.parametrize(
+    "written", ["01/02/2025", "March 14", "09:30", "2025-03-14 09:30 CST", 45730, 1e30, True, [1]]
+)
+def test_an_uncertain_time_is_refused(written):
+    with pytest.raises(InvalidInput, match="not one certain time"):
+        moment(written, "at")
