@@ -10,6 +10,9 @@ from wellkept import limits
 from wellkept.core import blocks, checks, messages, prompt, recalled, traces
 from wellkept.core.clock import When
 from wellkept.core.engine import Engine, Scoped
+from wellkept.core.promotion import Promoting, Promotion
+from wellkept.core.window import Window
+from wellkept.core.windowing import Windowing
 from wellkept.errors import InvalidInput, NotFound
 from wellkept.records import Item, Message, Scope, ThreadInfo
 from wellkept.storage import Transaction, items, threads
@@ -33,6 +36,11 @@ class Thread(Scoped):
         super().__init__(engine, scope)
         self.id = checks.name(id, "A thread's id")
         self._ttl: int | None = None
+
+    @property
+    def has_model(self) -> bool:
+        """Whether the store was opened with a model, as summaries and promotion need."""
+        return self._engine.model is not None
 
     def add(
         self,
@@ -105,6 +113,33 @@ class Thread(Scoped):
             summary=row["summary"],
             revision=row["revision"],
         )
+
+    def window(self, budget: int = 4000, *, recall: int = 0, prefix: str = "") -> Window:
+        """What to send now: the recent turns, after a summary of the older ones.
+
+        It is a valid request within `budget` tokens, except that the newest question always goes
+        in whole. `recall` is how many of those tokens may go to memories, which are attached to
+        that question and replayed with it. `prefix` stands for whatever else you send first, such
+        as a system prompt: when it changes, the reasoning that was bound to it is left out.
+        """
+        budget = checks.whole(budget, "budget", 0, limits.BUDGET_TOKENS)
+        return Windowing(self._engine, self._scope, self.id, budget).cut(
+            checks.whole(recall, "recall", 0, limits.BUDGET_TOKENS),
+            checks.string(prefix, "prefix", limits.CONTENT_CHARS),
+        )
+
+    def promote(self) -> Promotion:
+        """Have the model extract facts from the turns that it has not yet read.
+
+        If it fails, `ModelError` is raised and the next call reads those turns again.
+        """
+        return Promoting(self._engine, self._scope).promote(self.id)
+
+    def close(self) -> Promotion:
+        """Promote what is left, if there is a model, and archive."""
+        promotion = self.promote() if self.has_model else Promotion()
+        self.archive()
+        return promotion
 
     def archive(self) -> None:
         """Mark the thread as finished. It stays readable and searchable."""

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from wellkept.errors import InvalidInput, ModelError, WellkeptError
-from wellkept.models.language_sdks import AnthropicModel, OpenAIModel
+from wellkept.models.language_anthropic import AnthropicModel
+from wellkept.models.language_openai import OpenAIModel
 from wellkept.records import Usage
 
 if TYPE_CHECKING:

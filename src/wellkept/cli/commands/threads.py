@@ -1,0 +1,111 @@
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from wellkept import Message, NotFound, Thread, as_dict
+from wellkept.cli import options as opt
+from wellkept.cli.output import print_json, say, table, when
+from wellkept.cli.session import Session, confirm, with_session
+from wellkept.records import ThreadInfo
+
+app = Typer(
+    help="List, read, archive and erase conversations.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_help_panel="Agents",
+)
+
+Name = Annotated[str, Argument(help="The thread's id, as `threads list` shows it.")]
+
+
+@app.command("list")
+@with_session
+def list_(
+    session: Session,
+    archived: Annotated[
+        bool | None, Option("--archived/--open", help="List only these. Default: both.")
+    ] = None,
+    limit: Annotated[int | None, Option(help="The most to list.")] = None,
+    after: Annotated[str | None, Option(help="Start after this thread.")] = None,
+    as_json: opt.Json = False,
+) -> None:
+    """List the threads, the most recently written first."""
+    threads = session.user.threads(archived=archived, limit=limit, after=after)
+    found = [info for thread in threads if (info := thread.info())]
+    if as_json:
+        return print_json(found)
+    zone = session.memory.timezone
+    rows = (
+        (
+            info.messages,
+            when(info.updated_at, zone),
+            when(info.updated_at + info.ttl, zone) if info.ttl else "",
+            "archived" * info.archived,
+            info.id,
+        )
+        for info in found
+    )
+    table(("Messages", "Written", "Expires", "State", "Thread"), rows, empty="No threads.")
+
+
+@app.command()
+@with_session
+def show(
+    session: Session,
+    id: Name,
+    last: Annotated[int | None, Option(help="Show only the newest this many.")] = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Print a thread's summary and messages."""
+    thread, info = _existing(session, id)
+    messages = thread.messages() if last is None else thread.last(last)
+    if as_json:
+        return print_json({"thread": as_dict(info), "messages": messages})
+    if info.summary:
+        say(f"Summary: {info.summary}\n")
+    zone = session.memory.timezone
+    rows = ((m.id, when(m.at, zone), m.speaker or m.role, _shown(m)) for m in messages)
+    table(("Id", "When", "Who", "Text"), rows, empty="No messages.")
+
+
+@app.command()
+@with_session
+def archive(session: Session, id: Name) -> None:
+    """Mark a thread as finished. It stays searchable, and a new message reopens it."""
+    _existing(session, id)[0].archive()
+    say(f"Archived {id}.")
+
+
+@app.command()
+@with_session
+def delete(session: Session, id: Name, yes: opt.Yes = False) -> None:
+    """Erase a thread for good. The facts promoted from it stay."""
+    thread, info = _existing(session, id)
+    if not yes:
+        confirm(f"Erase {id!r}, with its {info.messages:,} messages?")
+    say(f"Erased {id}. Messages: {thread.delete():,}.")
+
+
+@app.command()
+@with_session
+def sweep(session: Session, as_json: opt.Json = False) -> None:
+    """Erase the expired threads and documents of every user."""
+    swept = session.memory.sweep()
+    if as_json:
+        return print_json(swept)
+    say(
+        f"Erased threads: {swept.threads:,}. Messages: {swept.messages:,}. "
+        f"Documents: {swept.documents:,}."
+    )
+
+
+def _existing(session: Session, id: str) -> tuple[Thread, ThreadInfo]:
+    thread = session.user.thread(id)
+    if not (info := thread.info()):
+        raise NotFound(f"There is no thread {id!r}.")
+    return thread, info
+
+
+def _shown(message: Message) -> str:
+    plain = message.content if isinstance(message.content, str) else ""
+    return message.text or plain or "(a tool call or result)"

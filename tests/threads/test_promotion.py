@@ -1,0 +1,133 @@
+import json
+
+import pytest
+from standin import Reply, by_rule
+from standin.turns import exchange
+
+from wellkept import InvalidInput, ModelError
+
+
+def deciding(*decisions):
+    return Reply(json.dumps({"decisions": decisions}))
+
+
+def test_facts_are_added_then_replaced_and_outlive_their_thread(keeper, standin):
+    thread = keeper.thread("t")
+    said = thread.add("user", "I live in Lisbon.")
+    promotion = thread.promote()
+    [added] = promotion.changes
+    assert (added.action, added.sources) == ("add", (said.id,))
+    assert promotion.usage.input_tokens > 0
+    assert (thread.promote().changes, len(standin.requests)) == ((), 1)
+    thread.add("user", "I moved to Porto.")
+    assert thread.close().changes[0].replaced == added.fact.id
+    assert thread.info().archived
+    thread.delete()
+    assert [fact.text for fact in keeper.facts()] == ["Lives in Porto"]
+
+
+def test_a_retirement_with_its_reason(person, standin):
+    fact = person.remember("Owns a bike")
+    said = person.thread("t").add("user", "The bike is gone, it was stolen")
+    standin.queue.append(
+        deciding({"action": "retire", "fact": fact.id, "sources": [said.id], "reason": "x"})
+    )
+    [change] = person.thread("t").promote().changes
+    assert (change.action, change.reason, person.facts()) == ("retire", "x", [])
+
+
+def test_the_model_reads_only_what_was_said(person, standin):
+    person.remember("Plays oboe")
+    key = "-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEAquince\n-----END RSA PRIVATE KEY-----"
+    thread = person.thread("t")
+    thread.add("system", "quince prompt")
+    assert (thread.promote().changes, standin.requests) == ((), [])
+    thread.add("user", f"{person.context().text}\n\nping ok {key}")
+    thread.add("assistant", [{"type": "thinking", "thinking": "quince", "signature": "s"}])
+    thread.extend(exchange("openai", ("c", "look", {"for": "quince"}, "quince")))
+    thread.add("user", "thanks!")
+    assert thread.promote().changes == ()
+    [request] = standin.requests
+    assert "quince" not in request.text
+    assert "oboe" not in str(request.records("New messages:"))
+
+
+def test_dates_and_language_are_those_of_the_message(person, standin):
+    said = person.thread("t").add("user", "Ich spiele Cello, seit gestern", at="2024-03-01T10:00")
+    text = "Spielt seit 2024-02-29 Cello"
+    standin.queue.append(deciding({"action": "add", "text": text, "sources": [said.id]}))
+    [fact] = person.thread("t").promote().facts
+    assert (fact.text, fact.at) == (text, said.at)
+    assert standin.requests[0].records("New messages:")[0]["date"] == "2024-03-01 Friday"
+    assert "2026" not in standin.requests[0].text
+
+
+@pytest.mark.parametrize(
+    "failure", [[Reply('{"decisions": [{"act')], [Reply("{}", stop="max_tokens")], [500] * 3]
+)
+def test_a_failure_is_raised_and_the_turns_are_read_again(person, standin, failure):
+    thread = person.thread("t")
+    thread.add("user", "I am allergic to kiwi")
+    standin.queue += failure
+    with pytest.raises(ModelError):
+        thread.close()
+    assert not thread.info().archived
+    assert [fact.text for fact in thread.promote().facts] == ["Allergic to kiwi"]
+
+
+def test_code_checks_every_id_that_the_model_names(open_memory, path, standin):
+    memory = open_memory(path, model="anthropic:x")
+    theirs, user = memory.user("b").remember("Owns a canoe"), memory.user("a")
+    newer = user.remember("Owns a kayak")
+    said = user.thread("t").add("user", "I have a boat", at="2020-01-01").id
+    reply = user.thread("t").add("assistant", "You must love sailing").id
+    bad = [
+        {"action": "add", "text": "Loves sailing", "sources": [reply]},
+        {"action": "add", "text": "Invented", "sources": [said, 999]},
+        {"action": "add", "text": "Uncited", "sources": []},
+        {"action": "add", "sources": [said]},
+        {"action": "add", "text": "The password is [secret]", "sources": [said]},
+        {"action": "retire", "fact": theirs.id, "sources": [said]},
+        {"action": "replace", "fact": newer.id, "text": "Old news", "sources": [said]},
+    ]
+    standin.queue.append(deciding(*bad, {"action": "add", "text": "Has a boat", "sources": [said]}))
+    promotion = user.thread("t").promote()
+    assert (len(promotion.rejected), len(promotion.changes)) == (len(bad), 1)
+    assert [fact.text for fact in user.facts()] == ["Owns a kayak", "Has a boat"]
+    assert memory.user("b").facts() == [theirs]
+
+
+def test_writes_and_a_second_promotion_go_through_during_the_call(keeper, standin):
+    thread = keeper.thread("t")
+    thread.add("user", "I am allergic to kiwi")
+
+    def meanwhile(request):
+        standin.answer = by_rule
+        thread.promote()
+        return by_rule(request)
+
+    standin.answer = meanwhile
+    assert thread.promote().changes == ()
+    assert len(keeper.facts()) == 1
+
+
+def test_any_object_with_complete_is_a_model(open_memory, path):
+    class Own:
+        def complete(self, system, prompt, schema):
+            if schema is None:
+                raise TimeoutError("too slow")
+            return f"```json\n{deciding({'action': 'add', 'text': 'Rows', 'sources': [said.id]}).text}\n```"
+
+    thread = open_memory(path, model=Own()).user("a").thread("t")
+    said = thread.add("user", "I row")
+    assert thread.promote().facts[0].text == "Rows"
+    thread.add("user", "And?")
+    assert "too slow" in thread.window(budget=1).error
+
+
+def test_a_missing_or_misnamed_model_is_explained(open_memory, path):
+    for bad in ("claude", "anthropic:", object()):
+        with pytest.raises(InvalidInput, match="anthropic:ID"):
+            open_memory(path, model=bad)
+    with pytest.raises(ModelError, match="needs a model"):
+        open_memory(path).user("a").thread("t").promote()

@@ -1,0 +1,34 @@
+import pytest
+
+from wellkept.tools import MemoryTools
+
+
+def test_remember_names_the_fact_that_it_may_outdate(user):
+    tools, old = MemoryTools(user), user.remember("Lives in Ghent")
+    assert f"#{old.id})" in tools.call("remember", '{"text": "Lives in Turin"}').text
+    tools.call("remember", {"text": "Lives in Turin", "replaces": old.id})
+    [fact] = user.facts()
+    tools.call("update", {"id": fact.id, "text": "Lives in Torino"})
+    tools.call("log", {"text": "Unpacked in Torino"})
+    assert tools.call("recall", {"query": "Torino"}).text.count("Torino") == 2
+    assert "Torino" not in tools.call("forget", {"id": fact.id}).text
+    assert user.facts() == []
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("remember", {"text": "x", "user": "b"}),
+        ("remember", '{"text": "cut o'),
+        ("remember", {"text": " "}),
+        ("forget", {"id": 1}),
+        ("forget", {"id": True}),
+        ("update", {"id": 1, "text": "x"}),
+        ("erase", {}),
+    ],
+)
+def test_a_bad_call_is_an_answer_and_stays_in_its_scope(open_memory, path, name, arguments):
+    memory = open_memory(path)
+    theirs = memory.user("b").remember("Owns a canoe")
+    assert MemoryTools(memory.user("a")).call(name, arguments).is_error
+    assert (memory.user("a").facts(), memory.user("b").facts()) == ([], [theirs])
