@@ -1,0 +1,130 @@
+"""Carries out a plan, and reports on it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple
+from difflib import unified_diff
+
+from wellkept.core import secrets, versions
+from wellkept.core.indexing import Index, Prepared
+from wellkept.core.sync import ledger
+from wellkept.core.sync.ledger import Link
+from wellkept.core.sync.plan import Plan, Remark
+from wellkept.core.sync.reports import SyncChange, Synced, SyncNotice
+from wellkept.formats.markdown.folder import Folder
+from wellkept.formats.markdown.page import Entry, Note, Page
+from wellkept.storage import Transaction, items
+
+
+class Outcome:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._ids: dict[Entry | Note, int] = dict(plan.items)
+        self._notes = dict(plan.store.notes)
+        self._written: list[tuple[Page | None, Page]] = [
+            (old, revision.page)
+            for name, revision in plan.revisions.items()
+            if not (old := plan.contents.pages.get(name)) or old.text != revision.page.text
+        ]
+
+    def is_nothing(self) -> bool:
+        plan = self._plan
+        return not (plan.incoming or plan.moved or plan.retired or self._written or self._relinked())
+
+    def apply(
+        self,
+        tx: Transaction,
+        folder: Folder,
+        index: Index,
+        prepared: Mapping[Entry, Prepared],
+        now: int,
+    ) -> None:
+        """Change the store and then, before it commits, the files.
+
+        If the process dies in between, the files have lines that the store's items already say,
+        and the next sync links them.
+        """
+        plan = self._plan
+        versions.end(tx, list(plan.retired), now)
+        for id, entry in plan.moved.items():
+            items.update(tx, [id], section=entry.note.section)
+        for entry, draft in plan.incoming.items():
+            if draft.row["kind"] == "fact":
+                self._ids[entry] = versions.place(tx, index, draft, prepared[entry], now)
+        logged = [entry for entry in plan.incoming if entry.note.at]
+        if logged:
+            self._ids.update(zip(logged, tx.new_ids(len(logged)), strict=True))
+            items.insert(tx, [plan.incoming[e].row | {"id": self._ids[e]} for e in logged])
+            index.save(tx, {self._ids[entry]: prepared[entry] for entry in logged})
+
+        touched = [*plan.moved, *(self._ids[entry] for entry in plan.incoming)]
+        for row in tx.rows("SELECT * FROM items WHERE scope = :scope AND id IN :ids", ids=touched):
+            self._notes[row["id"]] = ledger.note_of(row, plan.store.clock)
+        for name, links in self._relinked().items():
+            ledger.replace_links(tx, plan.store.folder, name, links)
+        for old, new in self._written:
+            folder.write(new.name, old and old.text, new.text)
+
+    def report(self, *, dry_run: bool) -> Synced:
+        return Synced(
+            changes=tuple(self._changes()),
+            files=tuple(new.name for _, new in self._written),
+            diff="".join(_diff(old, new) for old, new in self._written),
+            conflicts=self._notices(self._plan.conflicts),
+            skipped=self._notices(self._plan.skipped),
+            dry_run=dry_run,
+        )
+
+    def _relinked(self) -> dict[str, list[Link]]:
+        """The new links of each file in which they differ from the old."""
+        plan = self._plan
+        old, new = defaultdict(list), defaultdict(list)
+        for link in plan.store.links:
+            if link.file not in plan.contents.unread:
+                old[link.file].append(link)
+        for name, revision in plan.revisions.items():
+            for origin, entry in zip(revision.origins, revision.page.entries, strict=True):
+                if id := self._ids.get(origin):
+                    new[name].append(Link.between(entry, id, self._notes[id]))
+                elif isinstance(origin, Entry) and origin in plan.held:
+                    new[name].append(plan.held[origin])
+        return {
+            name: new[name]
+            for name in old.keys() | new.keys()
+            if [*map(astuple, old[name])] != [*map(astuple, new[name])]
+        }
+
+    def _changes(self) -> Iterator[SyncChange]:
+        plan = self._plan
+        for entry in sorted(plan.incoming, key=lambda entry: (entry.file, entry.start)):
+            id, words = self._ids.get(entry), entry.note.words
+            if entry.note.at:
+                yield SyncChange("logged", id, words, entry.file)
+            else:
+                replaces = plan.incoming[entry].replaces
+                yield SyncChange("replaced" if replaces else "added", id, words, entry.file)
+        for id, entry in plan.moved.items():
+            yield SyncChange("moved", id, self._notes[id].words, entry.file)
+        for id, file in plan.retired.items():
+            yield SyncChange("retired", id, self._notes[id].words, file)
+
+    def _notices(self, remarks: Iterable[Remark]) -> tuple[SyncNotice, ...]:
+        """With the line numbers that the files have afterwards."""
+        starts: dict[object, int] = {
+            origin: entry.start
+            for revision in self._plan.revisions.values()
+            for origin, entry in zip(revision.origins, revision.page.entries, strict=True)
+        }
+        notices = {
+            SyncNotice(each.file, each.about and starts[each.about] + each.offset + 1, each.message)
+            for each in remarks
+        }
+        return tuple(sorted(notices, key=lambda each: (each.file, each.line or 0, each.message)))
+
+
+def _diff(old: Page | None, new: Page) -> str:
+    """With no lines of context, since one of them could hold a secret."""
+    before, after = (
+        [line.rstrip("\r\n") + "\n" for line in page.lines] if page else [] for page in (old, new)
+    )
+    return secrets.redact("".join(unified_diff(before, after, new.name, new.name, n=0)))

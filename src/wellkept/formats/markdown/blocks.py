@@ -1,0 +1,136 @@
+"""Cuts a file into the blocks that a person would call one thing each.
+
+CommonMark decides, except where it would join what is written as separate lines: an unindented
+line after a bullet or a timed line, or a line that begins with a label or a time.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal
+
+from wellkept.formats.markdown.inline import LABEL, STAMP
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
+    from markdown_it.token import Token
+
+Kind = Literal["heading", "bullet", "prose", "quote", "code", "row", "rule", "other"]
+_KINDS: dict[str, Kind] = {
+    "fence": "code",
+    "code_block": "code",
+    "blockquote_open": "quote",
+    "hr": "rule",
+}
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Kind
+    start: int
+    end: int
+    level: int = 0  # of a heading
+    cells: tuple[str, ...] = ()  # of a row; or the one text of a heading
+    columns: tuple[str, ...] = ()
+
+
+class Outline:
+    """The blocks of some lines, and which lines are code or only the wrap of the one before."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
+        self.code: set[int] = set()
+        self.wrapped: set[int] = set()
+        self._comments: set[int] = set()
+        # One more line shows whether the last block is still open: only then does it take it in.
+        tokens = _parser().parse("\n".join([*lines, "", "***"]))
+        for token in tokens:
+            span = range(*token.map or (0, 0))
+            if token.type in ("fence", "code_block"):
+                self.code.update(span)
+            elif token.type == "inline":
+                self.wrapped.update(span[1:])
+            elif token.type == "html_block" and token.content.rstrip().endswith("-->"):
+                self._comments.update(span)
+        self.blocks = list(self._blocks(tokens))
+        last = tokens[-1]
+        self.end = min(len(lines), last.map[0] if last.map else len(lines))
+
+    def _blocks(self, tokens: "list[Token]") -> Iterator[Block]:
+        columns: tuple[str, ...] = ()
+        for n, token in enumerate(tokens):
+            if token.map is None or token.map[0] >= len(self.lines):
+                continue
+            start, end = token.map[0], min(token.map[1], len(self.lines))
+            if token.type == "list_item_open" and token.level == 1:
+                yield from self._split("bullet", start, end)
+            elif token.type == "tr_open" and token.level == 2:
+                cells = tuple(_cells(tokens, n))
+                if tokens[n - 1].type == "thead_open":
+                    columns = cells
+                    yield Block("other", start, end + 1)
+                else:
+                    yield Block("row", start, end, cells=cells, columns=columns)
+            elif token.level or token.type.endswith(("list_open", "table_open")):
+                continue
+            elif token.type == "heading_open":
+                yield from self._heading(token, tokens[n + 1].content, start, end)
+            elif token.type == "paragraph_open":
+                yield from self._split("prose", start, end)
+            elif token.type == "html_block":
+                more = start not in self._comments and "-->" in token.content
+                yield Block("prose" if more else "other", start, end)
+            else:
+                yield Block(_KINDS[token.type], start, end)
+
+    def _heading(self, token: "Token", text: str, start: int, end: int) -> Iterator[Block]:
+        if token.markup == "-" and (end - start > 2 or _begins_anew(text) or text.endswith(".")):
+            yield from self._split("prose", start, end - 1)  # the dashes were meant as a rule
+            yield Block("rule", end - 1, end)
+        else:
+            yield Block("heading", start, end, level=int(token.tag[1]), cells=(text,))
+
+    def _split(self, kind: Kind, start: int, end: int) -> Iterator[Block]:
+        while end - 1 > start and (end - 1 in self._comments or not self.lines[end - 1].strip()):
+            end -= 1
+        cuts = [start]
+        for n in range(start + 1, end):
+            if n in self.wrapped and not self.lines[n][:1].isspace():
+                one_line = (kind == "bullet" and cuts == [start]) or STAMP.match(
+                    self.lines[cuts[-1]]
+                )
+                if one_line or _begins_anew(self.lines[n]):
+                    cuts.append(n)
+        for first, beyond in pairwise([*cuts, end]):
+            yield Block(kind if first == start else "prose", first, beyond)
+
+
+def _begins_anew(line: str) -> bool:
+    return bool(LABEL.match(line) or STAMP.match(line) or re.match("[•◦▪] ", line))
+
+
+def _cells(tokens: "list[Token]", n: int) -> Iterator[str]:
+    while (token := tokens[n]).type != "tr_close":
+        if token.type == "inline":
+            yield token.content
+        n += 1
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_block import html_block
+
+    def comment(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
+        """Any other tag would hide the bullets that follow it."""
+        opens = state.src.startswith("<!--", state.bMarks[start] + state.tShift[start])
+        return opens and html_block(state, start, end, silent)
+
+    parser = MarkdownIt("commonmark", {"maxNesting": 100})
+    parser.enable("table").disable(["reference", "inline"])
+    parser.block.ruler.at("html_block", comment, {"alt": ["paragraph", "blockquote"]})
+    parser.parse("")  # its rules are compiled on first use, which two threads must not share
+    return parser
