@@ -1,4 +1,5 @@
 import sys
+import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +27,8 @@ def app(
     """Keep a folder of Markdown and this scope in step, both ways."""
     if watch + dry_run + unlink > 1:
         raise InvalidInput("Give only one of --watch, --dry-run and --unlink.")
+    session.opened.enter_context(warnings.catch_warnings())
+    warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")
     show = print_json if as_json else _show
     if unlink:
         session.user.unlink(folder)

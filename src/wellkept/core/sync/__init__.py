@@ -53,7 +53,8 @@ class Syncing(Facts, Log, Cleaning):
         files = Folder(_resolve(folder))
         self._warn_if_encrypted(files)
         yield (last := self._sync(files))
-        synced = previous = None
+        synced: object = None
+        previous: object = None
         while True:
             time.sleep(POLL_SECONDS)
             # An editor may save in several steps, so the files must first have come to rest.

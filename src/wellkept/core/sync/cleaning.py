@@ -77,7 +77,9 @@ class Cleaning(Erasure):
         failures: dict[Path, str] = {}
         for linked in ledger.folders(tx):
             store = Ledger(tx, linked["id"], self._engine.clock)
-            cleaner = _Cleaner(Folder(Path(linked["path"])), store, store.notes if doomed is None else doomed)
+            cleaner = _Cleaner(
+                Folder(Path(linked["path"])), store, store.notes if doomed is None else doomed
+            )
             cleaner.run(None if dry_run else tx)
             files |= cleaner.files
             failures |= cleaner.failures
@@ -111,7 +113,9 @@ class _Cleaner:
         folder, store = self._folder, self._store
         linked = {link.file for link in store.links}
         contents = folder.read(linked)
-        self.failures = {folder.root / name: why for name, why in contents.unread.items() if name in linked}
+        self.failures = {
+            folder.root / name: why for name, why in contents.unread.items() if name in linked
+        }
         lines = Matching(contents, store, self._doomed)
         going = self._going(lines)
         stale = {link.file for link in store.links if link.item in self._doomed}
@@ -146,17 +150,20 @@ class _Cleaner:
             ),
         }
 
-    def _unlink(self, tx: Transaction, name: str, removed: Collection[Entry], lines: Matching) -> None:
+    def _unlink(
+        self, tx: Transaction, name: str, removed: Collection[Entry], lines: Matching
+    ) -> None:
         """Drop a clean file's links to what is gone, and bar the edited wordings too."""
         folder = self._store.folder
         edits = [(lines.edited[e].item, ledger.words(e.note)) for e in removed if e in lines.edited]
         ledger.add_wordings(tx, folder, edits)
+        dead = {link.item for link in self._store.links} - self._store.rows.keys()
         tx.run(
             "DELETE FROM synced_lines "
             "WHERE scope = :scope AND folder = :folder AND file = :file AND item IN :ids",
             folder=folder,
             file=name,
-            ids=list(self._doomed),
+            ids=[*self._doomed, *(dead - {link.item for link in lines.edited.values()})],
         )
 
 

@@ -158,8 +158,7 @@ def has_label(stored: Note, label: str | None) -> bool:
 def resembles(note: Note, stored: Note) -> bool:
     """Whether an edited line is still a version of an item, and not just in its place."""
     same_key = stored.label is not None and has_label(stored, note.label)
-    contains = stored.text.casefold() in note.words.casefold()
-    return same_key or contains or _overlap(note, stored, _trigrams) >= ALIKE
+    return same_key or _overlap(note, stored, _trigrams) >= ALIKE
 
 
 def _turns(gaps: Mapping[Entry, Link | None] | Mapping[Link, Link | None]) -> dict[object, object]:
@@ -177,6 +176,8 @@ def _trigrams(note: Note) -> set[str]:
     return {text[n : n + 3] for n in range(len(text) - 2)}
 
 
-def _overlap(one: Note, other: Note, trigrams: Callable[[Note], set[str]]) -> float:
-    first, second = trigrams(one), trigrams(other)
-    return 2 * len(first & second) / (len(first) + len(second))
+def _overlap(new: Note, old: Note, trigrams: Callable[[Note], set[str]]) -> float:
+    """From 0 to 1. A line that holds nearly all of the old one is alike, however it has grown."""
+    now, before = trigrams(new), trigrams(old)
+    shared = len(now & before)
+    return max(2 * shared / (len(now) + len(before)), ALIKE * (shared >= 0.9 * len(before)))

@@ -29,7 +29,9 @@ class Outcome:
 
     def is_nothing(self) -> bool:
         plan = self._plan
-        return not (plan.incoming or plan.moved or plan.retired or self._written or self._relinked())
+        return not (
+            plan.incoming or plan.moved or plan.retired or self._written or self._relinked()
+        )
 
     def apply(
         self,
@@ -63,7 +65,7 @@ class Outcome:
         for name, links in self._relinked().items():
             ledger.replace_links(tx, plan.store.folder, name, links)
         for old, new in self._written:
-            folder.write(new.name, old and old.text, new.text)
+            folder.write(new.name, old.text if old else None, new.text)
 
     def report(self, *, dry_run: bool) -> Synced:
         return Synced(
@@ -116,8 +118,8 @@ class Outcome:
             for origin, entry in zip(revision.origins, revision.page.entries, strict=True)
         }
         notices = {
-            SyncNotice(each.file, each.about and starts[each.about] + each.offset + 1, each.message)
-            for each in remarks
+            SyncNotice(r.file, starts[r.about] + r.offset + 1 if r.about else None, r.message)
+            for r in remarks
         }
         return tuple(sorted(notices, key=lambda each: (each.file, each.line or 0, each.message)))
 

@@ -53,7 +53,9 @@ class Plan:
         self._present = {*lines.known.values(), *(link.item for link in lines.same.values())}
         self._present |= unread
         self._keys = {store.notes[id].label: id for id in store.current}
-        self._keyless = {store.rows[id]["digest"] for id in store.current if not store.rows[id]["key"]}
+        self._keyless = {
+            store.rows[id]["digest"] for id in store.current if not store.rows[id]["key"]
+        }
 
         self.items.update(lines.known.items())
         for entry, link in lines.same.items():
@@ -123,10 +125,14 @@ class Plan:
                 continue
             if _is_emptied(self.contents.pages.get(link.file), had[link.file]):
                 lost.add(id)
-                message = "Missing or emptied. Nothing was deleted, and its lines are written again."
+                message = (
+                    "Missing or emptied. Nothing was deleted, and its lines are written again."
+                )
                 self.conflicts.append(Remark(link.file, message))
             elif self.store.notes[id].at:
-                message = f"Log entry {id} stays in the store without its line. To erase it, forget it."
+                message = (
+                    f"Log entry {id} stays in the store without its line. To erase it, forget it."
+                )
                 self.skipped.append(Remark(link.file, message))
             elif self.store.has_changed(link):
                 message = f"Fact {id} was removed here but changed in the store, so it is kept."
@@ -161,9 +167,15 @@ class Plan:
 
     def _keyed(self, note: Note, old: Row | None) -> Note:
         """A label is the key, unless that would replace another fact. Then it stays in the text."""
-        if old and old["key"] and (not note.label or has_label(self.store.notes[old["id"]], note.label)):
+        if (
+            old
+            and old["key"]
+            and (not note.label or has_label(self.store.notes[old["id"]], note.label))
+        ):
             return replace(note, label=old["key"])
-        says_other = digest(note.text) in self._keyless and not (old and old["digest"] == digest(note.text))
+        says_other = digest(note.text) in self._keyless and not (
+            old and old["digest"] == digest(note.text)
+        )
         if note.label and not says_other:
             for key in (note.label, qualified(note)):
                 if key not in self._keys and len(key.encode()) <= limits.NAME_BYTES:

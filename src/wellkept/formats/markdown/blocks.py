@@ -1,14 +1,14 @@
 """Cuts a file into the blocks that a person would call one thing each.
 
 CommonMark decides, except where it would join what is written as separate lines: an unindented
-line after a bullet or a timed line, or a line that begins with a label or a time.
+line after a bullet or a timed line, a line that begins with a label or a time, and prose right
+under a table.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
 from wellkept.formats.markdown.inline import LABEL, STAMP
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from markdown_it.rules_block import StateBlock
     from markdown_it.token import Token
 
-Kind = Literal["heading", "bullet", "prose", "quote", "code", "row", "rule", "other"]
+Kind = Literal["heading", "bullet", "prose", "quote", "code", "header", "row", "rule", "comment"]
 _KINDS: dict[str, Kind] = {
     "fence": "code",
     "code_block": "code",
@@ -66,12 +66,12 @@ class Outline:
                 continue
             start, end = token.map[0], min(token.map[1], len(self.lines))
             if token.type == "list_item_open" and token.level == 1:
-                yield from self._split("bullet", start, end)
+                yield self._trimmed("bullet", start, end)
             elif token.type == "tr_open" and token.level == 2:
                 cells = tuple(_cells(tokens, n))
                 if tokens[n - 1].type == "thead_open":
                     columns = cells
-                    yield Block("other", start, end + 1)
+                    yield Block("header", start, end + 1)
                 else:
                     yield Block("row", start, end, cells=cells, columns=columns)
             elif token.level or token.type.endswith(("list_open", "table_open")):
@@ -79,33 +79,25 @@ class Outline:
             elif token.type == "heading_open":
                 yield from self._heading(token, tokens[n + 1].content, start, end)
             elif token.type == "paragraph_open":
-                yield from self._split("prose", start, end)
+                yield self._trimmed("prose", start, end)
             elif token.type == "html_block":
                 more = start not in self._comments and "-->" in token.content
-                yield Block("prose" if more else "other", start, end)
+                yield Block("prose" if more else "comment", start, end)
             else:
                 yield Block(_KINDS[token.type], start, end)
 
     def _heading(self, token: "Token", text: str, start: int, end: int) -> Iterator[Block]:
-        if token.markup == "-" and (end - start > 2 or _begins_anew(text) or text.endswith(".")):
-            yield from self._split("prose", start, end - 1)  # the dashes were meant as a rule
+        sentence = end - start > 2 or _begins_anew(text) or text.endswith(".")
+        if sentence and token.markup == "-":
+            yield self._trimmed("prose", start, end - 1)  # the dashes were meant as a rule
             yield Block("rule", end - 1, end)
         else:
             yield Block("heading", start, end, level=int(token.tag[1]), cells=(text,))
 
-    def _split(self, kind: Kind, start: int, end: int) -> Iterator[Block]:
+    def _trimmed(self, kind: Kind, start: int, end: int) -> Block:
         while end - 1 > start and (end - 1 in self._comments or not self.lines[end - 1].strip()):
             end -= 1
-        cuts = [start]
-        for n in range(start + 1, end):
-            if n in self.wrapped and not self.lines[n][:1].isspace():
-                one_line = (kind == "bullet" and cuts == [start]) or STAMP.match(
-                    self.lines[cuts[-1]]
-                )
-                if one_line or _begins_anew(self.lines[n]):
-                    cuts.append(n)
-        for first, beyond in pairwise([*cuts, end]):
-            yield Block(kind if first == start else "prose", first, beyond)
+        return Block(kind, start, end)
 
 
 def _begins_anew(line: str) -> bool:
@@ -117,6 +109,17 @@ def _cells(tokens: "list[Token]", n: int) -> Iterator[str]:
         if token.type == "inline":
             yield token.content
         n += 1
+
+
+def _interrupts(state: "StateBlock", n: int, _end: int, only_asking: bool) -> bool:
+    """A rule for the parser that begins no block, but ends a paragraph or table before line n."""
+    if not only_asking:
+        return False
+    line = state.src[state.bMarks[n] : state.eMarks[n]]
+    if state.parentType == "table":
+        return "|" not in line
+    timed = STAMP.match(state.src[state.bMarks[state.line] : state.eMarks[state.line]])
+    return state.sCount[n] == 0 and bool(state.blkIndent or timed or _begins_anew(line))
 
 
 @cache
@@ -132,5 +135,6 @@ def _parser() -> "MarkdownIt":
     parser = MarkdownIt("commonmark", {"maxNesting": 100})
     parser.enable("table").disable(["reference", "inline"])
     parser.block.ruler.at("html_block", comment, {"alt": ["paragraph", "blockquote"]})
-    parser.parse("")  # its rules are compiled on first use, which two threads must not share
+    parser.block.ruler.before("lheading", "line", _interrupts, {"alt": ["paragraph", "blockquote"]})
+    parser.parse("a")  # its rules are compiled on first use, which two threads must not share
     return parser

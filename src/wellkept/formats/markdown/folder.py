@@ -66,7 +66,12 @@ class Folder:
             for name in {MAIN, *self._daily_names(), *self._looked_for}:
                 with suppress(OSError):
                     status = (self.root / name).stat()
-                    found[name] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_mode)
+                    found[name] = (
+                        status.st_ino,
+                        status.st_size,
+                        status.st_mtime_ns,
+                        status.st_mode,
+                    )
         return found
 
     def write(self, name: str, old: str | None, new: str) -> None:

@@ -42,9 +42,10 @@ _REFERENCE = re.compile(r"&lt;|&#(\d{1,7});", re.ASCII)
 def escape(text: str) -> list[str]:
     """Lines that are one paragraph whatever the text is, and that read back as exactly it."""
     body = text.rstrip("\n")
-    lines = [_SYNTAX_AT_START.sub(r"\g<0>\\", _encode(line)) for line in body.split("\n")]
+    *lines, last = map(_encode, body.split("\n"))
     # A final colon would make it a blank to fill in, or the caption of what follows.
-    last = re.sub("[:：]$", _reference, lines.pop()) + "&#10;" * (len(text) - len(body))
+    last = re.sub("[:：]$", _reference, last) + "&#10;" * (len(text) - len(body))
+    *lines, last = (_SYNTAX_AT_START.sub(r"\g<0>\\", line) for line in [*lines, last])
     return [*(line + "\\" for line in lines), last]
 
 

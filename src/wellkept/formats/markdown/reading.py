@@ -66,7 +66,7 @@ class _Reader:
         that stands under it."""
         held: Block | None = None
         for block in self._outline.blocks:
-            if held and self._belongs(block, held):
+            if held and block.start < self._outline.end and self._belongs(block, held):
                 held = replace(held, end=block.end)
                 continue
             if held:
@@ -80,10 +80,10 @@ class _Reader:
             self._caption = None
         entry = None
         if block.kind == "heading" and not self._time_of(block):
-            self._enter(block.level, decode(_without_comments(block.cells[0])[0]).strip("* "))
+            self._enter(block.level, decode(_without_comments(block.cells[0])[0].strip("* ")))
         elif block.kind == "row":
             entry = self._row(block)
-        elif block.kind not in ("rule", "other"):
+        elif block.kind not in ("rule", "comment", "header"):
             entry = self._entry(block)
         section = self._section()
         if entry:
@@ -96,13 +96,10 @@ class _Reader:
     def _belongs(self, block: Block, to: Block) -> bool:
         if to.kind == "heading":
             deeper = block.kind != "heading" or block.level > to.level
-            ends = block.kind == "rule" or (block.kind == "other" and not self._is_header(block))
+            ends = block.kind in ("rule", "comment")
             return bool(self._time_of(to)) and deeper and not ends and not self._time_of(block)
         announces = self._outline.lines[to.end - 1].rstrip("* ").endswith((":", "："))
         return block.kind == "code" and to.kind in ("bullet", "prose") and announces
-
-    def _is_header(self, block: Block) -> bool:
-        return "<!--" not in self._outline.lines[block.start]
 
     def _time_of(self, block: Block) -> datetime | None:
         if not self._day:
@@ -121,8 +118,8 @@ class _Reader:
         self._titled = True
 
     def _section(self) -> str | None:
-        path = [*([name for _, name in self._headings] or [self._topic]), self._caption]
-        section = SUBSECTION.join(filter(None, path))
+        path = [name for _, name in self._headings] or [self._topic or ""]
+        section = SUBSECTION.join(filter(None, [*path, self._caption]))
         return section.encode()[: limits.NAME_BYTES].decode(errors="ignore") or None
 
     def _row(self, block: Block) -> Entry | None:
@@ -144,7 +141,8 @@ class _Reader:
         elif block.kind == "quote":
             lines = [re.sub(r"^\s*> ?", "", line) for line in lines]
         lines[0] = lines[0][len(marker) :]
-        source, comments = ("\n".join(lines), ())
+        source = "\n".join(lines)
+        comments: tuple[str, ...] = ()
         if block.kind != "code":
             source, comments = _without_comments(source.lstrip(" \t"))
 
@@ -162,6 +160,7 @@ class _Reader:
             return None
         link = _INDEX_LINE.match(source) if marker and not self._day else None
         note = Note(text, label, self._section(), at)
+        marker += " " * bool(marker and not marker[-1].isspace())
         target = unquote(link[1]) if link else None
         return Entry(self._name, block.start, block.end, note, marker, lead, (), comments, target)
 

@@ -31,6 +31,7 @@ class _Splice:
     lines: Sequence[str] = ()
     origins: Sequence[Entry | Note] = ()
     apart: bool = False
+    in_table: bool = False
 
 
 def blank_page(name: str) -> Page:
@@ -63,7 +64,9 @@ def revise(page: Page, changed: Mapping[Entry, Note | None], added: Sequence[Not
         *((entry.start, entry.end, [entry]) for entry in page.entries if entry not in changed),
     ]
     origins = [each for *_, some in sorted(placed, key=lambda place: place[:2]) for each in some]
-    wanted = [each if isinstance(each, Note) else changed.get(each) or each.note for each in origins]
+    wanted = [
+        each if isinstance(each, Note) else changed.get(each) or each.note for each in origins
+    ]
     for fence in FENCES:
         revised = read(page.name, _spliced(page, splices, fence))
         if [_gist(entry.note) for entry in revised.entries] == list(map(_gist, wanted)):
@@ -124,14 +127,14 @@ def _after_title(page: Page) -> int:
 
 def _following(marker: str, steps: int) -> str:
     """The marker of a later item in the same list."""
-    if not marker.endswith((" ", "\t")) or marker.strip() in "•◦▪":
+    if marker.strip() in ("", "•", "◦", "▪"):
         return "- "
     return re.sub(r"\d+", lambda number: str(int(number[0]) + steps), marker)
 
 
 def _change(page: Page, entry: Entry, note: Note | None) -> list[_Splice]:
     if note is None:
-        return [_Splice(entry.start, entry.end)]
+        return [_Splice(entry.start, entry.end, in_table=bool(entry.columns))]
     if entry.columns:
         return _change_row(page, entry, note)
     lead = entry.lead if note.label == entry.note.label else ""
@@ -148,25 +151,28 @@ def _as_typed(entry: Entry, note: Note, lead: str) -> list[str] | None:
     lines = [entry.marker + lead + first, *(" " * len(entry.marker) + line for line in rest)]
     found = [(e.start, e.end, e.note.words, e.target) for e in read(MAIN, "\n".join(lines)).entries]
     has_heading = re.search(r"^[\s>*+\d.-]*(?:#|[-=]+\s*$)|<", note.text, re.M)
-    return lines if found == [(0, len(lines), note.words, entry.target)] and not has_heading else None
+    return (
+        lines if found == [(0, len(lines), note.words, entry.target)] and not has_heading else None
+    )
 
 
 def _change_row(page: Page, entry: Entry, note: Note) -> list[_Splice]:
     """A row stays one while its text still names the columns. Else it goes below the table."""
-    pattern = "; ".join(re.escape(f"{name}: " if name else "") + "([^;]+)" for name in entry.columns)
+    pattern = "; ".join(
+        re.escape(f"{name}: " if name else "") + "([^;]+)" for name in entry.columns
+    )
     found = re.fullmatch(pattern, note.words)
     if found and all(escape(cell) == [cell] for cell in found.groups()):
         row = " | ".join(cell.replace("|", r"\|") for cell in found.groups())
-        return [_Splice(entry.start, entry.end, [f"| {row} |"], [entry])]
+        return [_Splice(entry.start, entry.end, [f"| {row} |"], [entry], in_table=True)]
     below = entry.end
-    for other in page.entries:
-        if other.start == below and other.columns:
-            below = other.end
+    while below < len(page.lines) and "|" in page.lines[below]:
+        below += 1
     bullet = _Splice(below, below, _spell(note, "- "), [entry], True)
-    return [_Splice(entry.start, entry.end), bullet]
+    return [_Splice(entry.start, entry.end, in_table=True), bullet]
 
 
-def _spliced(page: Page, splices: Sequence[_Splice], fence: list[str]) -> str:
+def _spliced(page: Page, splices: Sequence[_Splice], around: list[str]) -> str:
     ending = re.search(r"\r\n?|\n", page.text)
     newline = ending[0] if ending else "\n"
     out: list[str] = []
@@ -183,6 +189,7 @@ def _spliced(page: Page, splices: Sequence[_Splice], fence: list[str]) -> str:
                 write([""])
             out += kept
             gap_due = False
+        fence = [] if splice.in_table else around
         after_blank = not out or not out[-1].strip()
         if splice.lines:
             gap = fence or ([""] if splice.apart and not after_blank else [])
