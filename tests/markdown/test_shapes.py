@@ -176,7 +176,7 @@ def test_an_index_is_followed_inside_the_folder_only(local, folder):
     folder["README.md"] = "Not linked.\n"
     synced = local.sync(folder)
     assert [notice.file for notice in synced.skipped] == ["../outside.md", "alias.md"]
-    assert [fact.text for fact in local.facts(section="Role")][0] == "Is a nurse."
+    assert local.facts(section="Role")[0].text == "Is a nurse."
     assert not {"Private", "Not linked."} & {fact.text for fact in local.facts()}
     local.remember("Works nights", section="Role")
     assert local.sync(folder).files == ("user role.md",)
