@@ -23,6 +23,7 @@ STORE_LOCK = 0x574B5054  # advisory: shared by writers to one scope, exclusive f
 # A host that vanishes without closing its connections is noticed in about half a minute.
 CONNECTION_DEFAULTS: dict[str, Any] = {
     "fallback_application_name": "wellkept",
+    "client_encoding": "UTF8",
     "connect_timeout": 5,
     "keepalives_idle": 15,
     "keepalives_interval": 5,
@@ -78,7 +79,7 @@ class PostgresStore:
     encrypted = False
 
     def __init__(self, url: str) -> None:
-        self._parameters = CONNECTION_DEFAULTS | _parse(url) | {"client_encoding": "UTF8"}
+        self._parameters = CONNECTION_DEFAULTS | _parse(url)
         self._closed = False
         # A slot is connected by the thread that needs it. psycopg's own pool reconnects in the
         # background with a growing delay, so it fails slowly, recovers late and hides the cause.
