@@ -1,0 +1,102 @@
+"""Whose memory a request reaches, and whether it may change it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated, TypeVar, cast
+
+from fastapi import Depends, Header, Request, Response
+
+from wellkept import Item, Memory, User
+from wellkept.core.keys import ApiKey
+from wellkept.core.receipts import write_once
+from wellkept.server.errors import Refusal
+
+T = TypeVar("T", bound=Item)
+RETRY_WINDOW = timedelta(hours=24)
+
+
+def user_for(request: Request, named: str | None = None) -> User:
+    """The key gives the project and environment. The user is the key's own, or the one named."""
+    key: ApiKey = request.state.key
+    memory: Memory = request.app.state.memory
+    if _header(request, "X-Project-ID") not in (None, key.project):
+        raise Refusal(403, "forbidden", "X-Project-ID names another project than this key's.")
+    if named is None:
+        named = _header(request, "X-End-User-ID")
+    if key.user is not None and named not in (None, key.user):
+        raise Refusal(403, "forbidden", "This key is bound to another user.")
+    if not (id := key.user or named):
+        raise Refusal(400, "bad_request", "Name the user in the X-End-User-ID header.")
+    return memory.user(id, key.project, key.environment)
+
+
+def writable(request: Request) -> bool:
+    return not request.state.key.read_only
+
+
+def require_writable(request: Request) -> None:
+    if not writable(request):
+        raise Refusal(403, "forbidden", "This key is read-only.")
+
+
+def _header(request: Request, name: str) -> str | None:
+    values = set(request.headers.getlist(name))
+    if len(values) > 1:
+        raise Refusal(400, "bad_request", f"{name} is given twice.")
+    try:
+        return values.pop().encode("latin-1").decode() if values else None
+    except UnicodeDecodeError:
+        raise Refusal(400, "bad_request", f"{name} must be UTF-8.") from None
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A write that may be a retry. With an Idempotency-Key, only the first attempt is done."""
+
+    user: User
+    token: str | None
+    request: bytes
+    response: Response
+
+    def one(self, write: Callable[[User], T]) -> T:
+        return self.many(lambda user: [write(user)])[0]
+
+    def many(self, write: Callable[[User], Sequence[T]]) -> list[T]:
+        if self.token is None:
+            return list(write(self.user))
+        receipt = write_once(self.user, self.token, write, request=self.request, keep=RETRY_WINDOW)
+        if len(receipt.items) < len(receipt.ids):
+            raise Refusal(410, "gone", "This was already done, and its result has been erased.")
+        if receipt.repeated:
+            self.response.headers["Idempotent-Replayed"] = "true"
+        return cast(list[T], list(receipt.items))
+
+
+# These are async so that FastAPI does not spend a thread on each.
+
+
+async def _reader(request: Request) -> User:
+    return user_for(request)
+
+
+async def _writer(request: Request) -> User:
+    require_writable(request)
+    return user_for(request)
+
+
+async def _attempt(
+    request: Request,
+    response: Response,
+    token: Annotated[
+        str | None,
+        Header(alias="Idempotency-Key", description="Makes the write safe to retry for a day."),
+    ] = None,
+) -> Attempt:
+    line = f"{request.method} {request.scope['path']}\n".encode()
+    return Attempt(await _writer(request), token, line + await request.body(), response)
+
+
+Reader = Annotated[User, Depends(_reader)]
+Writer = Annotated[User, Depends(_writer)]
+Once = Annotated[Attempt, Depends(_attempt)]

@@ -1,0 +1,100 @@
+"""Puts the service together."""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import anyio
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+from starlette.exceptions import HTTPException
+from starlette.routing import Route
+
+from wellkept import Memory, __version__
+from wellkept.server import memorysync, monitoring, reference, v1
+from wellkept.server.errors import answer
+from wellkept.server.gate import Gate
+from wellkept.server.logs import trace
+from wellkept.server.mcp import McpEndpoint
+from wellkept.server.monitoring import Metrics, Monitor
+from wellkept.server.web import create_web
+
+log = logging.getLogger("wellkept.server")
+
+DESCRIPTION = (
+    "Memory for AI agents. Send a key as X-API-Key or a bearer token, "
+    "and name the user in X-End-User-ID."
+)
+SECURITY = {
+    "ApiKey": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+    "Bearer": {"type": "http", "scheme": "bearer"},
+}
+
+
+class Service(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        # The gate checks keys before any route, so FastAPI does not know of them.
+        document = super().openapi()
+        document["components"]["securitySchemes"] = SECURITY
+        return document
+
+
+def create_app(
+    memory: Memory,
+    *,
+    max_body: int = 8 * 2**20,
+    rate_limit: int = 6_000,
+    sweep_every: float = 60,
+) -> FastAPI:
+    """An ASGI application that serves `memory`. The caller closes the store afterwards.
+
+    `max_body` is in bytes and `sweep_every` in seconds. `rate_limit` is in requests a minute for
+    each user of each key, and 0 turns it off.
+    """
+    metrics, mcp = Metrics(), McpEndpoint(max_body)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with mcp.sessions.run(), anyio.create_task_group() as tasks:
+            tasks.start_soon(_keep_sweeping, memory, sweep_every, metrics)
+            yield
+            tasks.cancel_scope.cancel()
+
+    routers = (*v1.ROUTERS, memorysync.router, monitoring.router, reference.router)
+    app = Service(
+        title="wellkept",
+        version=__version__,
+        description=DESCRIPTION,
+        routes=[route for router in routers for route in router.routes],
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        exception_handlers={HTTPException: _failed, RequestValidationError: _failed},
+        # FastAPI's own OpenTelemetry records hold URLs and error messages.
+        telemetry={"exclude": lambda _: True, "auto_configure": False},
+    )
+    app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
+    app.mount("/ui", create_web(memory))
+    app.add_route("/", lambda _: RedirectResponse("ui/"), include_in_schema=False)
+    app.state.memory, app.state.metrics = memory, metrics
+    app.add_middleware(Gate, memory, max_body, rate_limit)
+    app.add_middleware(Monitor, metrics)
+    return app
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    unrouted = isinstance(error, HTTPException) and error.status_code in (404, 405)
+    return answer((unrouted and memorysync.unsupported(request.scope["path"])) or error)
+
+
+async def _keep_sweeping(memory: Memory, seconds: float, metrics: Metrics) -> None:
+    while True:
+        try:
+            await anyio.to_thread.run_sync(memory.sweep)
+            metrics.sweeps.labels("done").inc()
+        except Exception as error:
+            metrics.sweeps.labels("failed").inc()
+            log.warning("Expiry failed, and will be tried again.\n%s", trace(error))
+        await anyio.sleep(seconds)

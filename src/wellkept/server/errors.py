@@ -1,0 +1,83 @@
+"""How each failure is answered."""
+
+import json
+import logging
+import math
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from wellkept import (
+    Conflict,
+    EmbedderMismatch,
+    InvalidInput,
+    ModelError,
+    NotFound,
+    SecretRefused,
+    StoreUnavailable,
+)
+from wellkept.server.logs import trace
+
+log = logging.getLogger("wellkept.server")
+
+# The most specific first.
+STATUSES: dict[type[Exception], tuple[int, str]] = {
+    SecretRefused: (422, "secret_refused"),
+    Conflict: (409, "conflict"),
+    InvalidInput: (422, "invalid_input"),
+    NotFound: (404, "not_found"),
+    ModelError: (502, "model_error"),
+    EmbedderMismatch: (503, "embedder_mismatch"),
+}
+CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_large"}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a request failed: `detail` is for people and `code` for programs."""
+
+    detail: str
+    code: str
+    retry_after: float | None = None
+
+
+class Refusal(Exception):
+    """A failure that belongs to HTTP, and has no counterpart in the library."""
+
+    def __init__(self, status: int, code: str, detail: str, retry_after: float | None = None):
+        self.status = status
+        self.problem = Problem(detail, code, retry_after)
+
+
+def answer(error: Exception) -> Response:
+    refusal = _as_refusal(error)
+    headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
+    if refusal.status == HTTPStatus.UNAUTHORIZED:
+        headers["WWW-Authenticate"] = "Bearer"
+    if refusal.problem.retry_after is not None:
+        headers["Retry-After"] = str(math.ceil(refusal.problem.retry_after))
+    body = {name: value for name, value in vars(refusal.problem).items() if value is not None}
+    # As ASCII, since a message may quote a field's name, and that may not be valid Unicode.
+    return Response(json.dumps(body), refusal.status, headers, "application/json")
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case HTTPException(status_code=status):
+            return Refusal(status, CODES.get(status, "bad_request"), error.detail)
+        case RequestValidationError():
+            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+            return Refusal(422, "invalid_input", "; ".join(faults))
+        case StoreUnavailable():
+            log.warning("%s", error)  # it names the file or host, which is not a caller's business
+            return Refusal(503, "unavailable", "The store is not available. Try again.", 1)
+    for kind, (status, code) in STATUSES.items():
+        if isinstance(error, kind):
+            return Refusal(status, code, str(error))
+    log.error("A request failed.\n%s", trace(error))
+    return Refusal(500, "internal_error", "The server failed. Its log says where.")

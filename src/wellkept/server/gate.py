@@ -1,0 +1,70 @@
+"""What a request must pass before it reaches a route: its size, its key and its rate."""
+
+from collections import OrderedDict
+from time import monotonic
+
+from anyio import to_thread
+from starlette.datastructures import Headers
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from wellkept import Memory
+from wellkept.core.keys import ApiKey
+from wellkept.server.errors import Refusal
+
+# Every other path needs a key, so a new route is closed unless it is named here.
+# The web page has its own sign-in.
+OPEN = {"", "health", "ready", "docs", "openapi.json", "ui"}
+CALLERS_KEPT = 10_000
+
+
+class RateLimit:
+    """A token bucket for each caller, which holds a minute's requests. For the event loop only."""
+
+    def __init__(self, per_minute: int) -> None:
+        self._per_minute = per_minute
+        self._full_at: OrderedDict[object, float] = OrderedDict()
+
+    def take(self, caller: object) -> None:
+        now = monotonic()
+        refill = max(self._full_at.get(caller, now) - now, 0) + 60 / self._per_minute
+        if refill > 60:
+            detail = f"The limit is {self._per_minute:,} requests a minute."
+            raise Refusal(429, "rate_limited", detail, round(refill - 60, 3) + 0.001)
+        self._full_at[caller] = now + refill
+        self._full_at.move_to_end(caller)
+        if len(self._full_at) > CALLERS_KEPT:
+            self._full_at.popitem(last=False)
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, memory: Memory, max_body: int, rate_limit: int) -> None:
+        self._app = RequestBodyLimitMiddleware(app, max_body)  # for bodies of unstated length
+        self._keys = memory.keys
+        self._max_body = max_body
+        self._rate = RateLimit(rate_limit) if rate_limit else None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            headers = Headers(scope=scope)
+            if int(headers.get("content-length", 0)) > self._max_body:
+                raise Refusal(413, "too_large", f"A body may have {self._max_body:,} bytes.")
+            path = scope["path"].removeprefix(scope.get("root_path", ""))
+            if (area := path.removeprefix("/").partition("/")[0]) not in OPEN:
+                key = scope.setdefault("state", {})["key"] = await self._authenticate(headers)
+                if self._rate:
+                    self._rate.take((key.id, hash(key.user or headers.get("x-end-user-id"))))
+            if area == "v1":
+                # Routed before it is decoded, so that an encoded slash stays inside its name.
+                scope["path"] = scope["raw_path"].decode("latin-1")
+        await self._app(scope, receive, send)
+
+    async def _authenticate(self, headers: Headers) -> ApiKey:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        secret = headers.get("x-api-key") or (token.strip() if scheme.lower() == "bearer" else "")
+        if not secret:
+            raise Refusal(401, "unauthorized", "Send a key, as X-API-Key or a bearer token.")
+        # Asked of the store each time, so that a revoked key stops at once on every server.
+        if key := await to_thread.run_sync(self._keys.verify, secret):
+            return key
+        raise Refusal(401, "unauthorized", "This key is unknown, or has been revoked.")

@@ -1,0 +1,39 @@
+"""Runs the service in this process."""
+
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from wellkept.server.logs import log_to_stderr
+
+SHUTDOWN_SECONDS = 30
+
+
+@contextmanager
+def listen(host: str, port: int) -> Iterator[tuple[socket.socket, str]]:
+    """An open socket and its URL, which is known only now if the port was 0."""
+    family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    with socket.create_server((host, port), family=family) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        yield listener, f"http://{name}:{listener.getsockname()[1]}"
+
+
+def run(app: ASGIApp, listener: socket.socket, *, access_log: bool) -> None:
+    """Serve until interrupted or terminated, and finish the requests under way."""
+    log_to_stderr(requests=access_log)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,  # it would show URLs
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    # Uvicorn raises the signal again when it is done. As an exception, it lets the store close.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

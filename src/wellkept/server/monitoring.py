@@ -1,0 +1,104 @@
+"""Health, readiness, metrics and the access log."""
+
+import logging
+from http import HTTPMethod
+from time import perf_counter
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from wellkept import Memory
+from wellkept.server.errors import Refusal, answer
+
+log = logging.getLogger("wellkept.server.access")
+router = APIRouter(include_in_schema=False)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.requests = Counter(
+            "wellkept_requests", "Requests.", ["method", "route", "status"], registry=registry
+        )
+        self.seconds = Histogram(
+            "wellkept_request_seconds", "Time to answer.", ["method", "route"], registry=registry
+        )
+        self.sweeps = Counter(
+            "wellkept_sweeps", "Runs of background expiry.", ["outcome"], registry=registry
+        )
+
+
+class Monitor:
+    """Answers every failure, then counts and logs the request.
+
+    It names the route's pattern and never the URL, which may hold a thread's name or a query.
+    """
+
+    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+        self._app = app
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started, status = perf_counter(), 0
+
+        async def sending(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await self._app(scope, receive, sending)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            response = answer(error)
+            if not status:
+                await response(scope, receive, sending)
+        seconds = perf_counter() - started
+        method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "OTHER"
+        route = getattr(scope.get("route"), "path", "-")
+        key = scope.get("state", {}).get("key")
+        self._metrics.requests.labels(method, route, status).inc()
+        self._metrics.seconds.labels(method, route).observe(seconds)
+        log.info("%s %s %d %.1fms key=%s", method, route, status, seconds * 1e3, key and key.id)
+
+
+def probe(memory: Memory) -> None:
+    """Raise unless a search works, which needs the store and the embedder that indexed it."""
+    memory.user("readiness", "wellkept", "probe").recall("ready", k=1)
+
+
+@router.get("/health")
+async def health() -> dict[str, str]:
+    return {"status": "alive"}
+
+
+@router.get("/ready")
+def ready(request: Request) -> dict[str, str]:
+    try:
+        probe(request.app.state.memory)
+    except Exception as error:
+        answer(error)  # for its log line: this route needs no key, so it gives no details
+        raise Refusal(503, "unavailable", f"Not ready: {type(error).__name__}.", 1) from None
+    return {"status": "ready"}
+
+
+@router.get("/metrics")
+def metrics(request: Request) -> Response:
+    if request.state.key.user is not None:
+        raise Refusal(403, "forbidden", "Metrics need a key that is not bound to one user.")
+    return Response(
+        generate_latest(request.app.state.metrics.registry), media_type=CONTENT_TYPE_LATEST
+    )

@@ -1,0 +1,74 @@
+"""What all routes that reach memory share."""
+
+import functools
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Annotated, Any
+from urllib.parse import unquote
+
+from anyio import to_thread
+from fastapi import APIRouter
+from fastapi.routing import APIRoute
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from wellkept.server.errors import Problem
+
+BATCH = 1_000
+END_USER = {
+    "name": "X-End-User-ID",
+    "in": "header",
+    "description": "Whose memory. Required unless the key is bound to one user.",
+    "schema": {"type": "string"},
+}
+
+Name = Annotated[str, AfterValidator(lambda encoded: unquote(encoded, errors="strict"))]
+"""A name in a path, which the gate has left encoded."""
+When = Annotated[
+    str, Field(description="An ISO 8601 day or time.", examples=["2026-03-01T09:30:00Z"])
+]
+Seconds = Annotated[float, Field(gt=0, le=1e10, description="In seconds.")]
+
+
+def duration(seconds: float | None) -> timedelta | None:
+    return None if seconds is None else timedelta(seconds=seconds)
+
+
+class Arguments(BaseModel):
+    """Arguments for a library call, which does the checking that goes beyond their types.
+
+    An unknown name is refused: a misspelt `dry_run` must not erase anything.
+    """
+
+    model_config = ConfigDict(extra="forbid")
+
+    def given(self, *without: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set.difference(without)}
+
+
+class Body(Arguments):
+    model_config = ConfigDict(strict=True)
+
+
+class OneHop(APIRoute):
+    """Runs a blocking endpoint in a thread. FastAPI would take a second for the response."""
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        @functools.wraps(endpoint)
+        async def in_thread(**arguments: Any) -> Any:
+            return await to_thread.run_sync(functools.partial(endpoint, **arguments))
+
+        options["openapi_extra"] = {
+            "security": [{"ApiKey": []}, {"Bearer": []}],
+            "parameters": [END_USER],
+        }
+        super().__init__(path, in_thread, **options)
+
+
+def new_router(prefix: str, tag: str) -> APIRouter:
+    return APIRouter(
+        prefix=prefix,
+        tags=[tag],
+        route_class=OneHop,
+        responses={"default": {"model": Problem, "description": "A failure."}},
+        generate_unique_id_function=lambda route: route.name,
+    )

@@ -1,0 +1,5 @@
+"""The public API over HTTP. Each route is one call to the library."""
+
+from wellkept.server.v1 import documents, facts, log, scope, search, threads, upkeep
+
+ROUTERS = [module.router for module in (search, facts, log, threads, documents, upkeep, scope)]

@@ -1,0 +1,43 @@
+"""Searches are POSTs, so that a query is in no URL and no proxy's log."""
+
+from typing import Any
+
+from pydantic import Field
+
+from wellkept import Context, Hit
+from wellkept.records import Kind
+from wellkept.server.access import Reader
+from wellkept.server.routing import Body, When, new_router
+
+router = new_router("/v1", "Search")
+
+
+class Search(Body):
+    query: str
+    k: int = 10
+    kinds: list[Kind] = Field(default=["fact", "log"])
+    tags: list[str] = Field(default=[])
+    where: dict[str, Any] | None = None
+    since: When | None = None
+    until: When | None = None
+    as_of: When | None = None
+
+
+class ContextRequest(Body):
+    query: str | None = None
+    budget: int = 1500
+    kinds: list[Kind] = Field(default=["fact", "log"])
+    exclude: list[int] = Field(default=[])
+    relevant_only: bool = False
+
+
+@router.post("/recall")
+def recall(user: Reader, body: Search) -> list[Hit]:
+    """The best matches by meaning and keyword, best first."""
+    return user.recall(**body.given())
+
+
+@router.post("/context")
+def context(user: Reader, body: ContextRequest) -> Context:
+    """A block for the prompt, never over `budget` tokens."""
+    return user.context(**body.given())

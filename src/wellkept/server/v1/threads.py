@@ -1,0 +1,187 @@
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from fastapi import Query
+from pydantic import AwareDatetime, Field, TypeAdapter
+
+from wellkept import Message, NotFound, Thread, User
+from wellkept.core.promotion import Promotion
+from wellkept.core.window import Window
+from wellkept.records import ThreadInfo
+from wellkept.server.access import Once, Reader, Writer
+from wellkept.server.errors import Refusal
+from wellkept.server.paging import ID, Page, Paging
+from wellkept.server.routing import (
+    BATCH,
+    Arguments,
+    Body,
+    Name,
+    Seconds,
+    When,
+    duration,
+    new_router,
+)
+
+router = new_router("/v1/threads", "Threads")
+POSITION: TypeAdapter[tuple[datetime, str]] = TypeAdapter(tuple[AwareDatetime, str])
+
+
+class Turn(Body):
+    role: str
+    content: str | list[dict[str, Any]] | None = None
+    speaker: str | None = None
+    at: When | None = None
+    metadata: dict[str, Any] | None = None
+    tool_calls: list[dict[str, Any]] | None = None
+    tool_call_id: str | None = None
+
+
+class NewMessage(Turn):
+    ttl: Seconds | None = None
+
+
+class NewMessages(Body):
+    messages: list[Turn] = Field(max_length=BATCH)
+    ttl: Seconds | None = None
+
+
+class Lifetime(Body):
+    ttl: Seconds | None
+
+
+class WindowRequest(Body):
+    budget: int = 4000
+    recall: int = Field(default=0, description="How many of the tokens may go to memories.")
+    prefix: str = Field(default="", description="What you send first, such as a system prompt.")
+    format: Literal["anthropic", "openai"] | None = None
+
+
+@dataclass(frozen=True)
+class FormattedWindow(Window):
+    """With a `format`, `formatted` is the value for `messages=` in that provider's API."""
+
+    formatted: list[Any] | None = None
+
+
+class ThreadQuery(Paging):
+    archived: bool | None = None
+
+
+class Newest(Arguments):
+    n: int = Field(ge=1, le=BATCH)
+
+
+@router.get("")
+def threads(user: Reader, query: Annotated[ThreadQuery, Query()]) -> Page[ThreadInfo]:
+    """Threads, the most recently written first."""
+    at, after = query.position(POSITION) or (None, None)
+    if at is None or after is None:
+        found = _infos(user.threads(archived=query.archived, limit=query.enough))
+    elif (last := user.thread(after).info()) and last.updated_at == at:
+        found = _infos(user.threads(archived=query.archived, limit=query.enough, after=after))
+    else:  # the thread at the cursor has moved or gone, so only its time marks the place
+        found = [i for i in _infos(user.threads(archived=query.archived)) if i.updated_at <= at]
+    return query.page(found, lambda info: (info.updated_at, info.id))
+
+
+@router.get("/{thread}")
+def thread_info(user: Reader, thread: Name) -> ThreadInfo:
+    """A thread's times, size and stored summary."""
+    return _existing(user, thread)
+
+
+@router.patch("/{thread}")
+def set_ttl(user: Writer, thread: Name, body: Lifetime) -> ThreadInfo:
+    """Expire `ttl` after the last write or, with `null`, never."""
+    _existing(user, thread)
+    user.thread(thread).set_ttl(duration(body.ttl))
+    return _existing(user, thread)
+
+
+@router.delete("/{thread}", status_code=204)
+def delete_thread(user: Writer, thread: Name) -> None:
+    """Erase a thread for good, if it is there. Promoted facts stay."""
+    user.thread(thread).delete()
+
+
+@router.post("/{thread}/messages")
+def add(attempt: Once, thread: Name, body: NewMessage) -> Message:
+    """Store one turn. A thread comes to exist with its first."""
+    ttl = duration(body.ttl)
+    return attempt.one(lambda user: user.thread(thread, ttl=ttl).add(**body.given("ttl")))
+
+
+@router.post("/{thread}/messages/batch")
+def extend(attempt: Once, thread: Name, body: NewMessages) -> list[Message]:
+    """Store all of these turns or none."""
+    ttl, turns = duration(body.ttl), [turn.given() for turn in body.messages]
+    return attempt.many(lambda user: user.thread(thread, ttl=ttl).extend(turns))
+
+
+@router.get("/{thread}/messages")
+def messages(user: Reader, thread: Name, query: Annotated[Paging, Query()]) -> Page[Message]:
+    """The messages in the order added."""
+    found = user.thread(thread).messages(limit=query.enough, after=query.position(ID))
+    return query.page(found, lambda message: message.id)
+
+
+@router.get("/{thread}/last")
+def last(user: Reader, thread: Name, query: Annotated[Newest, Query()]) -> list[Message]:
+    """The newest `n` messages, in the order added."""
+    return user.thread(thread).last(query.n)
+
+
+@router.post("/{thread}/pop")
+def pop(attempt: Once, thread: Name) -> Message:
+    """Remove the newest message and give it back."""
+
+    def take(user: User) -> Message:
+        if message := user.thread(thread).pop():
+            return message
+        raise NotFound("The thread has no messages.")
+
+    return attempt.one(take)
+
+
+@router.post("/{thread}/window")
+def window(user: Writer, thread: Name, body: WindowRequest) -> FormattedWindow:
+    """What to send now: the recent turns, after a summary of the older ones, which is stored."""
+    cut = user.thread(thread).window(**body.given("format"))
+    formatted = getattr(cut, body.format)() if body.format else None
+    parts = {part.name: getattr(cut, part.name) for part in fields(cut)}
+    return FormattedWindow(**parts, formatted=formatted)
+
+
+@router.post("/{thread}/promote")
+def promote(user: Writer, thread: Name) -> Promotion:
+    """Have the model extract facts from the turns that it has not yet read."""
+    _existing(user, thread)
+    if not user.thread(thread).has_model:
+        raise Refusal(409, "no_model", "Promotion needs a server started with --model.")
+    return user.thread(thread).promote()
+
+
+@router.post("/{thread}/close")
+def close(user: Writer, thread: Name) -> Promotion:
+    """Promote what is left, if there is a model, and archive."""
+    _existing(user, thread)
+    return user.thread(thread).close()
+
+
+@router.post("/{thread}/archive")
+def archive(user: Writer, thread: Name) -> ThreadInfo:
+    """Mark a thread as finished. It stays readable and searchable."""
+    _existing(user, thread)
+    user.thread(thread).archive()
+    return _existing(user, thread)
+
+
+def _existing(user: User, thread: str) -> ThreadInfo:
+    if info := user.thread(thread).info():
+        return info
+    raise NotFound("No thread has that id.")
+
+
+def _infos(threads: list[Thread]) -> list[ThreadInfo]:
+    return [info for thread in threads if (info := thread.info())]

@@ -1,0 +1,171 @@
+import io
+import json
+import time
+from datetime import timedelta
+from urllib.parse import quote
+
+import httpx
+import pytest
+
+from wellkept import Thread
+
+
+def every(api, path, **params):
+    page = api.get(path, params=params).json()
+    while True:
+        yield from page["items"]
+        if page["next_cursor"] is None:
+            return
+        page = api.get(path, params=params | {"cursor": page["next_cursor"]}).json()
+
+
+def test_a_fact_from_start_to_end(api):
+    old = api.post("/v1/facts", json={"text": "Lives in Lisbon", "key": "home", "at": "2020-01-01"})
+    new = api.post("/v1/facts", json={"text": "Lives in Prto", "key": "home", "section": "About"})
+    old, id = old.json()["id"], new.json()["id"]
+    fixed = api.patch(f"/v1/facts/{id}", json={"text": "Lives in Porto", "section": None}).json()
+    assert (fixed["key"], fixed["section"], fixed["at"]) == ("home", None, "2026-07-15T12:00:00Z")
+    assert api.get(f"/v1/items/{id}").json() == fixed
+    [hit] = api.post("/v1/recall", json={"query": "which city?"}).json()
+    assert hit["item"] == fixed
+    [then] = api.post("/v1/recall", json={"query": "which city?", "as_of": "2021-01-01"}).json()
+    assert then["id"] == old
+    assert "Porto" in api.post("/v1/context", json={}).json()["text"]
+    assert [fact["id"] for fact in api.get(f"/v1/facts/{id}/history").json()] == [old, id]
+    assert api.post(f"/v1/facts/{id}/retire").json()["until"]
+    assert [fact["id"] for fact in every(api, "/v1/facts", retired=True)] == [id]
+    assert api.post(f"/v1/facts/{id}/restore").json() == fixed
+    assert api.delete(f"/v1/items/{id}?dry_run=true").json()["dry_run"]
+    assert api.delete(f"/v1/items/{id}?dryrun=true").status_code == 422
+    assert len(api.delete(f"/v1/items/{id}").json()["items"]) == 2
+    assert set(api.get("/v1/stats").json().values()) == {0}
+
+
+def test_review_and_merge(api, user, clock):
+    first, second = user.remember("Owns a red canoe"), user.remember("Owns a red canoe.")
+    clock.advance(days=40)
+    review = api.get("/v1/review").json()
+    assert [[fact["id"] for fact in pair] for pair in review["duplicates"]] == [
+        [first.id, second.id]
+    ]
+    assert len(api.post("/v1/review/prune", json={"stale_after": 60, "dry_run": True}).json()) == 2
+    api.post("/v1/review/merge", json={"keep_id": first.id, "other_id": second.id})
+    assert [fact.id for fact in user.facts()] == [first.id]
+
+
+def test_facts_are_paged_and_filtered(api):
+    facts = [{"text": f"Locker {n}", "tags": ["gym"], "metadata": {"n": n}} for n in range(12)]
+    ids = [fact["id"] for fact in api.post("/v1/facts/batch", json={"facts": facts}).json()]
+    assert [fact["id"] for fact in every(api, "/v1/facts", limit=4)] == ids
+    found = every(api, "/v1/facts", limit=2, tags="gym", where=json.dumps({"n": {"$gte": 7}}))
+    assert [fact["id"] for fact in found] == ids[7:]
+    assert api.get("/v1/facts?cursor=nonsense").status_code == 422
+
+
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_a_cursor_outlives_its_log_entry(api, user, newest_first):
+    entries = user.log_many({"text": f"Step {n}", "at": f"2026-03-0{n % 2 + 1}"} for n in range(11))
+    expected = [e.id for e in sorted(entries, key=lambda e: (e.at, e.id), reverse=newest_first)]
+    assert [e["id"] for e in every(api, "/v1/log", limit=3, newest_first=newest_first)] == expected
+    seen = []
+    for entry in every(api, "/v1/log", limit=4, newest_first=newest_first):
+        seen.append(entry["id"])
+        if len(seen) % 4 == 0:
+            user.forget(entry["id"])
+    assert seen == expected
+
+
+@pytest.mark.parametrize("name", ["a/messages", "100%2F sure?", "/memories/计划.md", "search"])
+def test_any_name_can_stand_in_a_path(local, serve, name):
+    _, secret = local.keys.create(user="u-42")
+    with httpx.Client(base_url=serve(local), headers={"X-API-Key": secret}) as api:
+        encoded = quote(name, safe="")
+        api.put(f"/v1/documents/{encoded}", json={"value": {"n": 1}})
+        assert api.get(f"/v1/documents/{encoded}").json()["key"] == name
+        api.post(f"/v1/threads/{encoded}/messages", json={"role": "user", "content": "Hello"})
+        assert api.get(f"/v1/threads/{encoded}").json()["id"] == name
+
+
+def test_documents(api):
+    for key in ("b", "a", "c"):
+        api.put(f"/v1/documents/{key}", json={"value": {"about": f"canoe {key}"}})
+    assert api.post("/v1/documents/rename", json={"moves": {"a": "d"}}).status_code == 204
+    assert api.delete("/v1/documents/c").status_code == 204
+    assert [document["key"] for document in every(api, "/v1/documents", limit=1)] == ["b", "d"]
+    assert len(api.post("/v1/documents/search", json={"query": "boat"}).json()) == 2
+    assert api.get("/v1/documents/c").status_code == 404
+
+
+def test_threads_are_paged(api):
+    turns = [{"role": ["user", "assistant"][n % 2], "content": f"Turn {n}"} for n in range(5)]
+    for name in "abc":
+        api.post(f"/v1/threads/{name}/messages/batch", json={"messages": turns})
+    assert sorted(thread["id"] for thread in every(api, "/v1/threads", limit=1)) == [*"abc"]
+    said = [message["text"] for message in every(api, "/v1/threads/a/messages", limit=2)]
+    assert said == [turn["content"] for turn in turns]
+    window = api.post("/v1/threads/a/window", json={"budget": 500, "format": "openai"}).json()
+    assert (len(window["messages"]), window["formatted"]) == (5, turns)
+    assert api.post("/v1/threads/a/promote").json()["code"] == "no_model"
+    assert api.post("/v1/threads/a/pop").json()["text"] == "Turn 4"
+    assert api.delete("/v1/threads/a").status_code == 204
+    assert api.get("/v1/threads/a").status_code == 404
+
+
+@pytest.mark.parametrize("change", [Thread.delete, lambda thread: thread.add("user", "Again")])
+def test_a_cursor_outlives_its_thread_s_place(local, connect, clock, change):
+    user, seen = local.user("u-42"), []
+    for name in "edcba":
+        user.thread(name).add("user", "Hello")
+        clock.advance(seconds=1)
+    for thread in every(connect(local), "/v1/threads", limit=2):
+        seen.append(thread["id"])
+        change(user.thread(thread["id"]))
+    assert seen == [*"abcde"]
+
+
+def test_an_export_can_be_imported(api, user, memory):
+    user.remember("Owns a canoe")
+    memory.user("other").import_(io.BytesIO(api.get("/v1/export").content))
+    assert [fact.text for fact in memory.user("other").facts()] == ["Owns a canoe"]
+
+
+def test_the_web_page_is_mounted_behind_its_sign_in(local, connect):
+    local.user("u-42").remember("Owns a canoe")
+    page = connect(local).get("/")
+    assert (page.url.path, page.status_code) == ("/ui/", 401)
+    assert 'type="password"' in page.text
+
+
+def test_expired_threads_are_erased_in_the_background(local, connect, clock):
+    api = connect(local, sweep_every=0.02)
+    api.post("/v1/threads/t/messages", json={"role": "user", "content": "Hello", "ttl": 60})
+    local.user("u-42").thread("kept", ttl=timedelta(days=1)).add("user", "Still here")
+    clock.advance(seconds=61)
+    for _ in range(500):
+        with local._engine.store.read() as tx:
+            if (left := tx.column("SELECT text FROM items")) == ["Still here"]:
+                break
+        time.sleep(0.02)
+    assert left == ["Still here"]
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "cause"),
+    [
+        ('{"text": " "}', "invalid_input", "text is empty"),
+        ('{"text": "x", "pined": true}', "invalid_input", "pined"),
+        ('{"text": "x", "pinned": "no"}', "invalid_input", "pinned"),
+        ('{"text": "\\ud800"}', "invalid_input", "surrogate"),
+        ('{"text": "x", "\\ud800": 1}', "invalid_input", "body"),
+        ('{"text": "x", "metadata": {"n": NaN}}', "invalid_input", "nan"),
+        ('{"text": "x", "replaces": 99}', "not_found", "99"),
+        ('{"text": ', "invalid_input", "JSON"),
+        pytest.param("[" * 100_000, "bad_request", "parsing", id="deep"),
+    ],
+)
+def test_bad_input_gets_its_cause(local, connect, body, code, cause):
+    headers = {"Content-Type": "application/json"}
+    problem = connect(local).post("/v1/facts", content=body, headers=headers).json()
+    assert problem["code"] == code
+    assert cause in problem["detail"]
+    assert local.scopes() == []

@@ -1,0 +1,47 @@
+import httpx
+import pytest
+
+from wellkept.server import gate
+
+
+def test_a_key_as_header_or_bearer_token_until_revoked(local, connect):
+    api = connect(local)
+    secret = api.headers.pop("X-API-Key")
+    missing = api.get("/v1/stats")
+    assert (missing.status_code, missing.headers["WWW-Authenticate"]) == (401, "Bearer")
+    assert api.get("/v1/stats", headers={"Authorization": f"bearer {secret}"}).status_code == 200
+    local.keys.revoke(local.keys.verify(secret).id)
+    assert api.get("/v1/stats", headers={"X-API-Key": secret}).status_code == 401
+
+
+def test_naming_the_user(local, serve):
+    _, secret = local.keys.create()
+    with httpx.Client(base_url=serve(local), headers={"X-API-Key": secret}) as api:
+        api.post("/v1/log", json={"text": "Arrived"}, headers={"X-End-User-ID": "zoë".encode()})
+        assert [scope["user"] for scope in api.get("/v1/users").json()["items"]] == ["zoë"]
+        for names in ([], [b""], [b"\xff"], [b"a", b"b"]):
+            answer = api.get("/v1/stats", headers=[(b"X-End-User-ID", name) for name in names])
+            assert answer.status_code == 400
+            assert "X-End-User-ID" in answer.json()["detail"]
+        other_project = {"X-End-User-ID": "a", "X-Project-ID": "other"}
+        assert api.get("/v1/stats", headers=other_project).status_code == 403
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_large_body_is_refused(local, connect, chunked):
+    body = b'{"text": "%s"}' % (b"x" * 2000)
+    answer = connect(local, max_body=1000).post(
+        "/v1/log", content=iter([body]) if chunked else body
+    )
+    assert (answer.status_code, answer.json()["code"]) == (413, "too_large")
+
+
+def test_the_rate_limit_is_for_each_user_and_refills(local, connect, monkeypatch):
+    monkeypatch.setattr(gate, "monotonic", lambda: 100)
+    api = connect(local, rate_limit=7)
+    answers = [api.get("/v1/stats") for _ in range(8)]
+    assert [answer.status_code for answer in answers] == [200] * 7 + [429]
+    assert answers[-1].headers["Retry-After"] == "9"
+    assert api.get("/v1/stats", headers={"X-End-User-ID": "other"}).status_code == 200
+    monkeypatch.setattr(gate, "monotonic", lambda: 100 + answers[-1].json()["retry_after"])
+    assert [api.get("/v1/stats").status_code for _ in range(2)] == [200, 429]
