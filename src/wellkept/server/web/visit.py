@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from starlette.datastructures import FormData
 from starlette.requests import Request
@@ -13,7 +13,7 @@ from wellkept import InvalidInput, Memory, NotFound, Scope, User
 from wellkept.server.web.access import Door, Grant, LinkDoor, form_token
 from wellkept.server.web.rendering import TEMPLATES
 
-SESSION = "wellkept_session"
+SESSION, QUERY = "wellkept_session", "wellkept_query"  # the cookies
 PAGE_SIZE = 50
 
 
@@ -85,6 +85,12 @@ class Visit:
     @property
     def id(self) -> int:
         return self.number("id") or 0
+
+    @property
+    def query(self) -> str:
+        """What to search for: just posted, or carried on from the last search."""
+        carried = unquote(self.request.cookies.get(QUERY, ""))
+        return carried if self.asked("last") else self.typed("query").strip()
 
     @property
     def page(self) -> int:

@@ -1,5 +1,6 @@
 """Adding, correcting, replacing, pinning, retiring and restoring facts."""
 
+import re
 from typing import Any
 
 from starlette.responses import Response
@@ -25,7 +26,7 @@ def filled(visit: Visit) -> Response:
 
 def add(visit: Visit) -> Response:
     fact = visit.user.remember(**_arguments(visit), source=SOURCE, allow_secrets=_allowed(visit))
-    return _show(visit, fact, "saved")
+    return _show(visit, fact)
 
 
 def save(visit: Visit) -> Response:
@@ -88,11 +89,10 @@ def _show(visit: Visit, fact: Fact, done: str = "saved") -> Response:
 
 def _as_typed(fact: Fact) -> dict[str, str]:
     """What the form sends back if nobody touches it."""
+    one_line = {"section": fact.section or "", "key": fact.key or "", "tags": ", ".join(fact.tags)}
     return {
-        "text": fact.text.replace("\r\n", "\n").replace("\r", "\n"),
-        "section": fact.section or "",
-        "key": fact.key or "",
-        "tags": ", ".join(fact.tags),
+        "text": re.sub("\r\n?", "\n", fact.text),
+        **{name: re.sub("[\r\n]", "", value) for name, value in one_line.items()},
         "importance": f"{fact.importance:g}",
         "pinned": "yes" if fact.pinned else "",
     }

@@ -3,8 +3,7 @@
 from starlette.responses import Response
 
 from wellkept import Scope
-from wellkept.server.web.pages.search import QUERY
-from wellkept.server.web.visit import PAGE_SIZE, SESSION, Visit
+from wellkept.server.web.visit import PAGE_SIZE, QUERY, SESSION, Visit
 
 
 def sign_in(visit: Visit) -> Response:
@@ -42,9 +41,11 @@ def users(visit: Visit) -> Response:
         (scope, visit.memory.user(scope.user, scope.project, scope.environment).stats())
         for scope in scopes[visit.skip : visit.skip + PAGE_SIZE]
     ]
-    is_new = wanted and all(scope.user != wanted for scope in scopes)
+    new = None if any(scope.user == wanted for scope in scopes) else wanted
+    if not (scopes or wanted):
+        new = "default"  # the user that the command line means when none is named
     more = len(scopes) > visit.skip + PAGE_SIZE
-    return visit.show("users", rows=rows, total=len(scopes), more=more, new=is_new and wanted)
+    return visit.show("users", rows=rows, total=len(scopes), more=more, new=new)
 
 
 def _scopes(visit: Visit) -> list[Scope]:
