@@ -1,7 +1,9 @@
 """How well review tells conflicts and duplicates from other pairs, and how long it takes at scale.
 
-Accuracy uses the real embedder on review_pairs.tsv, which is model-labelled. The rules were written
-against its `tune` rows; its `check` rows were held back.
+Accuracy uses the real embedder on review_pairs.tsv, which is model-labelled. The rules were
+written against its `tune` rows; its `check` rows were written after the rules. With --data, it also
+counts the pairs listed among the observations of LoCoMo (Maharana et al., 2024), on which the rules
+were adjusted too.
 
 Scale uses a synthetic embedder, a sum of random word vectors, so that filling the store is quick.
 Review embeds nothing, so its time does not depend on that. The share of planted pairs found does.
@@ -9,6 +11,7 @@ Review embeds nothing, so its time does not depend on that. The share of planted
 
 import argparse
 import csv
+import json
 import random
 import tempfile
 import zlib
@@ -58,6 +61,23 @@ def accuracy(path: Path) -> None:
             print(f"{part:6}{label:21}{cells}")
 
 
+def volume(path: Path, data: Path) -> None:
+    samples = json.loads((data / "locomo" / "locomo10.json").read_text(encoding="utf-8"))
+    counts: Counter[str] = Counter()
+    with Memory(path) as memory:
+        for sample in samples:
+            user = memory.user(sample["sample_id"])
+            notes = (
+                each for session in sample["observation"].values() for each in session.values()
+            )
+            facts = user.remember_many({"text": text} for each in notes for text, _ in each)
+            review = user.review()
+            counts.update(
+                facts=len(facts), conflicts=len(review.conflicts), duplicates=len(review.duplicates)
+            )
+    print("\nLoCoMo observations:", ", ".join(f"{kind} {n:,}" for kind, n in counts.items()))
+
+
 def scale(path: Path, size: int) -> None:
     chance = random.Random(0)
     words = ["".join(chance.choices("bcfgklmnprtvz", k=7)) for _ in range(20_000)]
@@ -96,10 +116,13 @@ def scale(path: Path, size: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--facts", type=int, default=100_000)
-    size = parser.parse_args().facts
+    parser.add_argument("--data", type=Path, help="holds locomo/locomo10.json")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         accuracy(Path(folder) / "accuracy.db")
-        scale(Path(folder) / "scale.db", size)
+        if arguments.data:
+            volume(Path(folder) / "volume.db", arguments.data)
+        scale(Path(folder) / "scale.db", arguments.facts)
 
 
 if __name__ == "__main__":

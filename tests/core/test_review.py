@@ -10,6 +10,7 @@ from wellkept.core import contradictions, neighbours
 CONFLICTS = [
     ("Lives in Ghent", "Moved to Turin"),
     ("Enjoys jogging", "Can't stand jogging"),
+    ("Prefers email for updates", "Prefers Slack for updates"),
     ("Standup is at 9:30", "Standup is at 10:00"),
     ("Uses npm for packages", "Switched from npm to pnpm"),
     ("The project database is MySQL", "The project database is PostgreSQL"),
@@ -19,6 +20,10 @@ COMPATIBLE = [
     "Allergic to sesame",
     "Allergic to kiwi",
     "Son is allergic to kiwi",
+    "Went camping with friends from church to unwind",
+    "Had a picnic with friends from church",
+    "Can't have dairy",
+    "Is curious about more tips for dairy-free baking at home",
     "Sister lives in Bern",
     "Wants to move to Oslo",
     "Moved the sofa to the attic",

@@ -48,9 +48,10 @@ def findings(review: Review, days: int, timezone: tzinfo) -> list[Finding]:
 
 def print_list(found: Sequence[Finding]) -> None:
     for title, group in groupby(found, key=lambda finding: finding.title):
-        blocks = [_indented(finding.lines) for finding in group]
-        say(f"{title} ({len(blocks):,})")
-        say(("\n\n" if "\n" in blocks[0] else "\n").join(blocks) + "\n")
+        listed = list(group)
+        say(f"{title} ({len(listed):,})")
+        gap = "\n" if listed[0].stale else "\n\n"
+        say(gap.join(_indented(finding.lines) for finding in listed) + "\n")
     say("Settle them with `wellkept review` in a terminal, or confirm, merge, replace and retire.")
 
 

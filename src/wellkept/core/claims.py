@@ -19,14 +19,17 @@ FILLER = frozenset(
     """a an the is are am was were be been being has have had do does did to of in on at for by with
     as and that this it its i me my he she they his her their we our user s m ve re now currently
     recently just always usually really very also still every each own owns use uses using like
-    likes love loves enjoy enjoys prefer prefers new got started""".split()
+    likes love loves enjoy enjoys prefer prefers new got started go goes going""".split()
 )
 NEGATION = re.compile(
     r"\b(?:no longer|not|no|never|any ?more|cannot|can't stand|\w+n't|used to|gave up|given up"
     r"|stop(?:ped|s)|quits?|sold|hates?|dislikes?|avoids?)\b"
 )
 # "Prefers tea over coffee" asserts the tea and rejects the coffee.
-REJECTION = re.compile(r"(?:\bover|\binstead of|\brather than|, not) (\S+)|\bfrom (\S+)(?= to\b)")
+REJECTION = re.compile(
+    r"(?:\bover|\binstead of|\brather than|, not) (\S+)"
+    r"|(?:(?<=switched )|(?<=migrated )|(?<=changed )|(?<=moved ))from (\S+)(?= to\b)"
+)
 FIGURES = """one two three four five six seven eight nine ten monday tuesday wednesday thursday
     friday saturday sunday january february march april june july august september october
     november december"""
@@ -61,7 +64,8 @@ _LEAD = re.compile(rf"\b(?:{'|'.join(f'({lead})' for lead in ATTRIBUTES.values()
 _VALUE_END = re.compile(r"[,;(]|\.(?:\s|$)| (?:and|but|with|since|for|in|as|at|to|last|because) ")
 # "The database is MySQL" or "Prefers dark mode", but not "Sam is allergic to cats".
 _CHOICE = re.compile(
-    r"\b(?:prefers?|preferred|default)\b|\b(?: is| are|\W{0,2}:) (?!\w+ing\b|\w+ (?:to|in|of|at) )"
+    r"\b(?:prefers?|preferred|default)\b|\b(?: is| are|\W{0,2}:) "
+    r"(?!(?:\w+ly )?\w+ing\b|\w+ (?:to|in|of|at|for|about) )"
 )
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _STEMMER, _STEMMER_LOCK = Stemmer.Stemmer("english"), Lock()
@@ -78,7 +82,8 @@ class Claim:
     rejected: Words
     negative: bool
     choice: Words | None  # the subject, if the fact picks one option for it
-    subject: Words
+    preference: bool
+    subject: Words  # of the attributes
     attributes: dict[str, Words]
 
 
@@ -108,6 +113,7 @@ def read(key: str | None, text: str) -> Claim:
         rejected=frozenset(rejected),
         negative=bool(negations),
         choice=frozenset(_content(opening[: choice.start()])) if choice else None,
+        preference=bool(choice and choice[0].startswith("prefer")),
         subject=frozenset(_content(opening[: leads[0].start()] if leads else "")),
         attributes=attributes,
     )

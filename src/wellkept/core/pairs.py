@@ -18,6 +18,7 @@ SAME_FIELD = 0.15  # enough to tell "Moved to Turin" from "Moved to pnpm"
 SAME_TOPIC = 0.5
 SAME_STATEMENT = 0.7
 PARAPHRASE = 0.84
+NEAR_COPY = 0.95
 SERIES = 4  # this many facts that differ only in a figure are a list of things, not a disagreement
 LOOK_BACK = 3
 
@@ -62,11 +63,16 @@ def judge(a: Claim, b: Claim, similarity: float) -> Verdict:
 
 
 def _by_wording(a: Claim, b: Claim, similarity: float) -> Verdict:
-    if similarity < SAME_TOPIC:
+    if similarity < SAME_TOPIC or not (a.sequence and b.sequence):
         return None
     if (a.rejected - b.rejected) & b.words or (b.rejected - a.rejected) & a.words:
         return "conflict"
-    if not a.words & b.words and similarity < PARAPHRASE:
+    if _rival_preferences(a, b):
+        return "conflict"
+    # Sentences about the same people are all similar, so they must share their words as well.
+    shared, differing = len(a.words & b.words), len(a.words ^ b.words)
+    alike = shared and differing <= max(3, shared)
+    if not alike and similarity < NEAR_COPY:
         return None
     if a.negative != b.negative:
         denied = _nested(a.words, b.words) and _nested(a.figures, b.figures)
@@ -88,6 +94,14 @@ def _nested(a: Words, b: Words) -> bool:
 def _one_word_apart(a: Claim, b: Claim) -> bool:
     """The same sentence about another thing, which an embedding hardly tells from a paraphrase."""
     return len(a.sequence) == len(b.sequence) and sum(map(str.__ne__, a.sequence, b.sequence)) == 1
+
+
+def _rival_preferences(a: Claim, b: Claim) -> bool:
+    """As in "Prefers tea at breakfast" and "Prefers coffee at breakfast"."""
+    if not (a.preference and b.preference) or a.negative or b.negative or a.choice != b.choice:
+        return False
+    rest = len(a.choice or ()) + 1
+    return _one_word_apart(a, b) and a.sequence[rest:] == b.sequence[rest:]
 
 
 def _same_attribute(claims: Sequence[Claim]) -> Iterator[Pair]:

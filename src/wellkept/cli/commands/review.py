@@ -18,7 +18,7 @@ def app(
     days: Annotated[
         int, Option(min=0, max=365_000, help="A fact is stale if not referenced for this long.")
     ] = 30,
-    limit: Annotated[int | None, Option(help="The most findings of each kind.")] = None,
+    limit: Annotated[int | None, Option(min=1, help="The most findings of each kind.")] = None,
     model: Annotated[
         str | None,
         Option(
