@@ -68,6 +68,7 @@ STATED = [
     ("aws_secret_access_key = {}", NOISE[:20] + "/" + NOISE[:19]),
     ("https://example.com/feed?access_token={}", NOISE[:24]),
     ("Authorization: Bearer {}", NOISE[:30]),
+    ("session_token={}", NOISE * 6),
     (f"-----BEGIN RSA {KEY_LINE}\nProc-Type: 4,ENCRYPTED\n{{}}\n-----END RSA {KEY_LINE}", NOISE),
     (f"-----BEGIN OPENSSH {KEY_LINE}\n{{}}", NOISE),
 ]

@@ -1,6 +1,6 @@
 """Credentials that have no format, and are known by what they are called: "the password is …".
 
-Nothing here looks further than a few hundred characters past a label, so the time is linear.
+A label is judged by the next few hundred characters at most, so the time is linear.
 """
 
 import re
@@ -58,6 +58,7 @@ STAND_IN = re.compile(
     re.VERBOSE,
 )
 _NOT_A_WORD = re.compile(r"[\d!@#$%^&*+=?~]|[a-z][A-Z]")
+_REST = re.compile(r"[\w+/=-]+", re.ASCII)
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{8,}")
 _CLAUSE_END = re.compile(r" (?:and|but|so|if|for|now)\b| ?[\r\n.,;!?|()—]")
 # Words that talk about a password, as opposed to being one.
@@ -75,11 +76,17 @@ _PROSE = re.compile(
 
 
 def find(text: str) -> Iterator[Credential]:
-    for label in _LABEL.finditer(text):
+    done = 0
+    while label := _LABEL.search(text, done):
+        done = label.end()
         about = _ABOUT.match(text, label.end())
         for position in (label.end(), about.end()) if about else (label.end(),):
             if (stated := _VALUE.match(text, position)) and (found := _judge(label, stated)):
-                yield found
+                # A token may run on past what was looked at.
+                rest = _REST.match(text, found.end)
+                done = rest.end() if rest else found.end
+                yield found._replace(end=done)
+                break
 
 
 def _judge(label: re.Match[str], stated: re.Match[str]) -> Credential | None:
@@ -89,10 +96,8 @@ def _judge(label: re.Match[str], stated: re.Match[str]) -> Credential | None:
     if len(word) < 4 or STAND_IN.fullmatch(word):
         return None
     if not (label["password"] or label["hint"]):
-        random = (
-            len(word) >= 10 and " " not in word and any(map(_is_random, _UNBROKEN.findall(word)))
-        )
-        return Credential(start, start + len(value), "an API key or token") if random else None
+        token = Credential(start, start + len(value), "an API key or token")
+        return token if _is_random(word) else None
 
     linked = stated["loose"] is None
     if " " not in word and _NOT_A_WORD.search(word):
@@ -107,5 +112,7 @@ def _judge(label: re.Match[str], stated: re.Match[str]) -> Credential | None:
     return Credential(start, start + len(value), "a password") if secret else None
 
 
-def _is_random(run: str) -> bool:
-    return len(run) >= 20 or not (run.isalpha() or run.isdigit())
+def _is_random(word: str) -> bool:
+    """Whether it holds a long run of characters, or one that mixes letters and digits."""
+    runs = _UNBROKEN.findall(word) if len(word) >= 10 and " " not in word else []
+    return any(len(run) >= 20 or not (run.isalpha() or run.isdigit()) for run in runs)

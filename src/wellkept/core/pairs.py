@@ -14,7 +14,7 @@ from wellkept.core.neighbours import Vectors, close_pairs
 Pair = tuple[int, int]
 Verdict = Literal["conflict", "duplicate"] | None
 
-SAME_FIELD = 0.15  # enough to tell "Moved to Turin" from "Moved to pnpm"
+SAME_FIELD = 0.15  # two values of one attribute may have little else in common
 SAME_TOPIC = 0.5
 SAME_STATEMENT = 0.7
 PARAPHRASE = 0.84
@@ -40,14 +40,14 @@ def find(
         a, b = claims[older], claims[newer]
         if a.figures != b.figures and a.words == b.words and len(series[a.words]) >= SERIES:
             continue
-        verdict = judge(a, b, float(vectors[older] @ vectors[newer]))
+        verdict = _judge(a, b, float(vectors[older] @ vectors[newer]))
         if verdict and not settled(older, newer):
             found[verdict].setdefault(newer, older)
     conflicts = [(older, newer) for newer, older in sorted(found["conflict"].items(), reverse=True)]
     return conflicts, [(older, newer) for newer, older in found["duplicate"].items()]
 
 
-def judge(a: Claim, b: Claim, similarity: float) -> Verdict:
+def _judge(a: Claim, b: Claim, similarity: float) -> Verdict:
     if not a.attributes.keys() & b.attributes.keys():
         return _by_wording(a, b, similarity)
     same_subject = _nested(a.subject, b.subject) and bool(a.subject) == bool(b.subject)
