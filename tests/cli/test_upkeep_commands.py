@@ -1,6 +1,8 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
+from standin import Reply, StandIn
 
 
 @pytest.fixture
@@ -54,3 +56,17 @@ def test_feedback_and_prune(cli, user):
     assert "would retire 1" in cli("prune", "--days", 90, "--dry-run").stdout
     retired = json.loads(cli("prune", "--days", 90, "--json").stdout)
     assert [fact["id"] for fact in retired] == [unused.id]
+
+
+@pytest.mark.parametrize("model", ["anthropic:claude-haiku-5-5", "openai:gpt-5"])
+def test_review_with_a_model_and_when_it_fails(cli, user, model):
+    fact = user.remember("Prefers morning meetings")
+    entry = user.log("Asked for no more meetings before noon", at=datetime.now(UTC))
+    finding = {"fact": fact.id, "evidence": [entry.id], "suggestion": "Prefers afternoons"}
+    with StandIn() as standin:
+        standin.queue.extend([401, Reply(json.dumps({"contradicted": [finding]}))])
+        failed = cli("review", "--model", model, env=standin.env)
+        cli("review", "--model", model, "--interactive", input="r\n\n", env=standin.env)
+    assert "without the model" in failed.stderr
+    assert fact.text in failed.stdout
+    assert texts(user.history(fact.id)) == [fact.text, "Prefers afternoons"]
