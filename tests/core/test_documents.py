@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -64,6 +65,12 @@ def test_credentials_are_kept_but_not_indexed(user, documents):
     assert "zebra" not in user.context("deploy notes", kinds=["document"]).text
 
 
+def test_a_fields_name_can_mark_a_credential(documents):
+    document = documents.put("login", {"site": "intranet", "password": "Zebra-4-k9x!Qw"})
+    assert "intranet" in document.text
+    assert "Zebra" not in document.text
+
+
 def test_rename_moves_all_or_none(documents):
     first, _ = documents.put("a", 1), documents.put("b", 2)
     with pytest.raises(Conflict):
@@ -96,6 +103,19 @@ def test_expiry_and_renewal(documents, clock):
     assert documents.get("brief") is None
     assert [hit.item.key for hit in documents.search("thought")] == documents.keys() == ["lasting"]
     assert documents.put("brief", "Again").id != first.id
+
+
+def test_an_export_carries_documents_and_their_expiry(memory, user, documents, clock, tmp_path):
+    documents.put("brief", {"note": "Hiking"}, text="", ttl=timedelta(minutes=10))
+    documents.put("login", PRIVATE_KEY)
+    user.export(tmp_path / "all.jsonl")
+    copy = memory.user("copy")
+    copy.import_(tmp_path / "all.jsonl")
+    assert [replace(each, id=0) for each in copy.documents.list()] == [
+        replace(each, id=0) for each in documents.list()
+    ]
+    clock.advance(minutes=10)
+    assert memory.sweep().documents == 2
 
 
 def test_delete_leaves_no_bytes(open_memory, path, stored_bytes):

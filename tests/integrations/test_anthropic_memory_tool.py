@@ -1,14 +1,17 @@
+import asyncio
 import re
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from anthropic import Anthropic, AsyncAnthropic
 from anthropic.lib.tools import ToolError
 from anthropic.tools.memory import BetaLocalFilesystemMemoryTool
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from standin import Reply, StandIn
 
-from wellkept.integrations.anthropic import WellkeptMemoryTool
+from wellkept.integrations.anthropic import AsyncWellkeptMemoryTool, WellkeptMemoryTool
 
 FILES = ["/memories/a.md", "/memories/a/b", "/memories/a/c/é%.md"]
 OTHER_PATHS = ["", "/a", "/a/c", "/a/b/under", "/.hidden", "/a/.git/x", "/new", "/../outside"]
@@ -60,6 +63,24 @@ def test_it_behaves_like_the_sdks_file_system_tool(memory, tmp_path, sequence):
         assert outcome(ours, step) == outcome(theirs, step), step
         kept = {document.key: document.value for document in user.documents.list()}
         assert kept == files_on_disk(theirs.memory_root), step
+
+
+@pytest.mark.parametrize("awaited", [False, True])
+def test_in_the_sdks_tool_runner(open_memory, path, awaited):
+    user = open_memory(path).user("u")
+    create = {"command": "create", "path": "/memories/coffee", "file_text": "Takes it black"}
+    ask = {"model": "m", "max_tokens": 99, "messages": [{"role": "user", "content": "Note it."}]}
+    with StandIn() as standin:
+        standin.queue = [Reply(calls=[("memory", create)]), Reply(calls=[("memory", create)])]
+        client = (AsyncAnthropic if awaited else Anthropic)(base_url=standin.url, api_key="none")
+        tool = (AsyncWellkeptMemoryTool if awaited else WellkeptMemoryTool)(user)
+        done = client.beta.messages.tool_runner(tools=[tool], thread=False, **ask).until_done()
+        if awaited:
+            asyncio.run(done)
+    sent = standin.requests[-1].body
+    assert sent["tools"] == [{"type": "memory_20250818", "name": "memory"}]
+    assert "already exists" in str(sent["messages"][-1])
+    assert user.documents.get("/memories/coffee").value == "Takes it black"
 
 
 def test_agents_editing_one_file_at_once_lose_no_line(user):

@@ -103,6 +103,11 @@ def test_a_huge_or_malformed_prompt_is_still_searched(memory, path, site):
     assert "certificate" in text_for(PROMPT | {"prompt": prompt}, path, site)
 
 
+def test_the_scope_can_come_from_the_environment(hook, memory):
+    memory.user("u-7").remember("Prefers short answers")
+    assert "short answers" in added(hook(START, env={"WELLKEPT_USER": "u-7"}))
+
+
 def test_bad_arguments_and_bad_input_do_not_block(hook):
     assert "unrecognized" in hook(PROMPT, "--nonsense")
     assert "failed" in hook(None)

@@ -5,8 +5,10 @@ import subprocess
 import sys
 from itertools import takewhile
 
+import httpx2
 import pytest
 from mcp import Client, MCPError
+from mcp.client.streamable_http import streamable_http_client
 
 from wellkept.mcp import build_server
 
@@ -115,6 +117,28 @@ def test_a_read_only_connection(call, user):
     server = build_server(lambda request: user, lambda request: False)
     assert "read-only" in call(server, "forget", id=fact.id, fails=True)
     assert "canoe" in call(server, "facts")
+
+
+def test_over_http_each_request_chooses_its_scope(memory):
+    memory.user("u-1").remember("Owns a canoe")
+    server = build_server(lambda request: memory.user(request.headers["x-user"]))
+    app = server.streamable_http_app(stateless_http=True, json_response=True)
+
+    async def seen_by(user):
+        http = httpx2.AsyncClient(transport=httpx2.ASGITransport(app), headers={"x-user": user})
+        url = "http://127.0.0.1:8000/mcp"
+        async with http, Client(streamable_http_client(url, http_client=http)) as client:
+            answers = (
+                await client.call_tool("facts"),
+                await client.read_resource("wellkept://facts"),
+            )
+            return ["canoe" in str(answer) for answer in answers]
+
+    async def both():
+        async with server.session_manager.run():
+            return await asyncio.gather(seen_by("u-1"), seen_by("u-2"))
+
+    assert asyncio.run(both()) == [[True, True], [False, False]]
 
 
 def test_with_a_project_reads_cover_both_scopes_and_ids_find_their_own(call, memory, user):

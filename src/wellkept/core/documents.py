@@ -62,7 +62,7 @@ class DocumentStore(Scoped):
             text = "\n".join(_lines(value))
         else:
             checks.string(text, "text", limits.CONTENT_CHARS)
-        text = secrets.redact(text[: limits.CONTENT_CHARS].replace("\0", "\ufffd"))
+        text = secrets.redact(text.replace("\0", "\ufffd"))
         span = _span(ttl)
         row: Row = {
             "kind": "document",

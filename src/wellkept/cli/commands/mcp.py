@@ -16,7 +16,7 @@ def app(
     debug: Annotated[bool, Option("--debug", help="Log in detail to standard error.")] = False,
 ) -> None:
     """Serve the memory tools to an MCP client, over standard input and output."""
-    from wellkept.integrations.claude_code.hooks import project_name
+    from wellkept.integrations.claude_code import project_name
     from wellkept.mcp import build_server
 
     logging.basicConfig(level=logging.DEBUG if debug else logging.WARNING)

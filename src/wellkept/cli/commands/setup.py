@@ -53,7 +53,7 @@ def _options(session: Session) -> list[str]:
 def _try_out(session: Session) -> None:
     """Show now what would fail unseen later, and fetch the model, which a hook never waits for."""
     import_module("wellkept.mcp")
-    session.user.stats()
+    session.user_of(session.memory)  # checks the scope's names
     for check in session.memory.doctor():
         if not check.ok:
             warn(f"Warning ({check.name}): {check.detail}")

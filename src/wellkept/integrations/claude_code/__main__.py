@@ -18,7 +18,8 @@ def run() -> None:
     parser = ArgumentParser(prog=f"python -m {__package__}")
     parser.add_argument("--db")
     for name in ("user", "project", "environment"):
-        parser.add_argument(f"--{name}", default="default")
+        default = os.environ.get(f"WELLKEPT_{name.upper()}") or "default"  # as the server does
+        parser.add_argument(f"--{name}", default=default)
     parser.add_argument("--timeout", type=float, default=5, help="seconds before giving up")
     options = parser.parse_args()
     event = json.loads(sys.stdin.buffer.read())
