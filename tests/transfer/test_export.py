@@ -207,6 +207,12 @@ def test_a_scope_holds_only_its_own_and_nothing_expired(old, clock):
     assert "Private" not in str(records)
 
 
+def test_the_records_may_also_come_as_one_json_list(old):
+    records = list(old.user("u-42").records())
+    old.user("copy").import_(io.StringIO(json.dumps(records, indent=2)))
+    assert old.user("copy").stats() == old.user("u-42").stats()
+
+
 def test_a_secret_is_skipped_with_what_refers_to_it(old, user):
     source = old.user("u-42")
     source.update(source.facts()[-1].id, SECRET, allow_secrets=True)

@@ -68,9 +68,12 @@ class Intake(ExportRows):
     def arrivals(self, file: IO[str]) -> Iterator[Arrival]:
         values = json_files.values(file)
         first = next(values)
-        if native.is_header(first[1]):
-            self.format = native.HEADER
-            return self._from_export(first[1], values)
+        line, value = first
+        if native.is_header(value):
+            return self._from_export(value, ((f"Line {n}", record) for n, record in values))
+        if line is None and isinstance(value, list) and value and native.is_header(value[0]):
+            listed = ((f"Record {n}", record) for n, record in enumerate(value[1:], 2))
+            return self._from_export(value[0], listed)
         return self._from_another_tool(chain([first], values))
 
     def _from_another_tool(self, values: Iterable[tuple[int | None, Any]]) -> Iterator[Arrival]:
@@ -112,16 +115,15 @@ class Intake(ExportRows):
             return False
         return True
 
-    def _from_export(
-        self, header: Record, values: Iterator[tuple[int | None, Any]]
-    ) -> Iterator[Arrival]:
+    def _from_export(self, header: Record, values: Iterator[tuple[str, Any]]) -> Iterator[Arrival]:
+        self.format = native.HEADER
         with at_position("The header"):
             if (version := checks.whole(header.get("version"), "version", 1, 999)) > native.VERSION:
                 raise InvalidInput(f"this export has version {version}. Upgrade wellkept.")
             self.highest_id = checks.whole(header.get("last_id", 0), "last_id", 0, LARGEST_ID)
         scope, order = None, Order()
-        for line, record in values:
-            with at_position(position := f"Line {line}"):
+        for position, record in values:
+            with at_position(position):
                 if record == {"type": native.END}:
                     if next(values, None):
                         raise InvalidInput("the export ends here, but the file goes on.")

@@ -22,6 +22,12 @@ from wellkept.storage.copies import written_whole
 File = str | os.PathLike[str] | IO[str] | IO[bytes]
 """A path, or a file that is already open."""
 
+IN_USE = """
+    SELECT user_id, project, environment FROM scopes
+    WHERE EXISTS (SELECT 1 FROM items WHERE items.scope = scopes.id)
+       OR EXISTS (SELECT 1 FROM threads WHERE threads.scope = scopes.id)
+"""
+
 
 class Transfer(Scoped):
     def records(self) -> Iterator[dict[str, Any]]:
@@ -55,7 +61,7 @@ class StoreTransfer(Safekeeping):
 
         def records() -> Iterator[dict[str, Any]]:
             with self._engine.store.read() as tx:
-                names = sorted(tx.tuples("SELECT user_id, project, environment FROM scopes"))
+                names = sorted(tx.tuples(IN_USE))
                 scopes, now = (Scope(*each) for each in names), self._engine.clock.now()
                 yield from exporting.records(tx, scopes, now, last_id=ids.last_id(tx))
 
