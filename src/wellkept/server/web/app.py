@@ -18,17 +18,10 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Send
 from starlette.types import Scope as Connection
-from wellkept.server.logs import trace
 
-from wellkept import (
-    Conflict,
-    InvalidInput,
-    Memory,
-    NotFound,
-    Scope,
-    StoreUnavailable,
-    WellkeptError,
-)
+from wellkept import Memory, Scope, StorageError, StoreUnavailable
+from wellkept.server.errors import STATUSES
+from wellkept.server.logs import trace
 from wellkept.server.web.access import Door, KeyDoor, LinkDoor, from_another_site, same
 from wellkept.server.web.routes import BY_KEY, BY_LINK, PAGES, Page
 from wellkept.server.web.visit import Visit
@@ -46,7 +39,6 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-STATUSES = ((NotFound, 404), (Conflict, 409), (InvalidInput, 400), (StoreUnavailable, 503))
 
 
 def create_web(memory: Memory) -> Starlette:
@@ -109,15 +101,23 @@ def _answer(page: Page, visit: Visit) -> Response:
         return _refuse(visit, "This form came from another site, so nothing was done.")
     try:
         return _turn_away(page, visit) or page.answer(visit)
-    except WellkeptError as error:
-        status = next((code for kind, code in STATUSES if isinstance(error, kind)), 500)
-        if page.form and visit.scope and status != 404:
-            return visit.show(page.form, status, error=error)
-        return visit.show("problem", status, error=error, typed=visit.typed("text"))
     except Exception as error:
-        logger.error("%s %s failed.\n%s", page.method, page.path, trace(error))
-        reason = "This is a fault in wellkept. The server's log says where."
-        return visit.show("problem", 500, error=reason, typed=visit.typed("text"))
+        status, reason = _explain(error, visit)
+        if page.form and visit.scope and status != 404:
+            return visit.show(page.form, status, error=reason)
+        return visit.show("problem", status, error=reason, typed=visit.typed("text"))
+
+
+def _explain(error: Exception, visit: Visit) -> tuple[int, Exception | str]:
+    for kind, (status, _) in STATUSES.items():
+        if isinstance(error, kind):
+            return status, error
+    logger.error("A page failed.\n%s", trace(error))
+    # A store's errors name its file or host, which is only its owner's business.
+    shown = error if visit.local and isinstance(error, StorageError) else None
+    if isinstance(error, StoreUnavailable):
+        return 503, shown or "The store is not available. Try again in a moment."
+    return 500, shown or "The server failed. Its log says where."
 
 
 def _turn_away(page: Page, visit: Visit) -> Response | None:
