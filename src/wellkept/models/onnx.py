@@ -134,15 +134,17 @@ def _fetched(name: str) -> Path:
     """A file of the default model, from the Hugging Face cache or else from the network."""
     if cached := _cached(name):
         return cached
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
-    if isinstance(found := try_to_load_from_cache(REPOSITORY, name), str):
+    if isinstance(found := hub.try_to_load_from_cache(REPOSITORY, name), str):
         return Path(found)
     try:
-        return Path(hf_hub_download(REPOSITORY, name))
+        # This fails at once with no network, where the download would retry for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(REPOSITORY, name))
+        return Path(hub.hf_hub_download(REPOSITORY, name))
     except Exception as error:
         raise ModelError(
-            f"Could not fetch the embedding model {REPOSITORY}: {error} "
+            f"Could not fetch the embedding model {REPOSITORY} ({error}). "
             "Go online once, or set WELLKEPT_EMBEDDER to a folder that holds it."
         ) from error
 

@@ -43,8 +43,11 @@ def word_vectors(encoding: Encoding, words: Sequence[Word]) -> NDArray[np.float3
         return None
     spans = np.array(words, np.int64).reshape(-1, 3)
     inside = (encoding.offsets[:, 0] < spans[:, 2:]) & (encoding.offsets[:, 1] > spans[:, 1:2])
-    shares = inside / np.maximum(inside.sum(axis=1, keepdims=True), 1)
-    vectors: NDArray[np.float32] = shares.astype(np.float32) @ encoding.tokens
+    counts = inside.sum(axis=1)
+    vectors: NDArray[np.float32] = encoding.tokens[inside.argmax(axis=1)]
+    vectors[counts == 0] = 0
+    for word in np.flatnonzero(counts > 1).tolist():
+        vectors[word] = encoding.tokens[inside[word]].mean(axis=0)
     return vectors
 
 

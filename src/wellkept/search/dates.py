@@ -23,6 +23,7 @@ _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
+_WEEKDAY = f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join([*_NUMBERS, *_VAGUE_NUMBERS])})(?: of)?"
@@ -55,7 +56,9 @@ def find_dates(query: str, today: date) -> list[Mention]:
         return []
     found: list[Mention] = []
     for pattern, read in _FORMS:
-        for match in re.finditer(rf"(?<![\w./-])(?:{pattern})(?!\w|[./-]\d)", query, re.IGNORECASE):
+        # ASCII, so that only plain letters and digits match, and Chinese text may touch a date.
+        whole = re.compile(rf"(?<![\w./-])(?:{pattern})(?!\w|[./-]\d)", re.IGNORECASE | re.ASCII)
+        for match in whole.finditer(query):
             if any(match.start() < m.span[1] and m.span[0] < match.end() for m in found):
                 continue
             with suppress(ValueError, OverflowError):
@@ -129,6 +132,14 @@ def _calendar(match: re.Match[str], today: date) -> Iterator[Period]:
                 yield period
 
 
+def _months(match: re.Match[str], today: date) -> Iterator[Period]:
+    first, last = (_MONTHS.index(match[name].lower()[:3]) for name in ("month", "until"))
+    for period in _calendar(match, today):
+        # A year written after "November to February" is February's.
+        year = period.start.year - (last < first and bool(match["year"]))
+        yield Period(_month(year, first + 1).start, _month(year + (last < first), last + 1).end)
+
+
 def _numeric(match: re.Match[str], today: date) -> Iterator[Period]:
     """03/04/2024 is 3 April to some and 4 March to others. With dots, the day comes first."""
     first, second = int(match["first"]), int(match["second"])
@@ -176,24 +187,28 @@ def _this_or_last(match: re.Match[str], today: date) -> Iterator[Period]:
 # The first form to claim a stretch of the query keeps it, so the more exact forms come first.
 _FORMS: tuple[tuple[str, Callable[[re.Match[str], date], Iterator[Period]]], ...] = (
     (rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T[\d:.]+Z?)?", _calendar),
+    (rf"{_YEAR}年(?P<month>\d\d?)月(?:(?P<day>\d\d?)日)?", _calendar),
     (rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){_YEAR}", _numeric),
-    (rf"{_DAY}\.? (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
-    (rf"{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?", _calendar),
+    (rf"(?:{_WEEKDAY},? (?:the )?)?{_DAY}\.? (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
+    (rf"(?:{_WEEKDAY},? )?{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?", _calendar),
+    (rf"(?:from|between) {_MONTH} (?:to|and|until) {_MONTH.replace('month', 'until')}"
+     rf"(?:,? {_YEAR})?", _months),
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
     (rf"{_YEAR}-(?P<month>\d\d)", _calendar),
     # Alone, "may", "march" and "June" are as often a verb or a name.
     (rf"(?:in|during|(?:end|start|beginning|middle|week|weekend|month) of|early|late|mid|this"
      rf"(?! may)|(?P<last>last))[ -]{_MONTH}(?!'s)", _calendar),
-    (rf"(?:^|(?<=since )|(?<=between )|(?=january|february|\w+ber\b)){_MONTH}"
-     rf"(?:(?<=ary)|(?<=ber)|(?=\W*$| and ))", _calendar),
+    (rf"(?:^|(?<=since )){_MONTH}\W*$", _calendar),
+    (rf"(?=\w+(?:ary|ber)\b){_MONTH}", _calendar),
     (rf"(?:^|(?<=\bin )|(?<=\bof )|(?<=during )|(?<=since )){_YEAR}", _whole_year),
     (r"(?:the )?day before yesterday|yesterday|last night|today|tonight"
      r"|this (?:morning|afternoon|evening)", _named_day),
-    (rf"(?<!next )(?<!every )(?P<last>last )?(?P<weekday>{'|'.join(_WEEKDAYS)})"
+    (rf"(?<!next )(?<!every )(?P<last>last )?{_WEEKDAY}"
      r"(?P<week>,? (?:of )?last week)?", _weekday),
     (rf"{_COUNT} {_UNIT} ago", _ago),
     (rf"(?:last|past|previous) {_COUNT} {_UNIT}", _trailing),
     (rf"(?:past|in the last) (?:{_COUNT} )?{_UNIT}(?! of)", _trailing),
+    (r"(?P<which>over|at|on) the (?P<unit>weekend)(?! of)", _this_or_last),
     (r"(?P<which>this|last|previous) (?P<unit>weekend|week|month|year)(?! of)", _this_or_last),
 )  # fmt: skip
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wellkept.search import signals, traits
-from wellkept.search.finalists import Finalists, Flags, Scan, Scores, Signs, choose_finalists
+from wellkept.search.finalists import Finalists, Signs, choose_finalists
 from wellkept.search.query import Query
+from wellkept.search.scan import Flags, Scan, Scores
 from wellkept.storage.corpus import Corpus
 
 RELATED = 0.3  # the cosine of two facts
@@ -48,7 +49,7 @@ def resembling(corpus: Corpus, id: int, allowed: Flags, k: int) -> list[int]:
     own, others = np.flatnonzero(ids == id), np.flatnonzero(allowed & (ids != id))
     if not (len(own) and len(others)):
         return []
-    cosines = corpus.vectors(others) @ corpus.vectors(own)[0]
+    cosines = np.vecdot(corpus.vectors(others), corpus.vectors(own))
     closest = np.argsort(-cosines, kind="stable")[:k]
     return ids[others[closest[cosines[closest] > RELATED]]].tolist()
 

@@ -7,16 +7,22 @@ from collections.abc import Callable
 
 import numpy as np
 
+from wellkept.models.embedders import unit
 from wellkept.search import traits
-from wellkept.search.finalists import Finalists, Flags, Scores
+from wellkept.search.finalists import Finalists
+from wellkept.search.scan import Flags, Scores
 from wellkept.storage.corpus import NONE
 
 Signal = Callable[[Finalists], Scores | Flags]
 
 
 def meaning(found: Finalists) -> Scores:
-    """The passage as a whole resembles the query."""
-    return found.resemblance
+    """The passage as a whole resembles the query, in what sets it apart from the others."""
+    asked = found.query.vector
+    if found.query.word_vectors is not None:  # lean towards the rare words
+        asked = unit(asked + unit(found.weights @ found.query.word_vectors[found.scan.words]))
+    shared = found.vectors.sum(axis=0) / (len(found.rows) + 20)  # a few items share little
+    return np.vecdot(unit(found.vectors - shared), unit(asked - shared))
 
 
 def words(found: Finalists) -> Scores:
@@ -50,12 +56,9 @@ def reply(found: Finalists) -> Scores:
 
 def episode(found: Finalists) -> Scores:
     """Some exchange in its thread, or for other kinds some item of its day, has the words."""
-    return found.best_of_episode(found.closeness + earlier_turns(found))
-
-
-def topic(found: Finalists) -> Scores:
-    """Something in its thread or of its day resembles the query."""
-    return found.best_of_episode(found.resemblance)
+    best = np.zeros(len(found.rows))
+    np.maximum.at(best, found.episodes, found.closeness + earlier_turns(found))
+    return best[found.episodes]
 
 
 def subject(found: Finalists) -> Flags:
@@ -154,22 +157,21 @@ def newer(found: Finalists, scores: Scores) -> Scores:
 # From `python -m benchmarks.fit`, which holds `meaning` and `role` at these values.
 FITTED: dict[Signal, float] = {
     meaning: 4.0,
-    words: 7.3,
-    keywords: 0.9,
-    earlier_turns: 5.0,
-    later_turns: 1.7,
-    reply: 2.2,
-    episode: 6.8,
-    topic: 1.5,
-    subject: 1.8,
-    date: 5.2,
-    tells_when: 1.5,
-    tells_name: 1.3,
+    words: 5.2,
+    keywords: 0.8,
+    earlier_turns: 4.8,
+    later_turns: 1.4,
+    reply: 1.9,
+    episode: 7.9,
+    subject: 1.7,
+    date: 5.5,
+    tells_when: 1.6,
+    tells_name: 1.4,
     standing: 2.8,
     role: 1.2,
-    statement: 0.5,
-    news: 0.4,
-    brevity: 0.8,
+    statement: 0.6,
+    news: 0.5,
+    brevity: 0.9,
 }
 # These keep promises that the benchmarks do not test, and have the last word over `newer`.
 FIXED: dict[Signal, float] = {importance: 3, period: 40, identifier: 25, exact: 100}

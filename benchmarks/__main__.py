@@ -1,0 +1,85 @@
+"""Measures accuracy and speed beside mem0, and holds each figure against its target."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks import datasets
+
+ROOT = Path(__file__).parent.parent
+PEER = ROOT / ".venv-mem0"
+RESULTS = ROOT / ".cache" / "benchmarks"
+
+
+def run(*command: object) -> None:
+    subprocess.run([str(part) for part in command], check=True, cwd=ROOT)
+
+
+def peer_python() -> Path:
+    """mem0 brings many packages, so it gets an environment of its own."""
+    python = PEER / ("Scripts" if sys.platform == "win32" else "bin") / "python"
+    if not (PEER / "ready").exists():
+        run(sys.executable, "-m", "venv", PEER)
+        # Both sides must embed and scan with the same code.
+        shared = ("numpy==", "onnxruntime==", "tokenizers==")
+        pins = [
+            p for p in (ROOT / "requirements.txt").read_text().splitlines() if p.startswith(shared)
+        ]
+        wanted = ("-e", ".", "-r", "benchmarks/peer-requirements.txt", *pins)
+        run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *wanted)
+        (PEER / "ready").touch()
+    return python
+
+
+def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
+    def score(name: str, group: str = "all") -> float | None:
+        return accuracy.get(name, {}).get(group)
+
+    at_least = [
+        ("LoCoMo messages R@10", score("LoCoMo messages R@10"), 0.84),
+        ("The same, on the untuned five", score("LoCoMo messages R@10", "untuned"), 0.84),
+        ("LoCoMo by thread R@5", score("LoCoMo by thread R@5"), 0.90),
+        ("LoCoMo facts R@10", score("LoCoMo facts R@10"), 0.68),
+        ("BEAM R@10", score("BEAM R@10"), 0.74),
+        ("Times faster than mem0, 600 items", mem0["recall 600"] / speed["recall 600"], 2),
+        ("Times faster than mem0, 10,000 items", mem0["recall 10000"] / speed["recall 10000"], 20),
+        ("Ingest / embedding alone", speed["stored a second"] / speed["embedded a second"], 0.7),
+    ]
+    at_most = [
+        ("100,000 items / embed and scan", speed["recall 100000"] / speed["embed and scan"], 4),
+        ("100,000 items, MB resident", speed.get("resident MB"), 600),
+        ("After its own write / warm", speed["after own write"] / speed["warm"], 2),
+        ("After another process's write / warm", speed["after other's"] / speed["warm"], 2),
+        ("With 200 other users / alone", speed["in a crowd"] / speed["alone"], 1.5),
+        ("One-shot command / load and embed", speed["one-shot"] / speed["load and embed"], 1.5),
+        ("KB on disk for a message", speed["bytes a message"] / 1000, 5),
+    ]
+    all_met = True
+    for bound, sign, rows in ("at least", 1, at_least), ("at most", -1, at_most):
+        for name, value, target in rows:
+            if value is not None:
+                met = sign * value >= sign * target
+                all_met &= met
+                print(f"{name:40}{value:9.3f}   {bound} {target:<5} {'met' if met else 'MISSED'}")
+    return all_met
+
+
+def main() -> None:
+    data = datasets.parser(__doc__).parse_args().data
+    peer = peer_python()
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    figures = []
+    for python, name in (
+        (sys.executable, "accuracy"),
+        (sys.executable, "speed"),
+        (peer, "peer_mem0"),
+    ):
+        run(python, "-m", f"benchmarks.{name}", "--data", data, "--json", RESULTS / f"{name}.json")
+        figures.append(json.loads((RESULTS / f"{name}.json").read_text()))
+    run(peer, "-m", "benchmarks.plot", RESULTS, RESULTS / "benchmarks.png")
+    sys.exit(0 if report(*figures) else 1)
+
+
+if __name__ == "__main__":
+    main()

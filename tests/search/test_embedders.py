@@ -1,0 +1,191 @@
+import json
+import shutil
+import socket
+import zlib
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+
+import numpy as np
+import pytest
+
+from wellkept import EmbedderMismatch, InvalidInput, ModelError
+from wellkept.core import indexing
+from wellkept.models import onnx
+
+FACTS = ["Lives in Porto", "Allergic to peanuts", "Plays the oboe", "Has a beagle called Miso"]
+
+
+class Hashing:
+    """About the least that an embedder can be."""
+
+    def __init__(self, dimensions, name=None, before=lambda: None):
+        self.name, self.dimensions, self.before = name or f"hash-{dimensions}", dimensions, before
+
+    def embed(self, texts):
+        self.before()
+        slots = [{zlib.crc32(word.encode()) % self.dimensions for word in t.split()} for t in texts]
+        return [[slot in taken for slot in range(self.dimensions)] for taken in slots]
+
+
+def filled(memory):
+    user = memory.user("u")
+    user.remember_many({"text": text} for text in FACTS)
+    return user
+
+
+@pytest.fixture
+def folder(tmp_path, embedder):
+    embedder.embed(["Fetch it if need be."])
+    (tmp_path / "model").mkdir()
+    shutil.copy(onnx._fetched(onnx.MODELS[0]), tmp_path / "model" / "model.onnx")
+    shutil.copy(onnx._fetched(onnx.TOKENIZER), tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.fixture
+def endpoint(embedder, monkeypatch):
+    """Serves the real model's vectors, shifted so that all look alike, as some models' do."""
+
+    class Embeddings(BaseHTTPRequestHandler):
+        def do_POST(self):
+            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            vectors = (embedder.embed(asked["input"]) + 0.1).tolist()
+            data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
+            self.send_response(200 if asked["model"] == "small" else 404)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"data": data[::-1]}).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Embeddings) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        yield
+        server.shutdown()
+
+
+def test_a_vector_does_not_depend_on_its_batch(embedder):
+    assert np.array_equal(embedder.embed(FACTS)[2], embedder.embed(FACTS[2:3])[0])
+
+
+def test_a_folder_with_the_default_model_opens_the_same_store(open_memory, path, folder):
+    filled(open_memory(path))
+    assert open_memory(path, embedder=folder).user("u").recall("any pets?")[0].text == FACTS[3]
+
+
+def test_another_onnx_model_has_its_own_identity(open_memory, path, folder):
+    with (folder / "model.onnx").open("ab") as model:
+        model.write(b"\x32\x01x")  # sets the model's doc_string
+    user = filled(open_memory(path, embedder=str(folder)))
+    assert user.recall("any pets?")[0].text == FACTS[3]
+    with pytest.raises(EmbedderMismatch):
+        open_memory(path).user("u").recall("any pets?")
+
+
+def test_a_broken_folder_is_named(open_memory, path, folder):
+    (folder / "model.onnx").write_text("not a model")
+    with pytest.raises(ModelError, match="Could not load"):
+        filled(open_memory(path, embedder=folder))
+    with pytest.raises(ModelError, match=r"no model\.onnx"):
+        filled(open_memory(path, embedder=folder / "missing"))
+
+
+def test_a_fetched_model_needs_no_network(cli, embedder):
+    embedder.embed(["Fetch it if need be."])
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        hub.setblocking(False)
+        cli(
+            "remember",
+            "Owns a canoe",
+            env={"HF_ENDPOINT": f"http://127.0.0.1:{hub.getsockname()[1]}"},
+        )
+        with pytest.raises(BlockingIOError):
+            hub.accept()
+
+
+def test_a_model_that_cannot_be_fetched_is_a_clear_error(cli, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        env = {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_ENDPOINT": hub}
+        done = cli("remember", "Owns a canoe", code=1, env=env)
+    assert "WELLKEPT_EMBEDDER" in done.stderr
+    assert not done.stdout
+
+
+def test_an_openai_compatible_endpoint(open_memory, path, endpoint):
+    user = filled(open_memory(path, embedder="openai:small"))
+    user.log("Renewed the TLS certificate")
+    assert user.recall("which instrument?")[0].text == FACTS[2]
+    assert user.context("how do volcanoes form?", kinds=["log"]).ids == ()
+    with pytest.raises(ModelError, match="404"):
+        open_memory(path, embedder="openai:unknown").reindex()
+
+
+def test_a_multilingual_model(open_memory, path):
+    pytest.importorskip("sentence_transformers")
+    model = "sentence-transformers:paraphrase-multilingual-MiniLM-L12-v2"
+    user = filled(open_memory(path, embedder=model))
+    entry = user.log("Стиральная машина сломалась")
+    assert user.recall("Welches Instrument spielt sie?")[0].text == FACTS[2]
+    assert user.recall("对什么食物过敏？")[0].text == FACTS[1]
+    assert user.context("the broken washing machine", kinds=["log"]).ids == (entry.id,)
+    assert user.context("¿Quién ganó el mundial?", kinds=["log"]).ids == ()
+
+
+@pytest.mark.parametrize("vectors", [[], [[1.0], [2.0]], [[float("nan")]], [1.0], "no", None])
+def test_what_an_embedder_gives_is_checked(open_memory, path, vectors):
+    broken = Hashing(8)
+    broken.embed = lambda texts: vectors
+    with pytest.raises(ModelError, match="one vector"):
+        open_memory(path, embedder=broken).user("u").log("Anything")
+
+
+def test_what_is_no_embedder_is_refused(open_memory, path):
+    with pytest.raises(InvalidInput, match="embed"):
+        open_memory(path, embedder=object())
+
+
+def test_a_change_of_size_under_one_name_is_refused(open_memory, target):
+    filled(open_memory(target, embedder=Hashing(64, "mine")))
+    user = open_memory(target, embedder=Hashing(32, "mine")).user("u")
+    for call in (user.recall, user.log):
+        with pytest.raises(EmbedderMismatch, match="64 numbers"):
+            call("Anything")
+
+
+@pytest.mark.parametrize("dimensions", [384, 50])
+def test_another_embedder_is_refused_until_reindex(open_memory, target, dimensions):
+    old = filled(open_memory(target))
+    assert old.recall("oboe")
+    memory = open_memory(target, embedder=Hashing(dimensions))
+    for call in (memory.user("u").recall, memory.user("u").log):
+        with pytest.raises(EmbedderMismatch, match="wellkept reindex"):
+            call("oboe")
+    assert memory.reindex() == len(FACTS)
+    assert memory.user("u").recall("oboe")[0].text == FACTS[2]
+    with pytest.raises(EmbedderMismatch):
+        old.recall("oboe")
+
+
+def test_reindex_carries_on_after_an_interruption(open_memory, target, monkeypatch):
+    monkeypatch.setattr(indexing, "REINDEX_BATCH", 1)
+    old, seen = filled(open_memory(target)), []
+
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        open_memory(target, embedder=Hashing(64)).reindex(interrupt)
+    assert old.recall("any pets?")[0].text == FACTS[3]
+    open_memory(target, embedder=Hashing(64)).reindex(lambda *step: seen.append(step))
+    assert seen == [(1, 3), (2, 3), (3, 3)]
+
+
+def test_writes_during_a_reindex_are_kept(open_memory, target):
+    old = filled(open_memory(target))
+    first = old.recall("Porto")[0].id
+    writes = [lambda: None, lambda: (old.log("Bought a kayak"), old.update(first, text="In Braga"))]
+    memory = open_memory(target, embedder=Hashing(64, before=lambda: writes and writes.pop(0)()))
+    memory.reindex()
+    for word in ("kayak", "Braga"):
+        assert memory.user("u").recall(word)[0].signals["keywords"] > 0

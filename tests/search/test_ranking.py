@@ -1,0 +1,153 @@
+from pathlib import Path
+
+import pytest
+
+EVERYDAY = Path(__file__).parents[2] / "benchmarks" / "everyday.txt"
+ALL = ("fact", "log", "message")
+
+
+class SentencesOnly:
+    """The real model, without its token vectors."""
+
+    name = "sentences-only"
+
+    def __init__(self, model):
+        self.embed = model.embed
+
+
+@pytest.fixture(params=["word vectors", "sentence vectors"])
+def user(request, open_memory, path, embedder):
+    chosen = embedder if request.param == "word vectors" else SentencesOnly(embedder)
+    return open_memory(path, embedder=chosen, timezone="Asia/Tokyo").user("u")
+
+
+def texts(hits):
+    return [hit.text for hit in hits]
+
+
+def test_everyday_questions_are_answered_near_the_top(user):
+    asked = []
+    for line in EVERYDAY.read_text(encoding="utf-8").splitlines()[2:]:
+        kind, text, *questions = line.split(" | ")
+        write = {"fact": user.remember, "log": user.log}.get(kind)
+        write(text) if write else user.thread("chat").add(kind, text)
+        asked += [(question, text) for question in questions]
+    found = [text in texts(user.recall(question, k=3, kinds=ALL)) for question, text in asked]
+    assert sum(found) / len(found) >= 0.9
+    for question in ("What is the capital of Mongolia?", "explain quantum entanglement"):
+        assert user.context(question, kinds=("log", "message")).ids == ()
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("what did I work on Tuesday?", ["Tuned the cache"]),
+        ("today", ["Wrote release notes"]),
+        ("last week", ["Fixed the login page", "Planned the week's work"]),
+        ("in March", ["Moved the servers"]),
+        ("29.12.2023", ["Closed the books"]),
+        ("what happened in December?", ["Closed the books"]),
+    ],
+)
+def test_a_date_alone_gives_that_periods_log(user, query, expected):
+    user.log("Closed the books", at="2023-12-29T10:00")
+    user.log("Moved the servers", at="2026-03-31T23:30")
+    user.log("Fixed the login page", at="2026-07-06T00:10")
+    user.log("Planned the week's work", at="2026-07-12T23:50")
+    user.log("Tuned the cache", at="2026-07-13T20:00Z")  # Tuesday, in Tokyo
+    user.log("Wrote release notes")
+    user.remember("Works as a nurse", at="2020-01-01")
+    assert sorted(texts(user.recall(query))) == expected
+    assert len(user.context(query, kinds=["log"]).ids) == len(expected)
+
+
+def test_a_date_picks_among_similar_entries_and_hides_none(user):
+    entries = [user.log("Deployed the API", at=f"2026-07-{day}") for day in (13, 14, 15)]
+    hits = user.recall("what was deployed yesterday?")
+    assert (hits[0].id, len(hits)) == (entries[1].id, 3)
+
+
+def test_a_day_with_no_entries_adds_nothing_to_the_prompt(user):
+    user.log("Worked on the parser")
+    assert user.context("what did I work on yesterday?").ids == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "holder", "lookalike"),
+    [
+        ("ERR_4012", "Saw err_4012 at lunch", "ERR_4013 is the error that we know about"),
+        ("config.yaml", "Tidied deploy/config.yaml", "We know the config is YAML: config.yml"),
+        ("2.3.1", "Shipped v2.3.1.", "What we know about 2.1.3"),
+        ("PROJ-17", "Closed PROJ-17", "PROJ-170 is known to affect 17 users"),
+    ],
+)
+def test_an_exact_identifier_comes_first(user, name, holder, lookalike):
+    user.log(holder)
+    user.remember(lookalike, importance=1)
+    for query in (name, f"what do we know about {name}?"):
+        assert user.recall(query)[0].text == holder
+
+
+@pytest.mark.parametrize(
+    ("query", "older", "newer"),
+    [
+        ("which city do they live in?", "Lives in Lisbon", "Lives in Porto"),
+        ("where do they live?", "Lives in Ghent", "Moved to Turin"),
+        ("does he like jogging?", "Enjoys jogging", "Can't stand jogging"),
+        ("which database do we use?", "We use MySQL as our database", "We switched to PostgreSQL"),
+    ],
+)
+def test_the_newer_of_conflicting_facts_is_higher(user, query, older, newer):
+    user.remember(newer, at="2026-05-01")
+    user.remember(older, at="2024-05-01")
+    user.remember("Owns a canoe")
+    assert texts(user.recall(query, k=2)) == [newer, older]
+    assert user.recall(older)[0].text == older
+
+
+def test_being_newer_does_not_beat_being_the_answer(user):
+    for text in (
+        "Allergic to sesame",
+        "Locker 41 is mine",
+        "Allergic to kiwi",
+        "Locker 47 is mine",
+    ):
+        user.remember(text)
+    assert user.recall("sesame allergy")[0].text == "Allergic to sesame"
+    assert user.recall("locker 41")[0].text == "Locker 41 is mine"
+
+
+def test_an_answer_is_found_by_the_question_before_it(user):
+    chat, other = user.thread("chat"), user.thread("other")
+    chat.add("user", "What is your favourite novel?", speaker="Ana")
+    other.add("user", "I read the news on the bus.", speaker="Ben")
+    answer = chat.add("user", "Middlemarch, by a mile.", speaker="Ben")
+    hits = {hit.id: hit for hit in user.recall("Ben's favourite novel", k=2, kinds=ALL)}
+    assert hits[answer.id].signals["reply"] > 0
+
+
+def test_what_the_assistant_said_is_found(user):
+    chat = user.thread("chat")
+    chat.add("user", "Which library should I use for charts?")
+    advice = chat.add("assistant", "Go with Altair: it is declarative and small.")
+    chat.add("user", "Thanks, I will try it.")
+    for query in ("which library did you recommend?", "Altair"):
+        assert user.recall(query, kinds=ALL)[0].id == advice.id
+
+
+def test_a_standing_instruction_reaches_a_request_for_help(user):
+    chat = user.thread("chat")
+    rule = chat.add("user", "Always give metric units when I ask about baking.")
+    for dish in ("bread", "a cake", "scones", "a pie", "muffins"):
+        user.thread(dish).add("user", f"I baked {dish} and it burned.")
+    assert rule.id in [hit.id for hit in user.recall("How do I bake bread?", k=2, kinds=ALL)]
+
+
+@pytest.mark.parametrize(
+    "query", ["who am I?", "?!", "🙂", "word " * 19_000, "a." * 40_000], ids=len
+)
+def test_any_query_ranks_any_text(user, query):
+    user.remember_many({"text": text} for text in ("...", "It is", "🙂", "x" * 2_000))
+    hits = user.recall(query)
+    assert len(hits) == 4
+    assert all(hit.score == pytest.approx(sum(hit.signals.values())) for hit in hits)
