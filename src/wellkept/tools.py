@@ -47,7 +47,9 @@ class Remember(_Tool):
     If it makes a saved fact untrue, give that fact's id as `replaces`. Never save credentials."""
 
     text: str = Field(description="One short statement that stands alone, in the user's language.")
-    replaces: int | None = Field(None, description="The id of the fact that this outdates.")
+    replaces: int | None = Field(
+        None, strict=True, description="The id of the fact that this outdates."
+    )
     key: str | None = Field(None, description="A topic with one true value, such as 'home'.")
     pinned: bool = Field(False, description="Always show it. For allergies and firm rules.")
 
@@ -65,7 +67,7 @@ class Update(_Tool):
     """Correct a mistake in a saved fact, in place. If the truth has changed, use remember."""
 
     destructive = True
-    id: int = Field(description="The fact's id.")
+    id: int = Field(strict=True, description="The fact's id.")
     text: str = Field(description="The corrected statement.")
 
 
@@ -74,7 +76,7 @@ class Forget(_Tool):
     when the user asks, and do not repeat what was erased."""
 
     destructive = True
-    id: int = Field(description="The id of a fact, log entry or message.")
+    id: int = Field(strict=True, description="The id of a fact, log entry or message.")
 
 
 class Log(_Tool):

@@ -97,6 +97,16 @@ def test_the_tools_of_a_cut_off_reply_are_not_run(person, model, standin):
     assert person.facts() == []
 
 
+def test_a_model_that_cannot_write_json_is_asked_less_and_less(person, model, standin):
+    standin.answer = lambda request: Reply("Sure! Here are some facts.")
+    agent = Agent(person, model)
+    assert all(agent.say("I am allergic to kiwi") for _ in range(7))
+    assert len(standin.sent("structured")) == 3
+    standin.answer = by_rule
+    agent.say("Hello")
+    assert [fact.text for fact in person.facts()] == ["Allergic to kiwi"]
+
+
 def test_a_reply_in_flight_during_a_forget_is_not_kept(person, model, standin, stored_bytes):
     fact = person.remember("Likes marzipan")
 

@@ -130,6 +130,20 @@ def test_it_leaves_bystanders_alone(memory, user):
     assert memory.user("other").get(theirs.id) == theirs
 
 
+def test_forgetting_a_word_of_the_fence_leaves_the_fence(user):
+    kept, word = user.remember("Plays oboe"), user.remember("memory")
+    user.thread("t").add("user", f"{user.context().text}\n\nHi")
+    user.forget(word.id)
+    assert user.thread("t").window().recalled == (kept.id,)
+
+
+def test_a_summary_in_flight_does_not_bring_back_an_erased_user(person, standin, stored_bytes):
+    person.thread("t").extend(small_talk(20))
+    standin.answer = lambda request: person.erase() and by_rule(request)
+    assert person.thread("t").window(budget=400).messages == []
+    assert b"u-42" not in stored_bytes()
+
+
 def test_forgetting_a_tool_result_takes_its_call(user):
     call, result = user.thread("t").extend(exchange("openai", ("c", "look", {}, "Rain")))
     assert set(user.forget(result.id).ids) == {call.id, result.id}

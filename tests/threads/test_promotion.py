@@ -116,7 +116,8 @@ def test_any_object_with_complete_is_a_model(open_memory, path):
         def complete(self, system, prompt, schema):
             if schema is None:
                 raise TimeoutError("too slow")
-            return f"```json\n{deciding({'action': 'add', 'text': 'Rows', 'sources': [said.id]}).text}\n```"
+            answer = deciding({"action": "add", "text": "Rows", "sources": [said.id]})
+            return f"```json\n{answer.text}\n```"
 
     thread = open_memory(path, model=Own()).user("a").thread("t")
     said = thread.add("user", "I row")

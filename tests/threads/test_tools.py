@@ -15,6 +15,12 @@ def test_remember_names_the_fact_that_it_may_outdate(user):
     assert user.facts() == []
 
 
+def test_true_is_not_the_id_1(open_memory, path):
+    user = open_memory(path).user("a")
+    assert user.remember("Plays oboe").id == 1
+    assert MemoryTools(user).call("forget", {"id": True}).is_error
+
+
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [
@@ -22,7 +28,6 @@ def test_remember_names_the_fact_that_it_may_outdate(user):
         ("remember", '{"text": "cut o'),
         ("remember", {"text": " "}),
         ("forget", {"id": 1}),
-        ("forget", {"id": True}),
         ("update", {"id": 1, "text": "x"}),
         ("erase", {}),
     ],

@@ -54,6 +54,7 @@ class Agent:
             raise InvalidInput("An agent's model is a name, an AnthropicModel or an OpenAIModel.")
         self.thread = user.thread(f"chat-{uuid.uuid4().hex[:8]}" if thread is None else thread)
         self.usage = Usage()
+        self._failures = self._turns_to_wait = 0
         self._system, self._budget, self._recall = system, budget, recall
         self._tools = MemoryTools(user, source="chat")
         self._anthropic = isinstance(self._model, AnthropicModel)
@@ -105,10 +106,8 @@ class Agent:
         if self._revision() != revision:
             yield Event("warning", "Something was forgotten meanwhile, so that reply is not kept.")
             return True
-        if reply.message:
-            said = self.thread.add(**reply.message).text
-            if said and reply.calls:
-                yield Event("text", "\n")
+        if reply.message and self.thread.add(**reply.message).text:
+            yield Event("text", "\n")
         if reply.unfinished or not reply.message:
             yield Event("warning", f"The model stopped early ({reply.unfinished or 'no reply'}).")
         results = {id: self._tools.call(name, arguments) for id, name, arguments in reply.calls}
@@ -133,11 +132,18 @@ class Agent:
         return [{"role": "user", "content": blocks}]
 
     def _promote(self) -> Iterator[Event]:
+        if self._turns_to_wait:
+            self._turns_to_wait -= 1
+            return
         try:
             promotion = self.thread.promote()
         except ModelError as error:
-            yield Event("warning", f"No facts were taken from this turn yet. {error}")
+            # A small local model may never manage the JSON, and takes long over each attempt.
+            self._turns_to_wait = 2**self._failures - 1
+            self._failures += 1
+            yield Event("warning", f"These turns will be read for facts again later. {error}")
             return
+        self._failures = 0
         self.usage += promotion.usage
         for change in promotion.changes:
             yield Event("memory", f"{_VERBS[change.action]}: {change.fact.text}")

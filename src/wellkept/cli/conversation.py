@@ -58,9 +58,9 @@ class Conversation:
             case "/context":
                 self._context()
             case "/new":
-                self._agent.thread.close()
-                self._agent = self._start(None)
+                finished, self._agent = self._agent.thread, self._start(None)
                 self._announce()
+                finished.close()  # last, since promotion may fail
             case _ if word.startswith("/") and word[1:].isalpha():  # a path is not a command
                 raise InvalidInput(f"There is no command {word}. /help lists them.")
             case _:

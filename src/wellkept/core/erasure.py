@@ -43,7 +43,8 @@ class Erasure(Recall):
                     self._engine.index.replace(tx, row["id"], unsearchable)
                 items.delete(tx, ids)
                 tx.run_many(
-                    "INSERT INTO forgotten VALUES (:scope, :id)", [{"id": i.id} for i in gone]
+                    "INSERT INTO forgotten VALUES (:scope, :id) ON CONFLICT DO NOTHING",
+                    [{"id": i.id} for i in gone],
                 )
         if not dry_run:
             self._index_again(reworded)

@@ -1,6 +1,7 @@
 """Promotion: a model proposes facts from a thread's new turns, and code checks each proposal."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, Literal
@@ -25,7 +26,7 @@ FACTS_TOKENS = 3_000
 RELATED = 8  # facts for each of the user's messages
 EARLIER = 2  # messages, so that "yes, do that" can be understood
 REASON_CHARS = 1_000
-MASKS = (traces.BLOT, "[secret]")
+MASKS = (traces.BLOT, secrets.MASK)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,10 @@ class Promoting(Facts, Recall):
                 )
                 answer, usage = model.parse(SYSTEM, prompt, Decisions)
                 proposed, done = answer.decisions, done + Promotion(usage=usage)
-            done += self._settle(thread, batch, facts, proposed)
+            # The answer is void if, during the call, another promotion read these messages, or
+            # anything that the model saw was forgotten or changed. The batch is then read again.
+            with suppress(threads.Stale):
+                done += self._settle(thread, batch, facts, proposed)
         return done
 
     def _unread(self, name: str) -> tuple[Row, Transcript, Transcript] | None:
@@ -126,12 +130,10 @@ class Promoting(Facts, Recall):
         embedded = iter(self._engine.index.prepare(list(keyed)))
 
         with self._write() as tx:
-            # The answer is void if, during the call, another promotion read these messages, or
-            # anything that the model saw was forgotten or changed. The batch is then read again.
+            threads.require_unrevised(tx, thread, "promoted_to")
             now = [(f.id, f.text, f.at) for f in items.fetch(tx, list(facts), self._now())]
-            then = [(f.id, f.text, f.at) for f in facts.values()]
-            if now != then or not threads.is_unrevised(tx, thread, "promoted_to"):
-                return Promotion()
+            if now != [(f.id, f.text, f.at) for f in facts.values()]:
+                raise threads.Stale
             for decision, draft in checked:
                 try:
                     change = self._apply(tx, decision, (draft, next(embedded)) if draft else None)

@@ -20,6 +20,11 @@ def outside(text: str) -> str:
     return "".join(piece for piece, fenced in _pieces(text) if not fenced).strip()
 
 
+def changed_outside(text: str, change: Callable[[str], str]) -> str:
+    """The text with a change made to all but its recalled blocks."""
+    return "".join(piece if fenced else change(piece) for piece, fenced in _pieces(text))
+
+
 def notes(text: str) -> Iterator[tuple[int, str]]:
     """The id and the lines of each note in the text's recalled blocks."""
     for piece, fenced in _pieces(text):

@@ -1,5 +1,7 @@
 """The running summary of the turns that have left a thread's window."""
 
+from contextlib import suppress
+
 from wellkept.core import secrets, transcripts
 from wellkept.core.engine import Scoped
 from wellkept.records import Usage
@@ -43,8 +45,8 @@ class Summaries(Scoped):
                 PROMPT.format(summary=summary or "(none)", messages=batch.text),
             )
             summary = secrets.redact(written)
-        with self._write() as tx:
-            # If something was forgotten during the call, the new summary may still hold it.
-            if threads.is_unrevised(tx, thread, "summarised_to"):
-                threads.update(tx, thread["id"], summary=summary, summarised_to=batch.last)
+        # If something was forgotten during the call, the new summary may still hold it.
+        with suppress(threads.Stale), self._write() as tx:
+            threads.require_unrevised(tx, thread, "summarised_to")
+            threads.update(tx, thread["id"], summary=summary, summarised_to=batch.last)
         return usage

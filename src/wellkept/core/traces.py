@@ -74,19 +74,22 @@ class Target:
                 yield result.id
 
     def _clean(self, message: Message, pairs: set[str], about_it: bool) -> Message | None:
+        def blot(text: str) -> str:
+            pieces = self.quote.split(text)
+            if about_it and not blocks.results(message):
+                pieces = [part for piece in pieces for part in self._word.split(piece)]
+            return BLOT.join(pieces)
+
+        def is_copy(id: int, note: str) -> bool:
+            return id in self.ids or bool(self.quote.search(note))
+
         def clean(text: str) -> str:
-            text = recalled.without(
-                text, lambda id, note: id in self.ids or bool(self.quote.search(note))
-            )
-            text = self.quote.sub(BLOT, text)
-            if about_it and not blocks.results(message) and (said := recalled.outside(text)):
-                text = text.replace(said, self._word.sub(BLOT, said))
-            return text
+            return recalled.changed_outside(recalled.without(text, is_copy), blot)
 
         cleaned = replace(
             message,
             content=blocks.rewritten(message.content, clean),
-            recalled=message.recalled and clean(message.recalled),
+            recalled=message.recalled and recalled.without(message.recalled, is_copy),
             metadata=blocks.rewritten(message.metadata, lambda text: self.quote.sub(BLOT, text)),
         )
         if self._is_in(cleaned.metadata):

@@ -7,6 +7,7 @@ take a third, recalled memories a quarter, and the summary half.
 
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -71,10 +72,11 @@ class Windowing(Scoped):
                 if spent is not None:
                     usage += spent
                     continue
-            if allowance > 0:
+            with suppress(threads.Stale):
+                if allowance <= 0:
+                    window = self._finish(tail, start, turns, room, prefix)
+                    return replace(window, usage=usage, error=error)
                 self._recall(tail, turns, allowance)
-            elif window := self._finish(tail, start, turns, room, prefix):
-                return replace(window, usage=usage, error=error)
 
     def _tail(self, tx: Transaction, thread: Row, start: int) -> _Tail:
         """Read backwards only until the budget is spent, however long the thread is."""
@@ -159,14 +161,14 @@ class Windowing(Scoped):
             tail.rows[question.id], recalled=block.strip(), foremost=foremost or None
         )
         with self._write() as tx:
-            intact = threads.is_unrevised(tx, tail.thread)
-            if intact and not threads.forgotten_among(tx, context.ids):
+            threads.require_unrevised(tx, tail.thread)
+            if not threads.forgotten_among(tx, context.ids):
                 items.update(tx, [question.id], envelope=envelope)
 
     def _finish(
         self, tail: _Tail, start: int, turns: list[list[Message]], room: int, prefix: str
-    ) -> Window | None:
-        """The window, with its layout stored. None if the thread was revised meanwhile."""
+    ) -> Window:
+        """The window, with its layout stored."""
         sent = [message for turn in turns[:-1] for message in turn]
         left = room - self._scales.weigh(sent)
         least = self._scales.weigh(self._scales.fit(turns[-1], 0)) if turns else 0
@@ -185,8 +187,7 @@ class Windowing(Scoped):
         ).following(last, stored)
         if layout != last:
             with self._write() as tx:
-                if not threads.is_unrevised(tx, tail.thread):
-                    return None
+                threads.require_unrevised(tx, tail.thread)
                 threads.update(tx, tail.thread["id"], layout=layout.to_json())
 
         kept = (blocks.without(m, reasoning=m.id <= layout.reasoning_after) for m in sent)

@@ -11,6 +11,10 @@ EXPIRED = "(ttl IS NOT NULL AND updated_at + ttl <= :now)"
 PAGE = 100
 
 
+class Stale(Exception):
+    """Rolls back a write that rests on an outdated read, so that not even its scope is made."""
+
+
 def find(tx: Transaction, name: str, now: int) -> Row | None:
     """The thread of this name, unless it has expired."""
     return tx.row(
@@ -25,10 +29,11 @@ def update(tx: Transaction, id: int, **columns: Any) -> None:
     tx.run(f"UPDATE threads SET {assignments} WHERE scope = :scope AND id = :id", id=id, **columns)
 
 
-def is_unrevised(tx: Transaction, seen: Row, *columns: str) -> bool:
-    """Whether nothing has been taken from a thread since it was read, and these columns stand."""
+def require_unrevised(tx: Transaction, seen: Row, *columns: str) -> None:
+    """Go on only if nothing was taken from a thread since it was read, and these columns stand."""
     now = tx.row("SELECT * FROM threads WHERE scope = :scope AND id = :id", id=seen["id"])
-    return now is not None and all(now[name] == seen[name] for name in ("revision", *columns))
+    if now is None or any(now[name] != seen[name] for name in ("revision", *columns)):
+        raise Stale
 
 
 def revise(tx: Transaction, thread: Row, *, drop_summary: bool) -> None:
@@ -54,5 +59,9 @@ def messages(
 
 
 def forgotten_among(tx: Transaction, ids: Collection[int]) -> set[int]:
-    sql = "SELECT id FROM forgotten WHERE scope = :scope AND id IN :ids"
+    """Those that were forgotten, and that no import has since brought back."""
+    sql = """
+        SELECT id FROM forgotten WHERE scope = :scope AND id IN :ids
+        AND NOT EXISTS (SELECT 1 FROM items WHERE scope = :scope AND items.id = forgotten.id)
+    """
     return set(tx.column(sql, ids=list(ids))) if ids else set()
