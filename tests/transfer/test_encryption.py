@@ -1,8 +1,10 @@
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
+import apsw
 import pytest
 
 from wellkept import InvalidInput, StorageError, StoreUnavailable, WrongKey
@@ -45,19 +47,6 @@ print(flush=True)
 sys.stdin.readline()
 print(len(user.facts()), flush=True)
 """
-
-# Several times SQLite's page cache, which is when it would spill to a temporary file.
-LARGE_VACUUM = """
-import sys
-from wellkept import Memory
-memory = Memory(f"{sys.argv[1]}/memory.db", encryption_key=sys.argv[2])
-user = memory.user("a")
-entries = user.log_many([{"text": "Marzipan", "metadata": {"more": "x" * 60_000}}] * 150)
-user.forget(entries[0].id)
-memory.backup(f"{sys.argv[1]}/backup.db")
-memory.rekey("another")
-"""
-
 
 @pytest.fixture
 def filled(open_memory, path):
@@ -182,16 +171,32 @@ def test_one_who_opens_meanwhile_waits_and_needs_the_new_key(
     assert len(memory.user("a").facts()) == 2
 
 
-def test_no_temporary_file_is_made(tmp_path):
-    """SQLite unlinks such a file at once, but the folder's time of change gives it away."""
-    (temporary := tmp_path / "temporary").mkdir()
-    os.utime(temporary, (0, 0))
-    subprocess.run(
-        [sys.executable, "-c", LARGE_VACUUM, tmp_path, OLD],
-        env=os.environ | {"SQLITE_TMPDIR": str(temporary)},
-        check=True,
-    )
-    assert temporary.stat().st_mtime == 0
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_vacuum_makes_no_temporary_file(open_memory, path, tmp_path, monkeypatch):
+    def nameless_files():
+        """SQLite's temporary files have no name, and show only among the open descriptors."""
+        for descriptor in Path("/proc/self/fd").iterdir():
+            with suppress(FileNotFoundError):
+                if (name := str(descriptor.readlink())).endswith("(deleted)"):
+                    yield name
+
+    def watch(connection):
+        connection.set_progress_handler(lambda: seen.update(nameless_files()), 200)
+
+    before, seen = set(nameless_files()), set()
+    monkeypatch.setattr(apsw, "connection_hooks", [watch])
+    memory = open_memory(path, encryption_key=OLD)
+    # Several times SQLite's page cache, which is when it would spill to a file.
+    memory.user("a").thread("t").extend([{"role": "tool", "content": "marzipan" * 2000}] * 500)
+
+    memory.user("a").forget(memory.user("a").log("A slip").id)
+    memory.backup(tmp_path / "backup.db")
+    memory.rekey(NEW)
+    assert seen <= before
+
+    with memory._engine.store.connection() as connection:
+        connection.execute("PRAGMA temp_store = FILE; VACUUM")
+    assert seen - before, "the watch must be able to see such a file"
 
 
 def test_mistakes_are_named(filled, open_memory, postgres_url):

@@ -22,26 +22,21 @@ MARK = b"wellkept: rekey\0"
 CHUNK = 65_536  # the most that SQLite itself writes at once
 
 
-def copy_beside(path: Path) -> Path:
-    real = path.resolve()
-    return real.with_name(f"{real.name}-rekey")
-
-
 def begin(connection: apsw.Connection, path: Path, key: str) -> None:
     """Steps 1 and 2. Raises `BusyError` while any other connection has the store open."""
     connection.set_busy_handler(None)
     connection.pragma("locking_mode", "exclusive")
     connection.execute("BEGIN IMMEDIATE; COMMIT")  # in this mode the lock outlasts the commit
     connection.pragma("wal_checkpoint", "truncate")
-    copy = copy_beside(path)
+    copy = _copy_beside(path)
     try:
-        copy.unlink(missing_ok=True)
+        discard_copy(path)
         copy.touch(mode=0o600)
         copy_sqlite(connection, copy, key)
         flush(copy)
         flush(copy.parent)
     except BaseException:
-        copy.unlink(missing_ok=True)
+        discard_copy(path)
         raise
     with _bytes_of(path) as store:
         store.xWrite(MARK, 0)
@@ -55,7 +50,7 @@ def finish(path: Path) -> None:
         if store.xRead(len(MARK), 0) != MARK:
             return
         store.xLock(apsw.SQLITE_LOCK_EXCLUSIVE)
-        copy = copy_beside(path)
+        copy = _copy_beside(path)
         if not copy.exists():
             raise StorageError(
                 f"{path} was interrupted while changing its key, and its contents are in "
@@ -74,6 +69,16 @@ def finish(path: Path) -> None:
         store.xWrite(head, 0)
         store.xSync(apsw.SQLITE_SYNC_FULL)
         copy.unlink()
+
+
+def discard_copy(path: Path) -> None:
+    """Remove what an unfinished step 1 left. The caller must hold a lock on the store."""
+    for ending in ("-journal", ""):
+        Path(f"{_copy_beside(path)}{ending}").unlink(missing_ok=True)
+
+
+def _copy_beside(path: Path) -> Path:
+    return Path(f"{path.resolve()}-rekey")
 
 
 @contextmanager

@@ -173,6 +173,8 @@ class SqliteStore:
         with self.read() as tx:
             behind = is_behind(self._format(tx))
             uses_wal = tx.value("PRAGMA journal_mode") == "wal"
+            with suppress(OSError):  # while we read, nobody is changing the key
+                rekeying.discard_copy(self.path)
         if not uses_wal:  # it is new, or a backup, or has just changed its key
             with self.connection() as connection, suppress(apsw.ReadOnlyError):
                 insist(lambda: connection.pragma("journal_mode", "wal"))
@@ -180,10 +182,6 @@ class SqliteStore:
             with self.write() as tx:
                 migrate(tx, self._format(tx))
                 tx.run(f"PRAGMA application_id = {APPLICATION_ID}")
-        # With the store open here, nobody is changing its key: this copy is from a crash.
-        with self.read() as tx, suppress(OSError):
-            tx.setting("format")
-            rekeying.copy_beside(self.path).unlink()
         with suppress(StorageError):  # `doctor` reports it, and a later opening tries again
             self._scrub(wait=False)
 
