@@ -48,6 +48,7 @@ sys.stdin.readline()
 print(len(user.facts()), flush=True)
 """
 
+
 @pytest.fixture
 def filled(open_memory, path):
     def fill(key):
@@ -181,7 +182,7 @@ def test_vacuum_makes_no_temporary_file(open_memory, path, tmp_path, monkeypatch
                     yield name
 
     def watch(connection):
-        connection.set_progress_handler(lambda: seen.update(nameless_files()), 200)
+        connection.set_progress_handler(lambda: bool(seen.update(nameless_files())), 200)
 
     before, seen = set(nameless_files()), set()
     monkeypatch.setattr(apsw, "connection_hooks", [watch])
