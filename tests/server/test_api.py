@@ -106,6 +106,7 @@ def test_threads_are_paged(api):
     window = api.post("/v1/threads/a/window", json={"budget": 500, "format": "openai"}).json()
     assert (len(window["messages"]), window["formatted"]) == (5, turns)
     assert api.post("/v1/threads/a/promote").json()["code"] == "no_model"
+    assert api.patch("/v1/threads/a", json={"ttl": 90}).json()["ttl"] == 90
     assert api.post("/v1/threads/a/pop").json()["text"] == "Turn 4"
     assert api.delete("/v1/threads/a").status_code == 204
     assert api.get("/v1/threads/a").status_code == 404

@@ -14,6 +14,14 @@ def test_a_key_as_header_or_bearer_token_until_revoked(local, connect):
     assert api.get("/v1/stats", headers={"X-API-Key": secret}).status_code == 401
 
 
+def test_no_proxy_may_keep_an_answer(local, connect):
+    assert connect(local).get("/v1/facts").headers["Cache-Control"] == "no-store"
+
+
+def test_a_body_must_say_that_it_is_json(local, connect):
+    assert connect(local).post("/v1/log", content='{"text": "Arrived"}').status_code == 415
+
+
 def test_naming_the_user(local, serve):
     _, secret = local.keys.create()
     with httpx.Client(base_url=serve(local), headers={"X-API-Key": secret}) as api:

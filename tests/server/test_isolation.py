@@ -23,6 +23,7 @@ def samples(a, b):
     bodies = {
         "recall": {"query": "codeword", "kinds": ["fact", "log", "message", "document"]},
         "context": {"query": "codeword"},
+        "quote": {"ids": [a]},
         "remember": {"text": "Owns a canoe", "replaces": a},
         "remember_many": {"facts": [{"text": "Owns a canoe", "replaces": a}]},
         "update": {"pinned": True},
@@ -135,7 +136,7 @@ def test_no_route_crosses_a_scope(open_memory, target, connect):
         bound = send(api, route, ids, key["bound"], name)
         assert name not in bound.text if route.name == "users" else bound.status_code == 403
         read_only = send(api, route, ids, key["read-only"], name)
-        reads = "GET" in route.methods or re.search("recall|context|search|query", route.name)
+        reads = "GET" in route.methods or re.search("recall|context|quote|search|query", route.name)
         assert read_only.status_code == (200 if reads else 403), route.name
         assert rows(memory, owner) == before, route.name
         # The sample is a good request, so the refusals above were about who sent it.

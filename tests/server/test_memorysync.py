@@ -39,6 +39,10 @@ def test_a_memory_from_start_to_end(memory, user, client_for):
     assert client.forget([newer.id, 999]) == [newer.id]
     with pytest.raises(NotFoundError):
         client.get(added.id)
+    assert (
+        httpx.get(f"{client._base_url}/memory/{'9' * 5000}", headers=client._headers()).status_code
+        == 404
+    )
 
 
 def test_a_client_ref_is_stored_once(memory, user, client_for, clock):

@@ -61,5 +61,6 @@ def test_the_command_serves_logs_discreetly_and_stops_cleanly(command, local):
     printed = command.stdout.read()
     assert command.wait() == 0
     assert "POST /v1/recall 200" in printed
+    assert "POST /mcp 200" in printed
     assert "marzipan" not in printed
     assert secret not in printed

@@ -70,6 +70,8 @@ def _as_refusal(error: Exception) -> Refusal:
             return error
         case HTTPException(status_code=status):
             return Refusal(status, CODES.get(status, "bad_request"), error.detail)
+        case RequestValidationError(body=bytes()):
+            return Refusal(415, "not_json", "Send JSON, with Content-Type: application/json.")
         case RequestValidationError():
             faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
             return Refusal(422, "invalid_input", "; ".join(faults))

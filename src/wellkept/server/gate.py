@@ -4,9 +4,9 @@ from collections import OrderedDict
 from time import monotonic
 
 from anyio import to_thread
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wellkept import Memory
 from wellkept.core.keys import ApiKey
@@ -54,6 +54,7 @@ class Gate:
                 key = scope.setdefault("state", {})["key"] = await self._authenticate(headers)
                 if self._rate:
                     self._rate.take((key.id, hash(key.user or headers.get("x-end-user-id"))))
+                send = _uncached(send)
             if area == "v1":
                 # Routed before it is decoded, so that an encoded slash stays inside its name.
                 scope["path"] = scope["raw_path"].decode("latin-1")
@@ -68,3 +69,14 @@ class Gate:
         if key := await to_thread.run_sync(self._keys.verify, secret):
             return key
         raise Refusal(401, "unauthorized", "This key is unknown, or has been revoked.")
+
+
+def _uncached(send: Send) -> Send:
+    """Users share URLs and differ only in their headers, so no proxy may keep an answer."""
+
+    async def sending(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message)["Cache-Control"] = "no-store"
+        await send(message)
+
+    return sending

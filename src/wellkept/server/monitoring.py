@@ -5,6 +5,7 @@ from http import HTTPMethod
 from time import perf_counter
 
 from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
     CollectorRegistry,
@@ -21,6 +22,8 @@ from wellkept.server.errors import Refusal, answer
 
 log = logging.getLogger("wellkept.server.access")
 router = APIRouter(include_in_schema=False)
+
+CLIENT_LEFT = 499  # as nginx logs it
 
 
 class Metrics:
@@ -61,18 +64,23 @@ class Monitor:
         try:
             await self._app(scope, receive, sending)
         except ClientDisconnect:
-            pass
+            status = CLIENT_LEFT
         except Exception as error:
             response = answer(error)
             if not status:
                 await response(scope, receive, sending)
         seconds = perf_counter() - started
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "OTHER"
-        route = getattr(scope.get("route"), "path", "-")
-        key = scope.get("state", {}).get("key")
+        route, key = _pattern(scope), getattr(scope.get("state", {}).get("key"), "id", "-")
         self._metrics.requests.labels(method, route, status).inc()
         self._metrics.seconds.labels(method, route).observe(seconds)
-        log.info("%s %s %d %.1fms key=%s", method, route, status, seconds * 1e3, key and key.id)
+        log.info("%s %s %d %.1fms key=%s", method, route, status, seconds * 1e3, key)
+
+
+def _pattern(scope: Scope) -> str:
+    if isinstance(route := scope.get("route"), APIRoute):
+        return route.path
+    return next((root for root in ("/mcp", "/ui") if scope["path"].startswith(root)), "-")
 
 
 def probe(memory: Memory) -> None:

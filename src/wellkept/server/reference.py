@@ -3,9 +3,13 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
+from markdown_it import MarkdownIt
+from markupsafe import Markup
 
 router = APIRouter(include_in_schema=False)
 templates = Environment(loader=PackageLoader("wellkept.server"), autoescape=True)
+markdown = MarkdownIt("commonmark", {"html": False})
+templates.filters["markdown"] = lambda text: Markup(markdown.renderInline(text or ""))
 
 
 @router.get("/docs")

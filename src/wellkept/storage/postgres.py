@@ -33,7 +33,9 @@ CONNECTION_DEFAULTS: dict[str, Any] = {
 BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # Whatever the database's default: a writer must see what was committed while it waited its turn.
 BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
-DURABLE = """
+# The keepalives are the other way round: they free the locks of a client that has vanished.
+SESSION = """
+    SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'
 """
@@ -152,7 +154,7 @@ class PostgresStore:
 
     def _connect(self) -> psycopg.Connection:
         connection = psycopg.connect(autocommit=True, **self._parameters)
-        connection.execute(DURABLE)
+        connection.execute(SESSION)
         return connection
 
 

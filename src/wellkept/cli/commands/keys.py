@@ -7,12 +7,12 @@ from wellkept.cli.output import print_json, say, table, warn, when
 from wellkept.cli.session import Session, with_session
 from wellkept.core.keys import ApiKey
 
-app = Typer(
-    help="Create, list and revoke the keys that `serve` accepts.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_help_panel="Serve",
-)
+app = Typer(no_args_is_help=True, add_completion=False)
+
+
+@app.callback(rich_help_panel="Serve")
+def keys() -> None:
+    """Create, list and revoke the keys that `serve` accepts."""
 
 
 @app.command()
@@ -42,11 +42,11 @@ def create(
 @with_session
 def list_(session: Session, as_json: opt.Json = False) -> None:
     """List all keys of the store, without their secrets."""
-    keys = session.memory.keys.list()
+    found = session.memory.keys.list()
     if as_json:
-        return print_json(keys)
+        return print_json(found)
     zone = session.memory.timezone
-    rows = ((key.id, when(key.created_at, zone), key.name, _reach(key)) for key in keys)
+    rows = ((key.id, when(key.created_at, zone), key.name, _reach(key)) for key in found)
     table(("Id", "Created", "Name", "Can"), rows, empty="No keys.")
 
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import cast
 
 from fastapi import Query, Request
+from starlette.convertors import IntegerConvertor, register_url_convertor
 
 from wellkept import Fact, InvalidInput, NotFound, User
 from wellkept.core.receipts import write_once
@@ -34,6 +35,15 @@ NOT_SUPPORTED = (
     "update, forget, history, feedback and export_all."
 )
 IN_METADATA = ("event_type", "session_id")  # a fact has no such fields
+
+
+class MemoryId(IntegerConvertor):
+    """Digits only, which leaves /memory/graph unrouted, and few enough for `int` to take."""
+
+    regex = "[0-9]{1,20}"
+
+
+register_url_convertor("memory_id", MemoryId())
 
 
 @router.post("/add")
@@ -119,19 +129,19 @@ def memorysync_purge_user(user: Writer) -> Json:
     return {"status": "purged", "deleted": len(user.erase().items)}
 
 
-@router.get("/{id:int}")
+@router.get("/{id:memory_id}")
 def memorysync_get(user: Reader, id: int) -> Json:
     """One fact."""
     return _memory(_fact(user, id))
 
 
-@router.patch("/{id:int}")
+@router.patch("/{id:memory_id}")
 def memorysync_update(user: Writer, id: int, body: Changes) -> Json:
     """Change a fact's labels."""
     return _memory(user.update(id, **_arguments(body, _fact(user, id).metadata)))
 
 
-@router.get("/{id:int}/history")
+@router.get("/{id:memory_id}/history")
 def memorysync_history(
     user: Reader, id: int, limit: int = Query(100, ge=1), offset: int = Query(0, ge=0)
 ) -> Json:
@@ -151,7 +161,7 @@ def memorysync_history(
     return {"memory_id": id, "total": len(revisions), "revisions": page, "tracked_fields": ["text"]}
 
 
-@router.post("/{id:int}/feedback")
+@router.post("/{id:memory_id}/feedback")
 def memorysync_feedback(user: Writer, id: int, body: Signal) -> Json:
     """`positive` and `negative` move the fact's importance, and the other signals do nothing."""
     before = after = _fact(user, id)

@@ -1,5 +1,6 @@
 """Searches are POSTs, so that a query is in no URL and no proxy's log."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import Field
@@ -7,7 +8,7 @@ from pydantic import Field
 from wellkept import Context, Hit
 from wellkept.records import Kind
 from wellkept.server.access import Reader
-from wellkept.server.routing import Body, When, new_router
+from wellkept.server.routing import BATCH, Body, When, new_router
 
 router = new_router("/v1", "Search")
 
@@ -31,6 +32,15 @@ class ContextRequest(Body):
     relevant_only: bool = False
 
 
+class Quotation(Body):
+    ids: list[int] = Field(max_length=BATCH)
+
+
+@dataclass(frozen=True)
+class Quoted:
+    text: str
+
+
 @router.post("/recall")
 def recall(user: Reader, body: Search) -> list[Hit]:
     """The best matches by meaning and keyword, best first."""
@@ -41,3 +51,9 @@ def recall(user: Reader, body: Search) -> list[Hit]:
 def context(user: Reader, body: ContextRequest) -> Context:
     """A block for the prompt, never over `budget` tokens."""
     return user.context(**body.given())
+
+
+@router.post("/quote")
+def quote(user: Reader, body: Quotation) -> Quoted:
+    """Items as a recalled block, such as for a tool's result. Forgetting finds it in a thread."""
+    return Quoted(user.quote([user.get(id) for id in body.ids]))

@@ -1,9 +1,9 @@
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from fastapi import Query
-from pydantic import AwareDatetime, Field, TypeAdapter
+from pydantic import AwareDatetime, Field, TypeAdapter, with_config
 
 from wellkept import Message, NotFound, Thread, User
 from wellkept.core.promotion import Promotion
@@ -64,6 +64,12 @@ class FormattedWindow(Window):
     formatted: list[Any] | None = None
 
 
+@with_config(ser_json_timedelta="float")
+@dataclass(frozen=True)
+class ThreadState(ThreadInfo):
+    """`ttl` is in seconds."""
+
+
 class ThreadQuery(Paging):
     archived: bool | None = None
 
@@ -73,7 +79,7 @@ class Newest(Arguments):
 
 
 @router.get("")
-def threads(user: Reader, query: Annotated[ThreadQuery, Query()]) -> Page[ThreadInfo]:
+def threads(user: Reader, query: Annotated[ThreadQuery, Query()]) -> Page[ThreadState]:
     """Threads, the most recently written first."""
     at, after = query.position(POSITION) or (None, None)
     if at is None or after is None:
@@ -86,13 +92,13 @@ def threads(user: Reader, query: Annotated[ThreadQuery, Query()]) -> Page[Thread
 
 
 @router.get("/{thread}")
-def thread_info(user: Reader, thread: Name) -> ThreadInfo:
+def thread_info(user: Reader, thread: Name) -> ThreadState:
     """A thread's times, size and stored summary."""
     return _existing(user, thread)
 
 
 @router.patch("/{thread}")
-def set_ttl(user: Writer, thread: Name, body: Lifetime) -> ThreadInfo:
+def set_ttl(user: Writer, thread: Name, body: Lifetime) -> ThreadState:
     """Expire `ttl` after the last write or, with `null`, never."""
     _existing(user, thread)
     user.thread(thread).set_ttl(duration(body.ttl))
@@ -170,18 +176,18 @@ def close(user: Writer, thread: Name) -> Promotion:
 
 
 @router.post("/{thread}/archive")
-def archive(user: Writer, thread: Name) -> ThreadInfo:
+def archive(user: Writer, thread: Name) -> ThreadState:
     """Mark a thread as finished. It stays readable and searchable."""
     _existing(user, thread)
     user.thread(thread).archive()
     return _existing(user, thread)
 
 
-def _existing(user: User, thread: str) -> ThreadInfo:
+def _existing(user: User, thread: str) -> ThreadState:
     if info := user.thread(thread).info():
-        return info
+        return ThreadState(**asdict(info))
     raise NotFound("No thread has that id.")
 
 
-def _infos(threads: list[Thread]) -> list[ThreadInfo]:
-    return [info for thread in threads if (info := thread.info())]
+def _infos(threads: list[Thread]) -> list[ThreadState]:
+    return [ThreadState(**asdict(info)) for thread in threads if (info := thread.info())]
