@@ -3,6 +3,7 @@
 import json
 import threading
 import uuid
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from standin import rules
@@ -73,7 +74,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", str(len(text.encode())))
         self.send_header("retry-after-ms", "1")
         self.end_headers()
-        self.wfile.write(text.encode())
+        with suppress(ConnectionError):  # the client was interrupted
+            self.wfile.write(text.encode())
 
     def log_message(self, *arguments):
         pass

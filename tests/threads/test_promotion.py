@@ -117,7 +117,7 @@ def test_any_object_with_complete_is_a_model(open_memory, path):
             if schema is None:
                 raise TimeoutError("too slow")
             answer = deciding({"action": "add", "text": "Rows", "sources": [said.id]})
-            return f"```json\n{answer.text}\n```"
+            return f"```json\n{answer.text}\n```\nHope that helps!"
 
     thread = open_memory(path, model=Own()).user("a").thread("t")
     said = thread.add("user", "I row")

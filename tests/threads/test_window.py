@@ -107,6 +107,13 @@ def test_a_failed_summary_loses_nothing(person, standin, failure):
     assert thread.window(budget=400).summary == "My name is Ines.\nI use Rust."
 
 
+def test_an_echo_of_the_prompt_is_no_summary(person, standin):
+    person.thread("t").extend(small_talk(20))
+    standin.answer = lambda request: Reply(request.said)
+    window = person.thread("t").window(budget=400)
+    assert (window.summary, "repeated" in window.error) == (None, True)
+
+
 def test_with_no_model_evicted_turns_stay_searchable(user):
     thread = user.thread("t")
     first = thread.add("user", "My bicycle is turquoise")

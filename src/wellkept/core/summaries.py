@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from wellkept.core import secrets, transcripts
 from wellkept.core.engine import Scoped
+from wellkept.errors import ModelError
 from wellkept.records import Usage
 from wellkept.storage import threads
 from wellkept.storage.store import Row
@@ -25,7 +26,9 @@ Summary so far:
 {summary}
 
 New messages:
-{messages}"""
+{messages}
+
+Now write the new summary, in plain prose."""
 
 
 class Summaries(Scoped):
@@ -44,6 +47,8 @@ class Summaries(Scoped):
                 SYSTEM.format(words=min(max(budget // 12, 20), 1_500)),
                 PROMPT.format(summary=summary or "(none)", messages=batch.text),
             )
+            if batch.text.partition("\n")[0] in written:  # as very small models do
+                raise ModelError("The model repeated the messages instead of summarising them.")
             summary = secrets.redact(written)
         # If something was forgotten during the call, the new summary may still hold it.
         with suppress(threads.Stale), self._write() as tx:

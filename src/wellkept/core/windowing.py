@@ -41,8 +41,8 @@ class _Tail:
         return any(blocks.calls(m) or blocks.results(m) for m in self.stored[-1:])
 
     @property
-    def awaits_recall(self) -> bool:
-        return any(blocks.opens_turn(m) and m.recalled is None for m in self.stored[-1:])
+    def asks(self) -> bool:
+        return any(map(blocks.opens_turn, self.stored[-1:]))
 
 
 class Windowing(Scoped):
@@ -55,14 +55,14 @@ class Windowing(Scoped):
     def cut(self, recall: int, prefix: str) -> Window:
         """Each slow step stores its result and starts over, so that none acts on a stale read."""
         usage, error, start = Usage(), None, 0
+        recalled_at = None  # where the window started when memories were attached
         while True:
             with self._read() as tx:
                 if not (thread := threads.find(tx, self._name, self._now())):
                     return Window(usage=usage)
                 tail = self._tail(tx, thread, start)
             room = self._budget - self._scales.weigh(tail.system)
-            allowance = min(recall, room // 4) if tail.awaits_recall else 0
-            start, turns = self._choose(tail, room, allowance)
+            start, turns = self._choose(tail, room)
 
             if not (error or tail.mid_round):
                 try:
@@ -72,11 +72,17 @@ class Windowing(Scoped):
                 if spent is not None:
                     usage += spent
                     continue
+            # The memories themselves can move the window, which then loses those it showed before.
+            due = tail.asks and (
+                tail.stored[-1].recalled is None or recalled_at not in (None, start)
+            )
+            allowance = min(recall, room // 4) if due else 0
             with suppress(threads.Stale):
                 if allowance <= 0:
                     window = self._finish(tail, start, turns, room, prefix)
                     return replace(window, usage=usage, error=error)
                 self._recall(tail, turns, allowance)
+                recalled_at = start
 
     def _tail(self, tx: Transaction, thread: Row, start: int) -> _Tail:
         """Read backwards only until the budget is spent, however long the thread is."""
@@ -111,7 +117,7 @@ class Windowing(Scoped):
         }
         return [[holder, id] for holder, id, note in notes if current.get(id, note) != note]
 
-    def _choose(self, tail: _Tail, room: int, allowance: int) -> tuple[int, list[list[Message]]]:
+    def _choose(self, tail: _Tail, room: int) -> tuple[int, list[list[Message]]]:
         """Where the window starts, and its turns, of which the newest is not yet cut to fit."""
         fresh = (_without_notes(message, tail.outdated) for message in tail.stored)
         turns = blocks.turns(m for turn in blocks.turns(fresh) for m in fitting.paired(turn))
@@ -123,7 +129,7 @@ class Windowing(Scoped):
         # In a tool round the window moves only if the results cannot be cut to fit.
         newest = self._scales.capped(turns[-1], room // (16 if tail.mid_round else 3))
         weights.append(self._scales.weigh(newest))
-        reserve = 0 if tail.mid_round else room // 6 + allowance
+        reserve = 0 if tail.mid_round else room // 6
         reserve += self._summary(tail, room // 2)[1]
         if not tail.partial and (len(turns) == 1 or sum(weights) + reserve <= room):
             return tail.start, turns

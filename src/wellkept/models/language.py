@@ -1,5 +1,6 @@
 """Language models, which write summaries and promote facts."""
 
+import json
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from wellkept.errors import InvalidInput, ModelError, WellkeptError
@@ -49,10 +50,12 @@ class LanguageModel:
         from pydantic import ValidationError
 
         text, usage = self.write(system, prompt, shape.model_json_schema())
-        # Servers that do not enforce a schema let the model put a code fence around its JSON.
-        bare = text.removeprefix("```json").strip("`")
         try:
-            return shape.model_validate_json(bare), usage
+            # On a server that does not enforce the schema, a model writes around its JSON.
+            value, _ = json.JSONDecoder().raw_decode(text, max(text.find("{"), 0))
+            return shape.model_validate(value), usage
+        except (json.JSONDecodeError, RecursionError):
+            raise ModelError("The model's answer is not JSON, or was cut off.") from None
         except ValidationError as error:
             fault = error.errors()[0]["msg"]
             raise ModelError(f"The model's answer is not the JSON asked for: {fault}.") from None
