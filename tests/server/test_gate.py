@@ -1,7 +1,11 @@
+import asyncio
+import threading
+
 import httpx
 import pytest
 
 from wellkept.server import gate
+from wellkept.server.lookups import Lookups
 
 
 def test_a_key_as_header_or_bearer_token_until_revoked(local, connect):
@@ -53,3 +57,27 @@ def test_the_rate_limit_is_for_each_user_and_refills(local, connect, monkeypatch
     assert api.get("/v1/stats", headers={"X-End-User-ID": "other"}).status_code == 200
     monkeypatch.setattr(gate, "monotonic", lambda: 100 + answers[-1].json()["retry_after"])
     assert [api.get("/v1/stats").status_code for _ in range(2)] == [200, 429]
+
+
+def test_requests_share_only_a_lookup_that_began_after_them(local):
+    key, secret = local.keys.create()
+    answers, looked, revoked = [], threading.Event(), threading.Event()
+
+    class SlowKeys:
+        def verify(self, secret):
+            answers.append(local.keys.verify(secret))
+            looked.set()
+            revoked.wait(30)
+            return answers[-1]
+
+    async def run(lookups):
+        early = asyncio.create_task(lookups.verify(secret))
+        await asyncio.to_thread(looked.wait, 30)
+        local.keys.revoke(key.id)
+        late = [asyncio.create_task(lookups.verify(secret)) for _ in range(5)]
+        await asyncio.sleep(0)
+        revoked.set()
+        return await asyncio.gather(early, *late)
+
+    assert asyncio.run(run(Lookups(SlowKeys()))) == [key] + [None] * 5
+    assert answers == [key, None]

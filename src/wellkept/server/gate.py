@@ -3,7 +3,6 @@
 from collections import OrderedDict
 from time import monotonic
 
-from anyio import to_thread
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -11,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from wellkept import Memory
 from wellkept.core.keys import ApiKey
 from wellkept.server.errors import Refusal
+from wellkept.server.lookups import Lookups
 
 # Every other path needs a key, so a new route is closed unless it is named here.
 # The web page has its own sign-in.
@@ -40,7 +40,7 @@ class RateLimit:
 class Gate:
     def __init__(self, app: ASGIApp, memory: Memory, max_body: int, rate_limit: int) -> None:
         self._app = RequestBodyLimitMiddleware(app, max_body)  # for bodies of unstated length
-        self._keys = memory.keys
+        self._keys = Lookups(memory.keys)
         self._max_body = max_body
         self._rate = RateLimit(rate_limit) if rate_limit else None
 
@@ -65,8 +65,7 @@ class Gate:
         secret = headers.get("x-api-key") or (token.strip() if scheme.lower() == "bearer" else "")
         if not secret:
             raise Refusal(401, "unauthorized", "Send a key, as X-API-Key or a bearer token.")
-        # Asked of the store each time, so that a revoked key stops at once on every server.
-        if key := await to_thread.run_sync(self._keys.verify, secret):
+        if key := await self._keys.verify(secret):
             return key
         raise Refusal(401, "unauthorized", "This key is unknown, or has been revoked.")
 
