@@ -82,6 +82,7 @@ SAVED = {
     "plain": lambda text: text,
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "old mac": lambda text: text.replace("\n", "\r"),
+    "pasted": lambda text: text.replace(" ", "\xa0"),
     "no last newline": str.rstrip,
     "trailing spaces": lambda text: text.replace("\n", " \n"),
 }
@@ -164,6 +165,12 @@ def test_lines_with_no_blank_between_them_are_separate_entries():
     assert notes[-1].section == "Later"
 
 
+def test_what_only_looks_like_a_comment_is_text():
+    lines = ["Use `<!-- more -->` to cut", "Typed <!-- and stopped"]
+    page = read("MEMORY.md", "".join(f"- {line}\n" for line in lines))
+    assert [entry.note.text for entry in page.entries] == lines
+
+
 def test_an_index_is_followed_inside_the_folder_only(local, folder):
     for name in ("outside.md", "aliased.md"):
         (folder.root.parent / name).write_text("- Private\n")
@@ -201,7 +208,7 @@ def test_nothing_is_written_inside_what_is_never_closed(local, folder, opener):
 
 
 SYNTAX = [
-    *"\n\n\n\r\t \x0b\x85\u2028\ufeff\\\\#*_`|:<>&[]()!-=+~.1aé",
+    *"\n\n\n\r\t \x0b\x85\xa0\u2028\ufeff\\\\#*_`|:<>&[]()!-=+~.1aé",
     *["\n# ", "\n- ", "```", "<!--", "-->", "---", "**k**: ", "&#10;", "&lt;", "1. ", "[ ]", "<b>"],
     *["[2026-01-01 10:00] ", "[a](b.md)", "    ", "_(x)_", "• ", "10:30 - "],
 ]

@@ -320,3 +320,22 @@ def test_watching_outlasts_a_missing_folder(local, folder, monkeypatch):
     (away / "MEMORY.md").write_text("- Owns a canoe\n")
     away.rename(folder.root)
     assert texts(next(watching).changes) == ["Owns a canoe"]
+
+
+@pytest.mark.parametrize("name", ["MEMORY.md", DAY])
+@pytest.mark.parametrize(
+    ("written", "line"),
+    [
+        ("- **Wifi password**: tr0ub4dor&3x", 1),
+        ("**Password:** `tr0ub4dor&3x`", 1),
+        ("- Router\n  - user: admin\n  - password: tr0ub4dor&3x", 3),
+        ("| Site | Password |\n|--|--|\n| Bank | tr0ub4dor&3x |", 3),
+        ("## Password\n\n- tr0ub4dor&3x", 3),
+    ],
+)
+def test_a_password_is_known_by_what_stands_around_it(local, folder, name, written, line):
+    folder[name] = written
+    synced = local.sync(folder)
+    assert [notice.line for notice in synced.skipped] == [line]
+    assert not synced.changed
+    assert "tr0ub" not in repr(synced)

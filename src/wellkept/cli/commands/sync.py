@@ -22,6 +22,7 @@ def app(
     watch: Annotated[bool, Option("--watch", help="Keep syncing until Ctrl-C.")] = False,
     dry_run: opt.DryRun = False,
     unlink: Annotated[bool, Option("--unlink", help="Stop keeping it in step.")] = False,
+    allow_secrets: opt.AllowSecrets = False,
     as_json: opt.Json = False,
 ) -> None:
     """Keep a folder of Markdown and this scope in step, both ways."""
@@ -30,16 +31,17 @@ def app(
     session.opened.enter_context(warnings.catch_warnings())
     warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")
     show = print_json if as_json else _show
+    user = session.user_of(session.open(allow_secrets=allow_secrets))
     if unlink:
-        session.user.unlink(folder)
+        user.unlink(folder)
         print_json({"unlinked": str(folder)}) if as_json else say(f"Unlinked {folder}.")
     elif watch:
         with suppress(KeyboardInterrupt):
-            for synced in session.user.watch(folder):
+            for synced in user.watch(folder):
                 show(synced)
                 sys.stdout.flush()
     else:
-        show(session.user.sync(folder, dry_run=dry_run))
+        show(user.sync(folder, dry_run=dry_run))
 
 
 def _show(synced: Synced) -> None:

@@ -129,8 +129,8 @@ class Syncing(Facts, Log, Cleaning):
         return Plan(files.read({link.file for link in store.links}), store, self._draft_of)
 
     def _draft_of(self, note: Note, old: Row | None) -> Draft:
-        # A password may be known only by the label in front of it.
-        self._refuse_secrets({"text": checks.text(note.words)}, False)
+        # A password may be known only by the label or heading in front of it.
+        self._refuse_secrets({"text": checks.text(note.words), "section": note.section}, False)
         if note.at:
             about = {"section": note.section} if note.section else None
             return Draft(self._entry(note.text, at=note.at, source="markdown", metadata=about))

@@ -1,7 +1,7 @@
 """Forgetting reaches the linked files."""
 
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from wellkept.errors import InvalidInput
 from wellkept.formats.markdown.folder import Disturbed, Folder
 from wellkept.formats.markdown.page import Entry, Note
 from wellkept.formats.markdown.writing import revise
-from wellkept.records import Fact, Forgotten, LogEntry
+from wellkept.records import Fact, Forgotten, Item, LogEntry
 from wellkept.storage import Transaction, items
 
 ATTEMPTS = 10
@@ -28,12 +28,12 @@ class Cleaning(Erasure):
         """
         if not dry_run and self._is_linked():
             # Noted first, so that however far this gets, no line outlives the item for long.
-            doomed = self._notes(super().forget(id, dry_run=True))
-            known = [(item, each) for item, note in doomed.items() for each in wordings(note)]
             with self._write() as tx:
+                doomed = self._notes(self._reach(tx, id))
+                known = [(item, each) for item, note in doomed.items() for each in wordings(note)]
                 ledger.add_wordings(tx, ledger.NOWHERE, known)
         forgotten = super().forget(id, dry_run=dry_run)
-        if not ((doomed := self._notes(forgotten)) and self._is_linked()):
+        if not ((doomed := self._notes(forgotten.items)) and self._is_linked()):
             return forgotten
         with self._read() if dry_run else self._write() as tx:
             files, failures = self._clean(tx, doomed, dry_run)
@@ -61,11 +61,11 @@ class Cleaning(Erasure):
         with self._read() as tx:
             return bool(ledger.folders(tx))
 
-    def _notes(self, forgotten: Forgotten) -> dict[int, Note]:
+    def _notes(self, gone: Iterable[Item]) -> dict[int, Note]:
         clock = self._engine.clock
         return {
             item.id: ledger.note_of(asdict(item) | {"at": items.to_micros(item.at)}, clock)
-            for item in forgotten.items
+            for item in gone
             if isinstance(item, Fact | LogEntry)
         }
 

@@ -30,7 +30,7 @@ _SYNTAX_AT_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[-+*_=#>|:~\[\\]|
 _ESCAPE_AT_START = re.compile(r"^(?:(\d{1,9})\\(?=[.)])|\\(?=[-+*_=#>|:~\[\\`]))", re.ASCII)
 _UNSAFE = re.compile(
     r"""
-    [\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ufeff]  # what some program takes for a line's end
+    [\x00-\x08\x0a-\x1f\x7f-\xa0\u2028\u2029\ufeff]  # controls, line ends and no-break spaces
     | &(?=\#|lt;) | <(?=[A-Za-z/!?]) | (?<=!)\[      # references, HTML and images
     | ^\s | [\s\\]\Z | (?<=\d)\\(?=[.)])
     """,

@@ -16,7 +16,9 @@ BOM = "\ufeff"
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _MARKER = re.compile(r"\s*(?:[-+*•◦▪]|\d+[.)])(?:[ \t]+|$)")
-_CODE_OR_COMMENT = re.compile(r"(?<!`)(`+)(?!`).+?\1|(?P<comment>[ \t]*<!--.*?-->)", re.DOTALL)
+_CODE_OR_COMMENT = re.compile(
+    r"(?<!`)(`+)(?!`).+?\1|(?P<comment>(?<![ \t])[ \t]*<!--.*?-->)|<!--.*", re.DOTALL
+)
 _CAPTION = re.compile(r"(?:\*\*)?([^\n:：*]{1,60})(?:\*\*)?[:：](?:\*\*)?")
 _BLANK = re.compile(r"(?:\s|\[[ xX]?\]|[_*]\([^()]*\)[_*]|</?[a-zA-Z]\w*(?: [^<>]*)?/?>)*+")
 _INDEX_LINE = re.compile(
@@ -26,7 +28,8 @@ _INDEX_LINE = re.compile(
 
 def read(name: str, text: str) -> Page:
     lines = _LINE.findall(text.removeprefix(BOM))
-    bare = [line.rstrip("\r\n") for line in lines]
+    # Text pasted from a web page has no-break spaces, even after a bullet or a `#`.
+    bare = [line.rstrip("\r\n").replace("\xa0", " ") for line in lines]
     front = _front_matter(bare)
     outline = Outline([""] * len(front) + bare[len(front) :])
     reader = _Reader(name, outline, front)
@@ -188,8 +191,6 @@ def _marker(line: str) -> str:
 
 def _without_comments(source: str) -> tuple[str, tuple[str, ...]]:
     """The source with as many lines as before, and the comments that were in it."""
-    if "-->" not in source:
-        return source, ()
     comments = []
 
     def drop(found: re.Match[str]) -> str:

@@ -145,12 +145,12 @@ def _change(page: Page, entry: Entry, note: Note | None) -> list[_Splice]:
 
 def _as_typed(entry: Entry, note: Note, lead: str) -> list[str] | None:
     """An entry that a person wrote with nested bullets, code or a link keeps that form."""
-    if not (entry.target or re.search(r"^\s*(?:[-+*] |\d+\. |```)", entry.note.text, re.M)):
+    if not (entry.target or re.search(r"^[ \t]*(?:[-+*] |\d+\. |```)", entry.note.text, re.M)):
         return None
     first, *rest = note.text.split("\n")
     lines = [entry.marker + lead + first, *(" " * len(entry.marker) + line for line in rest)]
     found = [(e.start, e.end, e.note.words, e.target) for e in read(MAIN, "\n".join(lines)).entries]
-    has_heading = re.search(r"^[\s>*+\d.-]*(?:#|[-=]+\s*$)|<", note.text, re.M)
+    has_heading = re.search(r"^[ \t>*+\d.-]*#|^[ \t]*[-=]+[ \t]*$|<", note.text, re.M)
     return (
         lines if found == [(0, len(lines), note.words, entry.target)] and not has_heading else None
     )
