@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count, cycle, groupby, islice
 from pathlib import Path
 from statistics import median
@@ -13,16 +14,23 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
+from huggingface_hub import hf_hub_download
 
 from benchmarks import datasets
 from benchmarks.datasets import MESSAGES, Entry
 from wellkept import Memory, User
 from wellkept.models.embedders import Encoding
-from wellkept.models.onnx import OnnxEmbedder
+from wellkept.models.onnx import MODELS, REPOSITORY, TOKENIZER, OnnxEmbedder
 
 SMALL, MEDIUM, LARGE, OTHER_USERS, QUESTIONS = 600, 10_000, 100_000, 200, 100
 
-EMBED_ONLY = """
+BARE = """
+import sys, numpy, onnxruntime, tokenizers
+ids = numpy.array([tokenizers.Tokenizer.from_file(sys.argv[2]).encode(sys.argv[3]).ids])
+inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+onnxruntime.InferenceSession(sys.argv[1]).run(None, inputs)[0].mean(axis=1)
+"""
+THROUGH_LIBRARY = """
 import sys
 from wellkept.models.onnx import OnnxEmbedder
 OnnxEmbedder().embed([sys.argv[1]])
@@ -95,7 +103,9 @@ def medians(questions: Sequence[str], *calls: Callable[[str], object]) -> list[f
     return [median(taken) for taken in times]
 
 
-def python(*arguments: object, environment: dict[str, str] | None = None) -> str:
+def python(*arguments: object) -> str:
+    # An installed package has its bytecode, so let a checkout keep its own.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     command = [sys.executable, *map(str, arguments)]
     return subprocess.check_output(command, text=True, env=environment)
 
@@ -181,13 +191,16 @@ class Bench:
         }
 
     def one_shot(self) -> dict[str, float]:
-        environment = os.environ | {"WELLKEPT_DB": str(self.store(MEDIUM)), "WELLKEPT_USER": "u"}
+        scope = ("--db", self.store(MEDIUM), "--user", "u")
 
         def command(question: str) -> None:
-            python("-m", "wellkept", "recall", question, "--kind=message", environment=environment)
+            python("-m", "wellkept", "recall", question, "--kind=message", *scope)
 
-        times = medians(self.questions[:20], command, lambda q: python("-c", EMBED_ONLY, q))
-        return dict(zip(("one-shot", "load and embed"), times, strict=True))
+        files = [hf_hub_download(REPOSITORY, name) for name in (MODELS[0], TOKENIZER)]
+        bare, library = partial(python, "-c", BARE, *files), partial(python, "-c", THROUGH_LIBRARY)
+        times = medians(self.questions[:20], command, bare, library)
+        names = ("one-shot", "load and embed", "load and embed through wellkept")
+        return dict(zip(names, times, strict=True))
 
 
 def _recall(memory: Memory) -> Callable[[str], object]:

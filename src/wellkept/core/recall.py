@@ -112,7 +112,8 @@ class Recall(Scoped):
         """Rank without counting the results as referenced."""
         query = checks.text(query, "query", limits.QUERY_CHARS)
         index, now = self._engine.index, self._now()
-        asked = read_query(query, index.embedder, self._engine.clock.local(now))
+        with index.corpora.preloading(self._scope, index.embedder.name):
+            asked = read_query(query, index.embedder, self._engine.clock.local(now))
         with index.corpora.open(self._scope, index.embedder.name) as (tx, corpus):
             if corpus.live:
                 stored = corpus.passages["vector"].shape[1]

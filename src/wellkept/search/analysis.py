@@ -10,7 +10,7 @@ from wellkept.models.embedders import Embedder, Encoding, encode
 from wellkept.search import text
 from wellkept.search.text import Word
 from wellkept.search.traits import traits_of
-from wellkept.storage.passages import Passage
+from wellkept.storage.passages import Passage, pack
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ def _passages(
         vectors = word_vectors(encoding, words)
         signs = b"" if vectors is None else np.packbits(vectors[vectors.any(axis=1)] > 0, axis=1)
         yield Passage(
-            vector=encoding.vector.astype("<f2").tobytes(),
+            vector=pack(encoding.vector),
             terms=np.array(sorted(terms), "<u4").tobytes(),
             signs=bytes(signs),
             length=len(words),

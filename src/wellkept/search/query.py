@@ -26,9 +26,13 @@ _ASKS_ADVICE = re.compile(
     r"|\b(?:suggest|recommend|help me)\b"
 )
 _ASKS_ASSISTANT = re.compile(
-    r"\b(?:did|had|have|were) you\b|\bthe (?:assistant|agent|bot|ai)\b"
-    r"|\byou(?:'ve| have| had)? (?:\w+ed|said|told|gave|wrote|made|sent|came up)\b"
+    r"\b(?:did|had|have|were) you\b|\bthe assistant\b"
+    r"|\byou(?:'ve| have| had)? (?:\w+[^e\W]ed|said|told|gave|wrote|made|sent|came up)\b"
     r"|\byour (?:\w+ )?(?:advice|suggestion|recommendation|answer|reply|idea|explanation)"
+)
+_ASKS_EITHER = re.compile(
+    r"\bremind me\b|\bwe (?:discuss|talk|spoke|chat|decide|agree|settle)"
+    r"|\b(?:our|previous|earlier|last) (?:\w+ )?(?:chat|conversation|discussion)\b"
 )
 # What is left of "what did I get done on Tuesday?" says nothing about which entries are wanted.
 _FILLER = frozenset(
@@ -59,7 +63,7 @@ class Query:
     asks_when: bool
     asks_name: bool
     asks_advice: bool
-    asks_assistant: bool
+    assistant_wanted: int  # 2 if it asks what the assistant said, 0 if either side, else -1
 
 
 def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
@@ -76,7 +80,7 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
     in_date = [any(m.span[0] <= word.start < m.span[1] for m in mentions) for word in words]
     topic = {word.term for word, dated in zip(words, in_date, strict=True) if not dated}
     lower = query.lower()
-    asks_assistant = bool(_ASKS_ASSISTANT.search(lower))
+    wanted = 2 if _ASKS_ASSISTANT.search(lower) else 0 if _ASKS_EITHER.search(lower) else -1
     return Query(
         vector=encoding.vector,
         terms=list(distinct),
@@ -90,8 +94,8 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
         only_a_date=bool(mentions) and topic <= _FILLER,
         asks_when=bool(_ASKS_WHEN.search(lower)),
         asks_name=bool(_ASKS_NAME.search(lower)),
-        asks_advice=bool(_ASKS_ADVICE.search(lower)) and not asks_assistant,
-        asks_assistant=asks_assistant,
+        asks_advice=bool(_ASKS_ADVICE.search(lower)) and wanted < 0,
+        assistant_wanted=wanted,
     )
 
 

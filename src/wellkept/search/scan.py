@@ -51,7 +51,7 @@ class Scan:
         live = np.where(self.corpus.passages["live"], rough, np.float32(-1))
         np.maximum.at(scores, self.corpus.passages["item"], live)
         scores += 0.2 * items["importance"]
-        scores -= np.float32(0.2) * (items["by_assistant"] != query.asks_assistant)
+        scores += np.float32(0.2 * min(query.assistant_wanted, 1)) * items["by_assistant"]
         if self.subject:
             scores += np.float32(0.2) * (items["subject"] == self.subject)
         if query.asks_advice:

@@ -89,7 +89,7 @@ def standing(found: Finalists) -> Scores:
 
 def role(found: Finalists) -> Scores:
     """The assistant's turns rise when the query asks what it said, and else yield to the user's."""
-    return found["by_assistant"] * (2.0 if found.query.asks_assistant else -1.0)
+    return found["by_assistant"] * found.query.assistant_wanted
 
 
 def statement(found: Finalists) -> Scores:

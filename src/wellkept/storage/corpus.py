@@ -2,19 +2,20 @@
 
 from collections import OrderedDict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
-from threading import Lock
+from threading import Lock, Thread
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wellkept.errors import WellkeptError
 from wellkept.records import Scope
 from wellkept.storage import items
 from wellkept.storage.columns import Columns, Postings
-from wellkept.storage.passages import embedder_code, require_embedder
+from wellkept.storage.passages import embedder_code, require_embedder, unpack
 from wellkept.storage.store import Store, Transaction
 
 SCOPES_KEPT = 1_000
@@ -158,15 +159,13 @@ class Corpus:
     def _add_passages(
         self, owners: NDArray[np.intp], lengths: Sequence[int], vectors: Sequence[bytes]
     ) -> NDArray[np.intp]:
-        matrix = np.frombuffer(b"".join(vectors), "<f2").reshape(len(vectors), -1)
         if not len(self.passages):
-            vector = np.dtype((np.float32, matrix.shape[1:]))
+            vector = np.dtype((np.float32, len(vectors[0]) // 2))
             types = {"item": np.intp, "length": np.float32, "live": np.bool_}
             self.passages = Columns({**types, "vector": vector}, self._room)
         added = self.passages.grow(len(owners))
-        self.passages.put(
-            slice(added[0], added[-1] + 1), item=owners, length=lengths, live=True, vector=matrix
-        )
+        self.passages.put(added, item=owners, length=lengths, live=True)
+        unpack(vectors, out=self.passages["vector"][added[0] :])
         self.live += len(added)
         self.words += sum(lengths)
         return added
@@ -231,6 +230,24 @@ class Corpora:
             slot.corpus = corpus
             self._make_room(scope, slot, corpus.nbytes)
             yield tx, corpus
+
+    @contextmanager
+    def preloading(self, scope: Scope, embedder: str) -> Iterator[None]:
+        """The first search also has a model to load. Read the scope while the caller does that."""
+        if self._kept:
+            yield
+            return
+
+        def load() -> None:
+            with suppress(WellkeptError), self.open(scope, embedder):  # `open` will raise it again
+                pass
+
+        loader = Thread(target=load, name="wellkept-preload")
+        loader.start()
+        try:
+            yield
+        finally:
+            loader.join()
 
     def _make_room(self, scope: Scope, slot: _Slot, nbytes: int) -> None:
         with self._lock:

@@ -4,8 +4,13 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from wellkept.errors import EmbedderMismatch
 from wellkept.storage.store import Row, Transaction
+
+FIXED_POINT = 32_767
 
 _UNINDEXED = """
     FROM items WHERE EXISTS (SELECT 1 FROM passages p WHERE p.scope = items.scope AND item = id)
@@ -17,12 +22,22 @@ _UNINDEXED = """
 
 @dataclass(frozen=True)
 class Passage:
-    vector: bytes  # float16
+    vector: bytes  # see `pack`
     terms: bytes  # distinct, uint32
     signs: bytes  # for each word, the sign bits of its vector; empty if the embedder gives none
     length: int  # in words
     traits: int
     subject: int  # the term of the speaker's name, or of a fact's first word; or 0
+
+
+def pack(vector: NDArray[np.float32]) -> bytes:
+    """A unit vector in 16-bit fixed point: as small as float16, and much quicker to read back."""
+    return np.rint(vector * FIXED_POINT).astype("<i2").tobytes()
+
+
+def unpack(vectors: Sequence[bytes], out: NDArray[np.float32]) -> None:
+    whole = np.frombuffer(b"".join(vectors), "<i2").reshape(out.shape)
+    np.multiply(whole, np.float32(1 / FIXED_POINT), out=out)
 
 
 def embedder_code(name: str) -> int:
