@@ -1,7 +1,7 @@
 """Memory for AI agents that stays true, stays small in the prompt, and can really be erased."""
 
 from wellkept.core.memory import Memory
-from wellkept.core.threads import Thread
+from wellkept.core.threads.thread import Thread
 from wellkept.core.tokens import count_tokens
 from wellkept.core.user import User
 from wellkept.errors import (

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from wellkept import InvalidInput, ModelError, User
-from wellkept.core.window import Window
+from wellkept.core.threads.window import Window
 from wellkept.models.language import named_model
 from wellkept.models.language_anthropic import AnthropicModel
 from wellkept.models.language_openai import OpenAIModel

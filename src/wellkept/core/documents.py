@@ -13,10 +13,11 @@ from types import EllipsisType
 from typing import Any
 
 from wellkept import limits
-from wellkept.core import checks, secrets, traces
+from wellkept.core import checks, secrets
 from wellkept.core.engine import Scoped
 from wellkept.core.filters import Where, compile_where
 from wellkept.core.recall import Filter, Recall
+from wellkept.core.threads import traces
 from wellkept.errors import Conflict, InvalidInput, NotFound
 from wellkept.records import Document, Hit
 from wellkept.storage import Transaction, items

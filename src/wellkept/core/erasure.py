@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from wellkept import limits
-from wellkept.core import checks, messages, traces, versions
+from wellkept.core import checks, versions
 from wellkept.core.recall import Filter, Recall
+from wellkept.core.threads import messages, traces
 from wellkept.errors import EmbedderMismatch, ModelError
 from wellkept.records import Fact, Forgotten, Hit, Item, LogEntry
 from wellkept.storage import Transaction, items

@@ -8,10 +8,10 @@ from typing import Self
 from wellkept.core import checks
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Engine
-from wellkept.core.expiry import Sweeping
 from wellkept.core.indexing import Index, Progress
 from wellkept.core.keys import Keys
 from wellkept.core.references import References
+from wellkept.core.threads.expiry import Sweeping
 from wellkept.core.tokens import TokenCounter, count_tokens
 from wellkept.core.transfer import StoreTransfer
 from wellkept.core.user import User

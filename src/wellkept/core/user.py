@@ -3,7 +3,7 @@
 from wellkept.core.context import Contexts
 from wellkept.core.documents import Documents
 from wellkept.core.sync import Syncing
-from wellkept.core.threads import Threads
+from wellkept.core.threads.thread import Threads
 from wellkept.core.transfer import Transfer
 from wellkept.core.upkeep import Upkeep
 from wellkept.records import Item, Scope, Stats

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, progress_bar, say
 from wellkept.cli.session import Session, command
-from wellkept.core.arrivals import Imported
+from wellkept.core.transfer.arrivals import Imported
 
 LISTED = 20
 

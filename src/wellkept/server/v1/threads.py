@@ -6,8 +6,8 @@ from fastapi import Query
 from pydantic import AwareDatetime, Field, TypeAdapter, with_config
 
 from wellkept import Message, NotFound, Thread, User
-from wellkept.core.promotion import Promotion
-from wellkept.core.window import Window
+from wellkept.core.threads.promotion import Promotion
+from wellkept.core.threads.window import Window
 from wellkept.records import ThreadInfo
 from wellkept.server.access import Once, Reader, Writer
 from wellkept.server.errors import Refusal

@@ -6,7 +6,7 @@ from datetime import timedelta
 from wellkept import limits
 from wellkept.core import checks, versions
 from wellkept.core.facts import Facts
-from wellkept.core.review import Reviewing, span
+from wellkept.core.upkeep.review import Reviewing, span
 from wellkept.core.versions import current_row, fact_row
 from wellkept.errors import Conflict, InvalidInput
 from wellkept.records import Fact

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from wellkept.core import blocks, prompt
+from wellkept.core import prompt
+from wellkept.core.threads import blocks
 from wellkept.records import Message
 
 _NOTE = re.compile(r"^- .*(?:\n  .*)*\n", re.MULTILINE)

@@ -8,11 +8,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from wellkept.core import checks, exporting, importing
-from wellkept.core.arrivals import Imported, Intake
+from wellkept.core import checks
 from wellkept.core.engine import Engine, Scoped
 from wellkept.core.indexing import Progress
-from wellkept.core.safekeeping import Safekeeping
+from wellkept.core.transfer import exporting, importing
+from wellkept.core.transfer.arrivals import Imported, Intake
+from wellkept.core.transfer.safekeeping import Safekeeping
 from wellkept.errors import InvalidInput
 from wellkept.formats import native
 from wellkept.records import Scope

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from wellkept.core.claims import Claim, Words
-from wellkept.core.neighbours import Vectors, close_pairs
+from wellkept.core.upkeep.claims import Claim, Words
+from wellkept.core.upkeep.neighbours import Vectors, close_pairs
 
 Pair = tuple[int, int]
 Verdict = Literal["conflict", "duplicate"] | None

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
-from wellkept.core import blocks
+from wellkept.core.threads import blocks
 from wellkept.records import Message
 from wellkept.storage import items
 from wellkept.storage.store import Row

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import IO, Any
 
-from wellkept.core import checks, messages
+from wellkept.core import checks
 from wellkept.core.engine import Engine
-from wellkept.core.export_rows import LARGEST_ID, ExportRows, Order, type_of
 from wellkept.core.indexing import Prepared
+from wellkept.core.threads import messages
+from wellkept.core.transfer.export_rows import LARGEST_ID, ExportRows, Order, type_of
 from wellkept.errors import InvalidInput, SecretRefused
 from wellkept.formats import foreign, json_files, native
 from wellkept.formats.foreign import at_position

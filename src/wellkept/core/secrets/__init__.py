@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from wellkept.core import credentials
+from wellkept.core.secrets import credentials
 from wellkept.errors import SecretRefused
 
 MASK = "[secret]"

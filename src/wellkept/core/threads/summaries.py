@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 
-from wellkept.core import secrets, transcripts
+from wellkept.core import secrets
 from wellkept.core.engine import Scoped
+from wellkept.core.threads import transcripts
 from wellkept.errors import ModelError
 from wellkept.records import Usage
 from wellkept.storage import threads

@@ -11,10 +11,10 @@ from itertools import groupby, islice
 from typing import IO
 
 from wellkept.core import checks, versions
-from wellkept.core.arrivals import Arrival, Imported, Intake
 from wellkept.core.engine import Engine
 from wellkept.core.indexing import Index, Progress
-from wellkept.core.restoring import Restoring
+from wellkept.core.transfer.arrivals import Arrival, Imported, Intake
+from wellkept.core.transfer.restoring import Restoring
 from wellkept.errors import Conflict
 from wellkept.formats import native
 from wellkept.formats.foreign import at_position

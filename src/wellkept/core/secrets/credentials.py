@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from wellkept.core import labelled
-from wellkept.core.labelled import STAND_IN, Credential
+from wellkept.core.secrets import labelled
+from wellkept.core.secrets.labelled import STAND_IN, Credential
 
 # The rules of detect-secrets that describe a token by itself. Its others match ordinary words or
 # take quadratic time, and are covered below.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from wellkept.core import secrets
 from wellkept.core.engine import Engine
-from wellkept.core.fitting import Scales
+from wellkept.core.threads.fitting import Scales
 from wellkept.storage import items
 from wellkept.storage.store import Row
 

@@ -7,12 +7,13 @@ from itertools import islice
 from typing import Any
 
 from wellkept import limits
-from wellkept.core import blocks, checks, messages, prompt, recalled, traces
+from wellkept.core import checks, prompt
 from wellkept.core.clock import When
 from wellkept.core.engine import Engine, Scoped
-from wellkept.core.promotion import Promoting, Promotion
-from wellkept.core.window import Window
-from wellkept.core.windowing import Windowing
+from wellkept.core.threads import blocks, messages, recalled, traces
+from wellkept.core.threads.promotion import Promoting, Promotion
+from wellkept.core.threads.window import Window
+from wellkept.core.threads.windowing import Windowing
 from wellkept.errors import InvalidInput, NotFound
 from wellkept.records import Item, Message, Scope, ThreadInfo
 from wellkept.storage import Transaction, items, threads

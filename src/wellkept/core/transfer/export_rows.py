@@ -4,9 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from wellkept import limits
-from wellkept.core import checks, messages
+from wellkept.core import checks
 from wellkept.core.facts import Facts
 from wellkept.core.log import Log
+from wellkept.core.threads import messages
 from wellkept.errors import InvalidInput
 from wellkept.formats import native
 from wellkept.formats.native import Record

@@ -1,7 +1,7 @@
 """Erases what has outlived its time to live."""
 
-from wellkept.core import traces
 from wellkept.core.engine import Opened
+from wellkept.core.threads import traces
 from wellkept.records import Scope, Swept
 from wellkept.storage import items
 from wellkept.storage.threads import EXPIRED

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from operator import itemgetter
 
-from wellkept.core import checks, claims, pairs
-from wellkept.core.contradictions import Contradiction, Contradictions
-from wellkept.core.pairs import Pair
+from wellkept.core import checks
+from wellkept.core.upkeep import claims, pairs
+from wellkept.core.upkeep.contradictions import Contradiction, Contradictions
+from wellkept.core.upkeep.pairs import Pair
 from wellkept.errors import InvalidInput
 from wellkept.records import Fact
 from wellkept.storage import items

@@ -12,12 +12,13 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from wellkept import limits
-from wellkept.core import blocks, fitting, prompt, recalled
+from wellkept.core import prompt
 from wellkept.core.context import Contexts
 from wellkept.core.engine import Engine, Scoped
-from wellkept.core.layout import Layout, Pairs, alterations
-from wellkept.core.summaries import Summaries
-from wellkept.core.window import Window, fenced
+from wellkept.core.threads import blocks, fitting, recalled
+from wellkept.core.threads.layout import Layout, Pairs, alterations
+from wellkept.core.threads.summaries import Summaries
+from wellkept.core.threads.window import Window, fenced
 from wellkept.errors import ModelError
 from wellkept.records import Fact, Message, Scope, Usage
 from wellkept.storage import Transaction, items, threads

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from wellkept.core import blocks
+from wellkept.core.threads import blocks
 from wellkept.core.tokens import TokenCounter
 from wellkept.records import Message
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wellkept import limits
-from wellkept.core import blocks, checks, recalled
+from wellkept.core import checks
 from wellkept.core.clock import Clock, When
+from wellkept.core.threads import blocks, recalled
 from wellkept.errors import InvalidInput
 from wellkept.records import Content, Message
 from wellkept.storage import items

@@ -7,11 +7,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
 from wellkept import limits
-from wellkept.core import checks, messages, secrets, traces, transcripts, versions
+from wellkept.core import checks, secrets, versions
 from wellkept.core.facts import Facts
 from wellkept.core.indexing import Prepared
 from wellkept.core.recall import Filter, Recall
-from wellkept.core.transcripts import Transcript
+from wellkept.core.threads import messages, traces, transcripts
+from wellkept.core.threads.transcripts import Transcript
 from wellkept.core.versions import Draft
 from wellkept.errors import Conflict, InvalidInput, ModelError
 from wellkept.records import Fact, Usage
@@ -19,7 +20,7 @@ from wellkept.storage import Transaction, items, threads
 from wellkept.storage.store import Row
 
 if TYPE_CHECKING:
-    from wellkept.core.decisions import Decision
+    from wellkept.core.threads.decisions import Decision
 
 BATCH_TOKENS = 6_000
 FACTS_TOKENS = 3_000
@@ -64,7 +65,7 @@ class Promoting(Facts, Recall):
         """Work through the unread messages. Each batch's facts are stored with its bookmark."""
         if (model := self._engine.model) is None:
             raise ModelError("Promotion needs a model, as in Memory(model='anthropic:ID').")
-        from wellkept.core.decisions import PROMPT, SYSTEM, Decisions
+        from wellkept.core.threads.decisions import PROMPT, SYSTEM, Decisions
 
         done = Promotion()
         while unread := self._unread(name):

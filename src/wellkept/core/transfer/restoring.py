@@ -9,10 +9,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from wellkept.core import blocks, messages, recalled, versions
-from wellkept.core.arrivals import Arrival, Intake, Skipped
-from wellkept.core.export_rows import ID_FIELDS
+from wellkept.core import versions
 from wellkept.core.indexing import Index
+from wellkept.core.threads import blocks, messages, recalled
+from wellkept.core.transfer.arrivals import Arrival, Intake, Skipped
+from wellkept.core.transfer.export_rows import ID_FIELDS
 from wellkept.errors import Conflict
 from wellkept.formats import native
 from wellkept.formats.foreign import at_position

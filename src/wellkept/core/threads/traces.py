@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from wellkept.core import blocks, messages, recalled
+from wellkept.core.threads import blocks, messages, recalled
 from wellkept.records import Message
 from wellkept.storage import Transaction, items, threads
 from wellkept.storage.store import Row

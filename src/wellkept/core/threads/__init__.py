@@ -1,0 +1,1 @@
+"""Short-term memory: threads, their windows and summaries, and promotion to facts."""
