@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wellkept.models.embedders import unit
 from wellkept.search.query import Query
 from wellkept.search.scan import DAY, Flags, Rows, Scan, Scores
 from wellkept.storage.corpus import KINDS, NONE
@@ -45,6 +46,10 @@ class Finalists:
 
     def are(self, kind: str) -> Flags:
         return self["kind"] == KINDS[kind]
+
+    def set_apart(self, vectors: Scores) -> Scores:
+        """Unit vectors, less what the finalists share. A few finalists share little."""
+        return unit(vectors - self.vectors.sum(axis=0) / (len(self.rows) + 20))
 
     @cached_property
     def cosines(self) -> Scores:

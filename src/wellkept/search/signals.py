@@ -21,8 +21,7 @@ def meaning(found: Finalists) -> Scores:
     asked = found.query.vector
     if found.query.word_vectors is not None:  # lean towards the rare words
         asked = unit(asked + unit(found.weights @ found.query.word_vectors[found.scan.words]))
-    shared = found.vectors.sum(axis=0) / (len(found.rows) + 20)  # a few items share little
-    return np.vecdot(unit(found.vectors - shared), unit(asked - shared))
+    return np.vecdot(found.set_apart(found.vectors), found.set_apart(asked))
 
 
 def words(found: Finalists) -> Scores:
@@ -58,7 +57,9 @@ def episode(found: Finalists) -> Scores:
     """Some exchange in its thread, or for other kinds some item of its day, has the words."""
     best = np.zeros(len(found.rows))
     np.maximum.at(best, found.episodes, found.closeness + earlier_turns(found))
-    return best[found.episodes]
+    best = best[found.episodes]
+    # Items of one day have less to do with each other than the turns of one thread.
+    return np.where(found.are("message"), best, (best + found.closeness) / 2)
 
 
 def subject(found: Finalists) -> Flags:
@@ -149,6 +150,9 @@ def newer(found: Finalists, scores: Scores) -> Scores:
     says_so = found.has(traits.CHANGE)[facts][:, None]
     rivals = same_words & (alike > np.where(same_start, 0.4, 0.55)) & (as_apt > 0.75)
     rivals |= says_so & (alike > 0.33) & (as_apt > 0.65)
+    # Longer facts can be alike and yet both true, so they must be nearly the same.
+    short, distinct = found["length"][facts] <= 8, found.set_apart(vectors)
+    rivals &= (short[:, None] & short) | (distinct @ distinct.T > 0.7)
     for new, old in np.argwhere(np.tril(rivals, -1)).tolist():
         lifted[facts[new]] = max(lifted[facts[new]], lifted[facts[old]] + 0.01)
     return lifted - scores
@@ -157,14 +161,14 @@ def newer(found: Finalists, scores: Scores) -> Scores:
 # From `python -m benchmarks.fit`, which holds `meaning` and `role` at these values.
 FITTED: dict[Signal, float] = {
     meaning: 4.0,
-    words: 5.2,
+    words: 5.4,
     keywords: 0.8,
-    earlier_turns: 4.8,
-    later_turns: 1.4,
+    earlier_turns: 5.1,
+    later_turns: 1.6,
     reply: 1.9,
-    episode: 7.9,
-    subject: 1.7,
-    date: 5.5,
+    episode: 6.3,
+    subject: 1.8,
+    date: 5.3,
     tells_when: 1.6,
     tells_name: 1.4,
     standing: 2.8,

@@ -39,6 +39,7 @@ STOP_WORDS = frozenset(
     who whom whose why will with would you your yours
     """.split()
 )
+_NAMES = ("IT", "US", "WHO", "Will")
 # A question says "did she buy" where the memory says "bought", and the stemmer cannot join them.
 _IRREGULAR = dict(
     pair.split(":")
@@ -87,7 +88,7 @@ def term_of(word: str) -> int:
     plain = word.casefold()
     if not plain.isascii():
         plain = _ACCENT.sub("", unicodedata.normalize("NFKD", plain))
-    if plain in STOP_WORDS:
+    if plain in STOP_WORDS and word not in _NAMES:
         return 0
     # A stemmer may not be shared between threads, and a new one costs under a microsecond.
     return _hash(Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(plain, plain)))
