@@ -1,8 +1,18 @@
 """Memory for AI agents that stays true, stays small in the prompt, and can really be erased."""
 
+from wellkept.core.documents import DocumentStore
+from wellkept.core.keys import ApiKey, ApiKeys
 from wellkept.core.memory import Memory
+from wellkept.core.receipts import Receipt, write_once
+from wellkept.core.sections import Section
+from wellkept.core.sync.reports import SyncChange, Synced, SyncNotice
+from wellkept.core.threads.promotion import Change, Promotion
 from wellkept.core.threads.thread import Thread
+from wellkept.core.threads.window import Window
 from wellkept.core.tokens import count_tokens
+from wellkept.core.transfer.arrivals import Imported, Skipped
+from wellkept.core.upkeep.contradictions import Contradiction
+from wellkept.core.upkeep.review import Review
 from wellkept.core.user import User
 from wellkept.errors import (
     Conflict,
@@ -17,6 +27,10 @@ from wellkept.errors import (
     WellkeptError,
     WrongKey,
 )
+from wellkept.models.embedders import Embedder
+from wellkept.models.language import Model, named_model
+from wellkept.models.language_anthropic import AnthropicModel
+from wellkept.models.language_openai import OpenAIModel
 from wellkept.records import (
     Check,
     Context,
@@ -25,41 +39,72 @@ from wellkept.records import (
     Forgotten,
     Hit,
     Item,
+    Kind,
     LogEntry,
     Message,
     Scope,
     Stats,
+    Swept,
+    ThreadInfo,
+    Usage,
     as_dict,
 )
+from wellkept.search.glossary import describe_signal
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AnthropicModel",
+    "ApiKey",
+    "ApiKeys",
+    "Change",
     "Check",
     "Conflict",
     "Context",
+    "Contradiction",
     "Document",
+    "DocumentStore",
+    "Embedder",
     "EmbedderMismatch",
     "Fact",
     "Forgotten",
     "Hit",
+    "Imported",
     "InvalidInput",
     "Item",
+    "Kind",
     "LogEntry",
     "Memory",
     "Message",
     "MissingExtra",
+    "Model",
     "ModelError",
     "NotFound",
+    "OpenAIModel",
+    "Promotion",
+    "Receipt",
+    "Review",
     "Scope",
     "SecretRefused",
+    "Section",
+    "Skipped",
     "Stats",
     "StorageError",
     "StoreUnavailable",
+    "Swept",
+    "SyncChange",
+    "SyncNotice",
+    "Synced",
     "Thread",
+    "ThreadInfo",
+    "Usage",
     "User",
     "WellkeptError",
+    "Window",
     "WrongKey",
     "as_dict",
     "count_tokens",
+    "describe_signal",
+    "named_model",
+    "write_once",
 ]

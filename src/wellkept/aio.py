@@ -13,9 +13,7 @@ from datetime import datetime, tzinfo
 from itertools import islice
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from wellkept import Memory, Scope, Thread, User
-from wellkept.core.documents import DocumentStore
-from wellkept.core.keys import ApiKeys
+from wellkept import ApiKeys, DocumentStore, Memory, Scope, Thread, User
 
 __all__ = ["AsyncMemory", "AsyncThread", "AsyncUser"]
 
@@ -121,6 +119,8 @@ class AsyncUser(_Twin[User]):
     remember_many = _awaitable(User.remember_many)
     get = _awaitable(User.get)
     facts = _awaitable(User.facts)
+    sections = _awaitable(User.sections)
+    facts_under = _awaitable(User.facts_under)
     history = _awaitable(User.history)
     related = _awaitable(User.related)
     update = _awaitable(User.update)

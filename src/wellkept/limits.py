@@ -9,4 +9,5 @@ METADATA_CHARS = 65_536  # as JSON
 JSON_DEPTH = 32
 K = 1_000
 BUDGET_TOKENS = 10_000_000
+SPAN_DAYS = 365_000  # a time to live, or an age
 ID = 2**63 - 1

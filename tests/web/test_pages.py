@@ -4,7 +4,6 @@ import re
 import pytest
 
 from wellkept import StoreUnavailable, User
-from wellkept.server.web.pages import facts
 
 on_sqlite = pytest.mark.parametrize("target", ["sqlite"], indirect=True)
 
@@ -192,7 +191,7 @@ def test_no_words_reach_an_address_or_a_log(visitor, user, caplog, monkeypatch):
     for query in ("marzipan", "marzipan " * 500):
         for path in ("/search", "/prompt"):
             assert "Likes marzipan" in visitor.submit(path, query=query).text
-    monkeypatch.setattr(facts, "sections_of", lambda user: int(user.facts()[0].text))
+    monkeypatch.setattr(User, "sections", lambda user: int(user.facts()[0].text))
     assert visitor.read("/facts").status_code == 500
     assert "ValueError" in caplog.text and "/ui/search" in caplog.text
     assert "marzipan" not in caplog.text.lower()

@@ -6,12 +6,16 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from wellkept import InvalidInput, ModelError, User
-from wellkept.core.threads.window import Window
-from wellkept.models.language import named_model
-from wellkept.models.language_anthropic import AnthropicModel
-from wellkept.models.language_openai import OpenAIModel
-from wellkept.records import Usage
+from wellkept import (
+    AnthropicModel,
+    InvalidInput,
+    ModelError,
+    OpenAIModel,
+    Usage,
+    User,
+    Window,
+    named_model,
+)
 from wellkept.tools import MemoryTools, ToolResult
 
 SYSTEM = """\

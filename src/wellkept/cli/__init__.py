@@ -2,6 +2,8 @@
 
 import pkgutil
 import sys
+import warnings
+from functools import cache
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -13,21 +15,38 @@ from wellkept.cli import commands
 from wellkept.cli.output import warn
 from wellkept.cli.session import Db, Environment, Project, UserId
 
+PANELS = (
+    "Start here",
+    "Remember",
+    "Recall",
+    "Correct and forget",
+    "Agents",
+    "Move and sync",
+    "Serve",
+    "The store",
+)
+
 
 class Commands(TyperGroup):
     """Finds each command in its own module, and imports only the one that is run."""
 
     def list_commands(self, ctx: Any) -> list[str]:
-        return [module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)]
+        return sorted(_modules(), key=lambda name: PANELS.index(_load(name).rich_help_panel))
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        for module in pkgutil.iter_modules(commands.__path__):
-            if module.name.rstrip("_") == cmd_name:
-                found = import_module(f"{commands.__name__}.{module.name}")
-                command = typer.main.get_command(found.app)
-                command.name = cmd_name
-                return command
-        return None
+        return _load(cmd_name) if cmd_name in _modules() else None
+
+
+def _modules() -> dict[str, str]:
+    """A module whose name Python has taken, like `import`, ends in an underscore."""
+    return {each.name.rstrip("_"): each.name for each in pkgutil.iter_modules(commands.__path__)}
+
+
+@cache
+def _load(name: str) -> Any:
+    command = typer.main.get_command(import_module(f"{commands.__name__}.{_modules()[name]}").app)
+    command.name = name
+    return command
 
 
 app = typer.Typer(
@@ -58,6 +77,7 @@ def root(
 
 
 def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")
     try:
         app(prog_name="wellkept")
     except (WellkeptError, OSError) as error:

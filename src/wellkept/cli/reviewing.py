@@ -7,9 +7,8 @@ from itertools import groupby
 
 import typer
 
-from wellkept import Fact, InvalidInput, Item, NotFound, User
+from wellkept import Fact, InvalidInput, Item, NotFound, Review, User
 from wellkept.cli.output import describe, say, shorten, warn
-from wellkept.core.upkeep.review import Review
 
 FOR_ONE = "[k]eep, [r]eplace, re[t]ire, [s]kip or [q]uit"
 FOR_TWO = "[k]eep both, [m]erge, [r]eplace a with b, re[t]ire one, [s]kip or [q]uit"

@@ -3,13 +3,14 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
 from numbers import Integral, Real
 from typing import Any, TypeVar, get_args
 
 from wellkept import limits
 from wellkept.errors import InvalidInput, NotFound
 from wellkept.records import Kind
-from wellkept.storage.items import to_json
+from wellkept.storage.items import MICROSECOND, to_json
 
 T = TypeVar("T")
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -110,6 +111,19 @@ def importance(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or value < 0 or not value <= 1:
         raise InvalidInput("importance must be a number from 0 to 1.")
     return float(value)
+
+
+def span(value: object, what: str) -> int:
+    """A length of time, in microseconds."""
+    if not isinstance(value, timedelta) or not timedelta(0) <= value <= timedelta(limits.SPAN_DAYS):
+        raise InvalidInput(f"{what} must be a timedelta from 0 to 1,000 years.")
+    return value // MICROSECOND
+
+
+def ttl(value: object) -> int | None:
+    if isinstance(value, timedelta) and value <= timedelta(0):
+        raise InvalidInput("ttl must be a positive timedelta.")
+    return None if value is None else span(value, "ttl")
 
 
 def json_value(value: object, what: str, most: int) -> str:

@@ -25,7 +25,6 @@ from wellkept.storage.store import Row
 
 ALL = "FROM items WHERE scope = :scope AND kind = 'document'"
 LIVE = f"{ALL} AND (until IS NULL OR until > :now)"
-LONGEST_TTL = timedelta(days=365_000)
 BATCH = 100
 
 
@@ -64,7 +63,7 @@ class DocumentStore(Scoped):
         else:
             checks.string(text, "text", limits.CONTENT_CHARS)
         text = secrets.redact(text.replace("\0", "\ufffd"))
-        span = _span(ttl)
+        span = checks.ttl(ttl)
         row: Row = {
             "kind": "document",
             "key": checks.name(key, "key"),
@@ -195,14 +194,6 @@ class DocumentStore(Scoped):
 
 def _keys(keys: Sequence[str]) -> list[str]:
     return [checks.name(key, "key") for key in keys]
-
-
-def _span(ttl: timedelta | None) -> int | None:
-    if ttl is None:
-        return None
-    if not (isinstance(ttl, timedelta) and timedelta(0) < ttl <= LONGEST_TTL):
-        raise InvalidInput("ttl must be a positive timedelta of at most 1,000 years.")
-    return ttl // items.MICROSECOND
 
 
 def _lines(value: Any, label: str = "") -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from wellkept.core.context import Contexts
 from wellkept.core.documents import Documents
+from wellkept.core.sections import Sections
 from wellkept.core.sync import Syncing
 from wellkept.core.threads.thread import Threads
 from wellkept.core.transfer import Transfer
@@ -20,7 +21,7 @@ COUNTS = """
 """
 
 
-class User(Upkeep, Transfer, Syncing, Threads, Contexts, Documents):
+class User(Upkeep, Transfer, Syncing, Threads, Contexts, Sections, Documents):
     """All that is remembered in one (user, project, environment). Get one from `Memory.user`."""
 
     @property

@@ -9,8 +9,7 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import unquote
 
-from wellkept import Document, User, limits
-from wellkept.core.documents import DocumentStore
+from wellkept import Document, DocumentStore, User, limits
 from wellkept.errors import needs_extra
 
 with needs_extra("langgraph"):

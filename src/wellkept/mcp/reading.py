@@ -8,8 +8,7 @@ from typing import get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from wellkept import Fact, Item, Message, NotFound, User, limits
-from wellkept.records import Kind
+from wellkept import Fact, Item, Kind, Message, NotFound, User, limits
 
 PAGE_CHARS = 20_000
 FACT_CHARS = 2_000  # `quote` shortens the other kinds itself

@@ -7,9 +7,7 @@ from typing import Annotated, TypeVar, cast
 
 from fastapi import Depends, Header, Request, Response
 
-from wellkept import Item, Memory, User
-from wellkept.core.keys import ApiKey
-from wellkept.core.receipts import write_once
+from wellkept import ApiKey, Item, Memory, User, write_once
 from wellkept.server.errors import Refusal
 
 T = TypeVar("T", bound=Item)

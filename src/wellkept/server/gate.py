@@ -7,8 +7,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wellkept import Memory
-from wellkept.core.keys import ApiKey
+from wellkept import ApiKey, Memory
 from wellkept.server.errors import Refusal
 from wellkept.server.lookups import Lookups
 

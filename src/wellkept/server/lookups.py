@@ -5,8 +5,7 @@ from weakref import WeakValueDictionary
 
 import anyio
 
-from wellkept import StorageError
-from wellkept.core.keys import ApiKey, ApiKeys
+from wellkept import ApiKey, ApiKeys, StorageError
 
 
 @dataclass

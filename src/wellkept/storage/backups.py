@@ -5,7 +5,6 @@ from pathlib import Path
 
 from wellkept.errors import InvalidInput
 from wellkept.storage.copies import written_whole
-from wellkept.storage.ids import last_id, use_up_to
 from wellkept.storage.sqlite import SqliteStore
 from wellkept.storage.store import Store, Transaction
 
@@ -35,4 +34,4 @@ def _copy_from_postgres(old: Transaction, new: Transaction) -> None:
         old.run(f"DECLARE all_{table} CURSOR FOR SELECT {listed} FROM {table}")
         while rows := old.rows(f"FETCH 1000 FROM all_{table}"):
             new.run_many(insert, rows)
-    use_up_to(new, last_id(old))
+    new.use_ids_up_to(old.last_id())

@@ -76,6 +76,13 @@ class PostgresTransaction(Transaction):
     def new_ids(self, count: int) -> Sequence[int]:
         return self.column("SELECT nextval('ids') FROM generate_series(1, :n::integer)", n=count)
 
+    def last_id(self) -> int:
+        return int(self.value("SELECT CASE WHEN is_called THEN last_value ELSE 0 END FROM ids"))
+
+    def use_ids_up_to(self, id: int) -> None:
+        if id > self.last_id():
+            self.run("SELECT setval('ids', :id)", id=id)
+
 
 class PostgresStore:
     encrypted = False

@@ -59,9 +59,15 @@ class SqliteTransaction(Transaction):
         self.run(sql.format(blob="BLOB", serial="INTEGER PRIMARY KEY AUTOINCREMENT"))
 
     def new_ids(self, count: int) -> Sequence[int]:
-        last = int(self.setting("last id") or 0)
+        last = self.last_id()
         self.set_setting("last id", str(last + count))
         return range(last + 1, last + count + 1)
+
+    def last_id(self) -> int:
+        return int(self.setting("last id") or 0)
+
+    def use_ids_up_to(self, id: int) -> None:
+        self.set_setting("last id", str(max(id, self.last_id())))
 
 
 def wait_for_lock(seconds: float = PATIENCE_SECONDS) -> Callable[[int], bool]:

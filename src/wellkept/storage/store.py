@@ -49,6 +49,14 @@ class Transaction(ABC):
     def new_ids(self, count: int) -> Sequence[int]:
         """Rising ids that the store has never given out."""
 
+    @abstractmethod
+    def last_id(self) -> int:
+        """No id above this has ever been given out."""
+
+    @abstractmethod
+    def use_ids_up_to(self, id: int) -> None:
+        """Do this last in a store-wide write: on PostgreSQL, a rollback does not undo it."""
+
     def run(self, sql: str, /, **parameters: Any) -> None:
         self.tuples(sql, **parameters)
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from wellkept import ModelError
+from wellkept import ModelError, named_model
 from wellkept.cli.session import Session, command
 
 CLAUDE = "anthropic:claude-sonnet-5-6"
@@ -35,7 +35,6 @@ def app(
     """Talk to a model that remembers you."""
     from wellkept.chat import Agent
     from wellkept.cli.conversation import Conversation
-    from wellkept.models.language import named_model
 
     name = model or os.environ.get("WELLKEPT_MODEL") or CLAUDE
     speaker = named_model(name)

@@ -1,5 +1,4 @@
 import sys
-import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -17,11 +16,7 @@ def app(
 ) -> None:
     """Write a scope, or the whole store, as JSON Lines that `import` reads back."""
     source = session.memory if everything else session.user
-    with warnings.catch_warnings(record=True) as cautions:
-        warnings.simplefilter("always", UserWarning)
-        count = source.export(sys.stdout.buffer if file == "-" else Path(file))
-    for caution in cautions:
-        warn(f"Warning: {caution.message}")
+    count = source.export(sys.stdout.buffer if file == "-" else Path(file))
     warn(f"Items exported: {count:,}.")
     if not (count or everything) and session.memory.scopes():
         warn("Other scopes do hold something. Choose one with --user, or take them all with --all.")

@@ -38,6 +38,8 @@ def _report(forgotten: Forgotten) -> str:
     lines += [f"  {describe(item)}" for item in forgotten.items[:LISTED]]
     if len(forgotten.items) > LISTED:
         lines.append(f"  and {len(forgotten.items) - LISTED:,} more")
+    if forgotten.edited:
+        lines.append(f"  its traces in other messages: {len(forgotten.edited)}")
     if forgotten.summaries:
         lines.append(f"  thread summaries: {forgotten.summaries}")
     lines += [f"  its lines in {file}" for file in forgotten.files]

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from wellkept import Imported
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, progress_bar, say
 from wellkept.cli.session import Session, command
-from wellkept.core.transfer.arrivals import Imported
 
 LISTED = 20
 

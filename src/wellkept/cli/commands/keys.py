@@ -2,10 +2,10 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from wellkept import ApiKey
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, say, table, warn, when
 from wellkept.cli.session import Session, with_session
-from wellkept.core.keys import ApiKey
 
 app = Typer(no_args_is_help=True, add_completion=False)
 

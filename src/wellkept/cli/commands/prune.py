@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from wellkept import InvalidInput
+from wellkept import InvalidInput, limits
 from wellkept.cli import options as opt
 from wellkept.cli.output import describe, print_json, say
 from wellkept.cli.session import Session, command
@@ -13,7 +13,8 @@ from wellkept.cli.session import Session, command
 def app(
     session: Session,
     days: Annotated[
-        int | None, Option(min=0, max=365_000, help="Retire facts not referenced for this long.")
+        int | None,
+        Option(min=0, max=limits.SPAN_DAYS, help="Retire facts not referenced for this long."),
     ] = None,
     max_facts: Annotated[
         int | None, Option(min=0, help="Retire the least important until this many remain.")

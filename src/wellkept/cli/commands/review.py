@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from wellkept import ModelError
+from wellkept import ModelError, limits
 from wellkept.cli import options as opt
 from wellkept.cli import reviewing
 from wellkept.cli.output import print_json, say, warn
@@ -16,7 +16,10 @@ from wellkept.cli.session import Session, command
 def app(
     session: Session,
     days: Annotated[
-        int, Option(min=0, max=365_000, help="A fact is stale if not referenced for this long.")
+        int,
+        Option(
+            min=0, max=limits.SPAN_DAYS, help="A fact is stale if not referenced for this long."
+        ),
     ] = 30,
     limit: Annotated[int | None, Option(min=1, help="The most findings of each kind.")] = None,
     model: Annotated[

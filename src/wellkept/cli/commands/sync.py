@@ -1,16 +1,14 @@
 import sys
-import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from wellkept import InvalidInput
+from wellkept import InvalidInput, Synced
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, say, shorten, warn
 from wellkept.cli.session import Session, command
-from wellkept.core.sync import Synced
 
 LISTED = 20
 
@@ -28,8 +26,6 @@ def app(
     """Keep a folder of Markdown and this scope in step, both ways."""
     if watch + dry_run + unlink > 1:
         raise InvalidInput("Give only one of --watch, --dry-run and --unlink.")
-    session.opened.enter_context(warnings.catch_warnings())
-    warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")
     show = print_json if as_json else _show
     user = session.user_of(session.open(allow_secrets=allow_secrets))
     if unlink:

@@ -2,18 +2,18 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from wellkept import Message, NotFound, Thread, as_dict
+from wellkept import Message, NotFound, Thread, ThreadInfo, as_dict
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, say, table, when
 from wellkept.cli.session import Session, confirm, with_session
-from wellkept.records import ThreadInfo
 
-app = Typer(
-    help="List, read, archive and erase conversations.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_help_panel="Agents",
-)
+app = Typer(no_args_is_help=True, add_completion=False)
+
+
+@app.callback(rich_help_panel="Agents")
+def threads() -> None:
+    """List, read, archive and erase conversations."""
+
 
 Name = Annotated[str, Argument(help="The thread's id, as `threads list` shows it.")]
 

@@ -14,7 +14,7 @@ from wellkept.core.threads import blocks, messages, recalled, traces
 from wellkept.core.threads.promotion import Promoting, Promotion
 from wellkept.core.threads.window import Window
 from wellkept.core.threads.windowing import Windowing
-from wellkept.errors import InvalidInput, NotFound
+from wellkept.errors import NotFound
 from wellkept.records import Item, Message, Scope, ThreadInfo
 from wellkept.storage import Transaction, items, threads
 from wellkept.storage.store import Row
@@ -148,11 +148,7 @@ class Thread(Scoped):
 
     def set_ttl(self, ttl: timedelta | None) -> None:
         """Expire this long after the last write or, with None, never."""
-        if ttl is not None and not (
-            isinstance(ttl, timedelta) and timedelta(0) < ttl <= timedelta(days=365_000)
-        ):
-            raise InvalidInput("ttl must be a positive timedelta of at most 1,000 years.")
-        self._ttl = None if ttl is None else ttl // items.MICROSECOND
+        self._ttl = checks.ttl(ttl)
         self._set(ttl=self._ttl)
 
     def delete(self) -> int:

@@ -17,7 +17,6 @@ from wellkept.core.transfer.safekeeping import Safekeeping
 from wellkept.errors import InvalidInput
 from wellkept.formats import native
 from wellkept.records import Scope
-from wellkept.storage import ids
 from wellkept.storage.copies import written_whole
 
 File = str | os.PathLike[str] | IO[str] | IO[bytes]
@@ -64,7 +63,7 @@ class StoreTransfer(Safekeeping):
             with self._engine.store.read() as tx:
                 names = sorted(tx.tuples(IN_USE))
                 scopes, now = (Scope(*each) for each in names), self._engine.clock.now()
-                yield from exporting.records(tx, scopes, now, last_id=ids.last_id(tx))
+                yield from exporting.records(tx, scopes, now, last_id=tx.last_id())
 
         return _export(self._engine, records(), file)
 

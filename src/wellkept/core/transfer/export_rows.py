@@ -15,7 +15,7 @@ from wellkept.formats.timestamps import moment
 from wellkept.storage.store import Row
 
 LARGEST_ID = 2**40  # so that no file can use up a store's ids
-LONGEST_TTL_SECONDS = 365_000 * 86_400
+LONGEST_TTL_SECONDS = limits.SPAN_DAYS * 86_400
 
 
 class ExportRows(Facts, Log):

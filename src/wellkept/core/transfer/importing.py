@@ -18,7 +18,7 @@ from wellkept.core.transfer.restoring import Restoring
 from wellkept.errors import Conflict
 from wellkept.formats import native
 from wellkept.formats.foreign import at_position
-from wellkept.storage import Transaction, ids, items, passages, threads
+from wellkept.storage import Transaction, items, passages, threads
 from wellkept.storage.spool import spooled
 
 BATCH = 128
@@ -32,7 +32,7 @@ def run(engine: Engine, intake: Intake, file: IO[str], progress: Progress | None
         spooled(_embedded(engine.index, checked, total, progress)) as (_, ready),
         engine.store.write() as tx,
     ):
-        used, outcomes = ids.last_id(tx), Counter[str]()
+        used, outcomes = tx.last_id(), Counter[str]()
         exported = intake.format == native.HEADER
         shift = max(0, used + 1 - intake.lowest_id)
         adding = Adding(tx, engine, used, outcomes)
@@ -43,7 +43,7 @@ def run(engine: Engine, intake: Intake, file: IO[str], progress: Progress | None
             else:
                 adding.add(arrivals)
         if exported and (outcomes["added"] or outcomes["threads"]):
-            ids.use_up_to(tx, intake.highest_id + shift)
+            tx.use_ids_up_to(intake.highest_id + shift)
     return Imported(
         format=intake.format,
         added=outcomes["added"],

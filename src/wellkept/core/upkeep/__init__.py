@@ -6,7 +6,7 @@ from datetime import timedelta
 from wellkept import limits
 from wellkept.core import checks, versions
 from wellkept.core.facts import Facts
-from wellkept.core.upkeep.review import Reviewing, span
+from wellkept.core.upkeep.review import Reviewing
 from wellkept.core.versions import current_row, fact_row
 from wellkept.errors import Conflict, InvalidInput
 from wellkept.records import Fact
@@ -82,7 +82,9 @@ class Upkeep(Facts, Reviewing):
         if stale_after is None and max_facts is None:
             raise InvalidInput("Give stale_after, max_facts or both.")
         now = self._now()
-        cutoff = -limits.ID if stale_after is None else now - span(stale_after, "stale_after")
+        cutoff = (
+            -limits.ID if stale_after is None else now - checks.span(stale_after, "stale_after")
+        )
         most = checks.whole(
             limits.ID if max_facts is None else max_facts, "max_facts", 0, limits.ID
         )

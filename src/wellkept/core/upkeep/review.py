@@ -9,12 +9,9 @@ from wellkept.core import checks
 from wellkept.core.upkeep import claims, pairs
 from wellkept.core.upkeep.contradictions import Contradiction, Contradictions
 from wellkept.core.upkeep.pairs import Pair
-from wellkept.errors import InvalidInput
 from wellkept.records import Fact
 from wellkept.storage import items
 from wellkept.storage.store import Row
-
-LONGEST_SPAN = timedelta(days=365_000)
 
 CURRENT = """
     SELECT id, key, text, referenced_at FROM items
@@ -52,7 +49,7 @@ class Reviewing(Contradictions):
         and `retire`.
         """
         now, most = self._now(), checks.page_size(limit)
-        cutoff = now - span(stale_after, "stale_after")
+        cutoff = now - checks.span(stale_after, "stale_after")
         model = self._engine.model if checks.flag(use_model, "use_model") else None
         self._engine.references.flush(self._scope)
         with self._read() as tx:
@@ -89,10 +86,3 @@ class Reviewing(Contradictions):
             settled=lambda a, b: not batches[ids[a]].isdisjoint(batches[ids[b]]),
         )
         return [[(ids[a], ids[b]) for a, b in positions] for positions in found]
-
-
-def span(value: object, what: str) -> int:
-    """A length of time in microseconds."""
-    if not isinstance(value, timedelta) or not timedelta(0) <= value <= LONGEST_SPAN:
-        raise InvalidInput(f"{what} must be a timedelta from 0 to 1,000 years.")
-    return value // items.MICROSECOND

@@ -11,8 +11,7 @@ from typing import Any, get_args
 
 from platformdirs import user_cache_path
 
-from wellkept import Context, Memory, User, limits
-from wellkept.records import Kind
+from wellkept import Context, Kind, Memory, User, limits
 
 START, PROMPT = "SessionStart", "UserPromptSubmit"
 START_CHARS = 9_500  # Claude Code takes 10,000, and the two titles need room too

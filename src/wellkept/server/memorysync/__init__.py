@@ -9,8 +9,7 @@ from typing import cast
 from fastapi import Query, Request
 from starlette.convertors import IntegerConvertor, register_url_convertor
 
-from wellkept import Fact, InvalidInput, NotFound, User
-from wellkept.core.receipts import write_once
+from wellkept import Fact, InvalidInput, NotFound, User, write_once
 from wellkept.server.access import Reader, Writer, require_writable, user_for
 from wellkept.server.errors import Refusal
 from wellkept.server.memorysync.bodies import (

@@ -5,8 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from wellkept import Context, Hit
-from wellkept.records import Kind
+from wellkept import Context, Hit, Kind
 from wellkept.server.access import Reader
 from wellkept.server.routing import BATCH, Body, When, new_router
 

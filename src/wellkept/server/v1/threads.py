@@ -5,10 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Query
 from pydantic import AwareDatetime, Field, TypeAdapter, with_config
 
-from wellkept import Message, NotFound, Thread, User
-from wellkept.core.threads.promotion import Promotion
-from wellkept.core.threads.window import Window
-from wellkept.records import ThreadInfo
+from wellkept import Message, NotFound, Promotion, Thread, ThreadInfo, User, Window
 from wellkept.server.access import Once, Reader, Writer
 from wellkept.server.errors import Refusal
 from wellkept.server.paging import ID, Page, Paging

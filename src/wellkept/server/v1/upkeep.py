@@ -4,8 +4,7 @@ from typing import Annotated
 from fastapi import Query, Request
 from pydantic import Field
 
-from wellkept import Fact
-from wellkept.core.upkeep.review import Review
+from wellkept import Fact, Review
 from wellkept.server.access import Once, Reader, Writer, require_writable
 from wellkept.server.routing import BATCH, Arguments, Body, Seconds, duration, new_router
 

@@ -6,7 +6,6 @@ from typing import Any
 from starlette.responses import Response
 
 from wellkept import Fact, InvalidInput, NotFound
-from wellkept.core.sections import sections_of
 from wellkept.server.web.rendering import fingerprint
 from wellkept.server.web.visit import Visit
 
@@ -80,7 +79,7 @@ def _fact(visit: Visit) -> Fact:
 
 
 def _form(visit: Visit, values: dict[str, str]) -> Response:
-    return visit.show("fact_form", values=values, sections=sections_of(visit.user))
+    return visit.show("fact_form", values=values, sections=visit.user.sections())
 
 
 def _show(visit: Visit, fact: Fact, done: str = "saved") -> Response:

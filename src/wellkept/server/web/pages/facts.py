@@ -1,31 +1,39 @@
 """Browsing: facts by section, the retired ones, and one item with its history."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby
 
 from starlette.responses import Response
 
-from wellkept import EmbedderMismatch, Fact, ModelError
-from wellkept.core.sections import facts_under, sections_of
+from wellkept import EmbedderMismatch, Fact, ModelError, Section
 from wellkept.server.web.rendering import fingerprint
 from wellkept.server.web.visit import PAGE_SIZE, Visit
 
 
 def current(visit: Visit) -> Response:
-    sections = sections_of(visit.user)
+    sections = visit.user.sections()
     # A section's name is the user's own text, so addresses, which get logged, do not spell it.
     wanted = visit.asked("section")
     chosen = [each for each in sections if fingerprint(each.name) == wanted] if wanted else []
     shown = chosen or sections
-    facts = facts_under(visit.user, shown, skip=visit.skip, limit=PAGE_SIZE)
     return visit.show(
         "facts",
         sections=sections,
         chosen=chosen,
-        groups=[(name, list(run)) for name, run in groupby(facts, lambda fact: fact.section)],
+        groups=list(_page_of(visit, shown)),
         total=sum(each.facts for each in sections),
         more=sum(each.facts for each in shown) > visit.skip + PAGE_SIZE,
     )
+
+
+def _page_of(visit: Visit, sections: list[Section]) -> Iterator[tuple[str | None, list[Fact]]]:
+    skip, room = visit.skip, PAGE_SIZE
+    for section in sections:
+        if room and skip < section.facts:
+            facts = visit.user.facts_under(section.name, skip=skip, limit=room)
+            room -= len(facts)
+            yield section.name, facts
+        skip = max(0, skip - section.facts)
 
 
 def retired(visit: Visit) -> Response:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from wellkept.search.glossary import describe_signal
+from wellkept import describe_signal
 from wellkept.server.web.visit import QUERY, Visit
 
 COOKIE_CHARS = 3_000  # browsers and proxies stop at about 4,000
