@@ -3,21 +3,23 @@
 With --ablate, it also leaves out each signal in turn, fits the rest again, and measures that.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from unittest.mock import patch
+from statistics import mean
 
 import numpy as np
 
 from benchmarks import accuracy, datasets
-from benchmarks.datasets import BEAM, FACTS, MESSAGES, Conversation
-from wellkept import Memory
+from benchmarks.datasets import BEAM, FACTS, MESSAGES, Conversation, Question
+from wellkept import Hit, Memory
 from wellkept.search import signals
 
 CANDIDATES = 100
 MIXED = "LoCoMo mixed"  # facts and messages in one scope, which puts their scores on one scale
 SHARES = {MESSAGES: 1.0, FACTS: 0.6, BEAM: 0.35, MIXED: 0.2}
 SHRINKAGE = 0.002
+ABSENT = -1e9  # the score of the empty places in a short list of hits
 
 # The questions of both data sets reuse the words of their evidence, and BEAM's evidence is nearly
 # all the user's. Left free, these two would fail on paraphrase and bury what the assistant said.
@@ -28,8 +30,9 @@ Weights = dict[signals.Signal, float]
 
 @dataclass(frozen=True)
 class Examples:
+    asked: list[tuple[Conversation, Question, list[Hit]]]
     values: np.ndarray  # by question, candidate and signal
-    absent: np.ndarray  # by question and candidate: a small scope has too few to fill its row
+    rest: np.ndarray  # by question and candidate: what the signals that are not fitted add
     targets: np.ndarray  # by question and candidate
 
 
@@ -43,18 +46,24 @@ def mixed(conversations: Sequence[Conversation]) -> list[Conversation]:
 
 
 def collect(memory: Memory, conversations: Sequence[Conversation]) -> Examples:
-    asked = [(each, question) for each in conversations for question in each.questions]
-    counts = {name: sum(each.dataset == name for each, _ in asked) for name in SHARES}
+    asked = []
+    for each in conversations:
+        recall = accuracy.user_for(memory, each).recall
+        asked += [
+            (each, q, recall(q.text, k=CANDIDATES, kinds=accuracy.KINDS)) for q in each.questions
+        ]
+    counts = Counter(conversation.dataset for conversation, _, _ in asked)
     values = np.zeros((len(asked), CANDIDATES, len(signals.FITTED)))
-    targets, absent = np.zeros(values.shape[:2]), np.ones(values.shape[:2], bool)
-    for row, (conversation, question) in enumerate(asked):
-        user = accuracy.user_for(memory, conversation)
-        for place, hit in enumerate(user.recall(question.text, k=CANDIDATES, kinds=accuracy.KINDS)):
-            values[row, place] = [hit.signals[s.__name__] / w for s, w in signals.FITTED.items()]
-            targets[row, place], absent[row, place] = accuracy.found(question, [hit]), False
+    targets, rest = np.zeros(values.shape[:2]), np.full(values.shape[:2], ABSENT)
+    weights = np.array(list(signals.FITTED.values()))
+    for row, (conversation, question, hits) in enumerate(asked):
+        for place, hit in enumerate(hits):
+            shares = [hit.signals[signal.__name__] for signal in signals.FITTED]
+            values[row, place], rest[row, place] = shares / weights, hit.score - sum(shares)
+            targets[row, place] = accuracy.found(question, [hit])
         share = SHARES[conversation.dataset] / counts[conversation.dataset]
         targets[row] *= share / max(targets[row].sum(), 1)
-    return Examples(values, absent, targets)
+    return Examples(asked, values, rest, targets)
 
 
 def fit(examples: Examples, without: signals.Signal | None = None) -> tuple[Weights, float]:
@@ -65,7 +74,7 @@ def fit(examples: Examples, without: signals.Signal | None = None) -> tuple[Weig
     flat, mass = values.reshape(-1, free.sum()), targets.sum(axis=1, keepdims=True)
     penalty = 2 * SHRINKAGE * values.var(axis=1).mean(axis=0) + 1e-9
     for _ in range(30):
-        scores = np.where(examples.absent, -1e9, examples.values @ weights)
+        scores = np.where(examples.rest == ABSENT, ABSENT, examples.values @ weights)
         logs = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
         chances = np.exp(logs)
         expected = (chances[:, None] @ values)[:, 0]
@@ -79,28 +88,38 @@ def fit(examples: Examples, without: signals.Signal | None = None) -> tuple[Weig
     return rounded, float(-(targets * logs).sum())
 
 
+def rescored(examples: Examples, weights: Weights) -> dict[str, float]:
+    """The mean score on each measure, with every question's candidates put in a new order."""
+    orders = np.argsort(-(examples.values @ list(weights.values()) + examples.rest), axis=1)
+    scores = defaultdict(list)
+    for (conversation, question, hits), order in zip(examples.asked, orders.tolist(), strict=True):
+        ordered = [hits[place] for place in order[: len(hits)]]
+        scores[conversation.dataset].append(accuracy.found(question, ordered[:10]))
+        if conversation.dataset == MESSAGES:
+            scores[accuracy.THREADS].append(accuracy.threads_found(conversation, question, ordered))
+    return {name: mean(each) for name, each in scores.items()}
+
+
 def main() -> None:
     arguments = accuracy.parser(__doc__)
     arguments.add_argument("--ablate", action="store_true")
     options = arguments.parse_args()
-    conversations = datasets.load(options.data)
-    tuning = [each for each in conversations if each.tuning]
-    tuning += mixed(tuning)
-    with accuracy.loaded([*tuning, *(c for c in conversations if not c.tuning)], options) as memory:
-        examples = collect(memory, tuning)
-        for signal, weight in fit(examples)[0].items():
+    conversations = [each for each in datasets.load(options.data) if each.dataset in SHARES]
+    both = mixed([each for each in conversations if each.tuning])
+    with accuracy.loaded(conversations + both, options) as memory:
+        tuning = collect(memory, [each for each in conversations + both if each.tuning])
+        for signal, weight in fit(tuning)[0].items():
             print(f"    {signal.__name__}: {weight},")
         if not options.ablate:
             return
-        columns = (f"{MESSAGES} R@10", f"{accuracy.THREADS} R@5", f"{FACTS} R@10", f"{BEAM} R@10")
-        print("| Without | Tuning loss |", " | ".join(columns), "|")
-        for without in (None, *signals.FITTED):
-            weights, loss = fit(examples, without)
-            with patch.dict(signals.FITTED, weights):
-                scores = accuracy.measure(memory, conversations)
-            figures = " | ".join(f"{scores[name]['all']:.3f}" for name in columns if name in scores)
-            name = f"`{without.__name__}`" if without else "nothing"
-            print(f"| {name} | {loss:.3f} | {figures} |", flush=True)
+        everything = collect(memory, conversations)
+    for without in (None, *signals.FITTED):
+        weights, loss = fit(tuning, without)
+        scores = rescored(everything, weights)
+        if without is None:
+            print("| Without | Tuning loss |", " | ".join(scores), "|")
+        name = f"`{without.__name__}`" if without else "nothing"
+        print(f"| {name} |", " | ".join(f"{each:.3f}" for each in (loss, *scores.values())), "|")
 
 
 if __name__ == "__main__":

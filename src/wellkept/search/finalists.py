@@ -75,12 +75,10 @@ class Finalists:
 
     @cached_property
     def before(self) -> Rows:
-        """Where the turn before each is among the finalists. One with none stands in for it."""
-        return self._place(self["before"])
-
-    @cached_property
-    def after(self) -> Rows:
-        return self._place(self["after"])
+        """Where the turn before each is among the finalists. For one with none, its own place."""
+        rows, own = self["before"], np.arange(len(self.rows))
+        places = self.rows.searchsorted(rows)
+        return np.where(self.rows.take(places, mode="clip") == rows, places, own)
 
     @cached_property
     def episodes(self) -> Rows:
@@ -121,10 +119,6 @@ class Finalists:
         blobs = self.signs(list(zip(self["id"].tolist(), positions.tolist(), strict=True)))
         closest = _closest(asked, blobs)
         return np.maximum(closest, 0.5 * self.holds)
-
-    def _place(self, rows: Rows) -> Rows:
-        places = self.rows.searchsorted(rows)
-        return np.where(self.rows.take(places, mode="clip") == rows, places, np.arange(len(rows)))
 
 
 def choose_finalists(scan: Scan, k: int, signs: Signs) -> Finalists:

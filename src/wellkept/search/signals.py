@@ -11,7 +11,6 @@ from wellkept.models.embedders import unit
 from wellkept.search import traits
 from wellkept.search.finalists import Finalists
 from wellkept.search.scan import Flags, Scores
-from wellkept.storage.corpus import NONE
 
 Signal = Callable[[Finalists], Scores | Flags]
 
@@ -38,12 +37,6 @@ def earlier_turns(found: Finalists) -> Scores:
     """The two turns before it supply words that it lacks."""
     own, before = found.matches, found.before
     return (np.maximum.reduce([own, own[before], own[before[before]]]) - own) @ found.weights
-
-
-def later_turns(found: Finalists) -> Scores:
-    """The two turns after it supply words that it lacks."""
-    own, after = found.matches, found.after
-    return (np.maximum.reduce([own, own[after], own[after[after]]]) - own) @ found.weights
 
 
 def reply(found: Finalists) -> Scores:
@@ -97,12 +90,6 @@ def statement(found: Finalists) -> Scores:
     """A user's turn loses a little if it asks a question, or says nothing about its speaker."""
     faults = ~found.has(traits.FIRST_PERSON) + 0.5 * found.has(traits.QUESTION)
     return -faults * (found.are("message") & ~found["by_assistant"])
-
-
-def news(found: Finalists) -> Scores:
-    """People tell what has happened as they open a conversation, and they say when."""
-    told = 1.0 * (found["before"] == NONE) + found.has(traits.TIME)
-    return found.on_topic * told * found.are("message")
 
 
 def brevity(found: Finalists) -> Scores:
@@ -160,22 +147,20 @@ def newer(found: Finalists, scores: Scores) -> Scores:
 
 # From `python -m benchmarks.fit`, which holds `meaning` and `role` at these values.
 FITTED: dict[Signal, float] = {
-    meaning: 4.0,
-    words: 5.4,
+    meaning: 3.0,
+    words: 6.0,
     keywords: 0.8,
-    earlier_turns: 5.1,
-    later_turns: 1.6,
+    earlier_turns: 4.6,
     reply: 1.9,
-    episode: 6.3,
+    episode: 6.9,
     subject: 1.8,
     date: 5.3,
-    tells_when: 1.6,
-    tells_name: 1.4,
+    tells_when: 1.9,
+    tells_name: 1.5,
     standing: 2.8,
     role: 1.2,
     statement: 0.6,
-    news: 0.5,
-    brevity: 0.9,
+    brevity: 1.0,
 }
 # These keep promises that the benchmarks do not test, and have the last word over `newer`.
 FIXED: dict[Signal, float] = {importance: 3, period: 40, identifier: 25, exact: 100}
