@@ -40,7 +40,7 @@ CREATE TABLE items (
 );
 CREATE INDEX items_by_time ON items (scope, kind, at, id);
 CREATE INDEX items_by_digest ON items (scope, digest) WHERE digest IS NOT NULL;
-CREATE INDEX items_by_key ON items (scope, key) WHERE key IS NOT NULL;
+CREATE INDEX items_by_key ON items (scope, key, id) WHERE key IS NOT NULL;
 CREATE INDEX items_by_lineage ON items (scope, lineage) WHERE lineage IS NOT NULL;
 CREATE INDEX items_by_thread ON items (scope, thread, id) WHERE thread IS NOT NULL;
 CREATE INDEX current_facts ON items (scope, pinned, importance, at)
