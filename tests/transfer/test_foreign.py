@@ -211,3 +211,45 @@ def test_spellings_of_one_time(written):
 def test_an_uncertain_time_is_refused(written):
     with pytest.raises(InvalidInput, match="not one certain time"):
         moment(written, "at")
+
+
+@pytest.mark.parametrize("name", ["conversation", "history", "chat_log"])
+def test_a_transcript_is_found_under_any_name(local, name):
+    turns = [{"role": "user", "content": "Hello"}, {"role": "bot", "content": "Hi"}]
+    assert local.import_(file({"title": "Chat", "items": [], name: turns})).format == "transcript"
+    assert [each.role for each in local.thread("imported").messages()] == ["user", "assistant"]
+    assert local.facts() == []
+
+
+def test_a_record_with_a_list_in_it_is_not_taken_for_a_wrapper(local):
+    rows = {"id": 1, "content": "Rows", "relations": []}
+    sails = {"id": 2, "content": "Sails", "items": [{"content": "jib"}]}
+    local.import_(file(rows, sails))
+    assert [fact.text for fact in local.facts()] == ["Rows", "Sails"]
+
+
+def test_what_is_present_is_not_embedded_again(memory, user, monkeypatch):
+    turns = [{"role": "user", "content": f"We sailed to island {n}. " * 90} for n in range(2)]
+    user.import_(file(turns), thread="first")
+    index, embedded = memory._engine.index, []
+    prepare = index.prepare
+    monkeypatch.setattr(index, "prepare", lambda rows: embedded.extend(rows) or prepare(rows))
+
+    assert user.import_(file(turns), thread="first").present == 2
+    turns[1]["name"] = "Ada"  # the speaker is indexed with the text
+    assert user.import_(file(turns), thread="second").added == 2
+    assert [row["speaker"] for row in embedded] == ["Ada"]
+
+    original, copy = (user.thread(name).messages()[0].id for name in ("first", "second"))
+    with memory._engine.store.read(Scope("u-42")) as tx:
+        for table in ("passages", "word_signs"):
+            sql = f"SELECT * FROM {table} WHERE scope = :scope AND item = :id ORDER BY position"
+            lent = tx.rows(sql, id=original)
+            assert len(lent) > 1
+            assert tx.rows(sql, id=copy) == [row | {"item": copy} for row in lent]
+
+
+def test_a_fact_forgotten_during_its_import_is_still_searchable(user):
+    fact = user.remember("Owns a canoe")
+    user.import_(file([{"content": fact.text}]), progress=lambda *_: user.forget(fact.id))
+    assert [hit.text for hit in user.recall("boat")] == [fact.text]

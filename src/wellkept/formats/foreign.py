@@ -13,10 +13,20 @@ from wellkept.formats.timestamps import moment
 Record = dict[str, Any]
 
 WRAPPERS = ("results", "memories", "messages", "entities", "relations", "data", "items")
+# Fields that together mark an object as a record, and not as a wrapper or as key-value facts.
+SIGNATURES = (
+    {"id", "memory"},
+    {"id", "content"},
+    {"timestamp", "content"},
+    {"role", "content"},
+    {"name", "observations"},
+    {"relationType"},
+)
 ROLES = {name: name for name in ("user", "assistant", "system", "developer", "tool")} | {
     "human": "user",
     "ai": "assistant",
     "model": "assistant",
+    "bot": "assistant",
     "function": "tool",
 }
 UNKNOWN = (
@@ -77,7 +87,8 @@ def _records(line: int | None, value: Any) -> Iterator[tuple[str, Any, Record]]:
 
 
 def _wrapped(value: Any) -> list[list[Any]]:
-    if not isinstance(value, dict):
+    """The lists of records in an object: those with a usual name, or else any that plainly are."""
+    if not isinstance(value, dict) or _is_record(value):
         return []
     lists = [
         found
@@ -85,8 +96,18 @@ def _wrapped(value: Any) -> list[list[Any]]:
         if isinstance(found := value.get(name), list)
         and (name in ("results", "messages") or all(isinstance(each, dict) for each in found[:1]))
     ]
-    # Beside `results`, mem0's `relations` are a graph that it derived from them.
-    return lists[:1] if "results" in value else lists
+    if "results" in value:  # beside it, mem0's `relations` are a graph that it derived from them
+        return lists[:1]
+    others = [
+        found
+        for found in value.values()
+        if isinstance(found, list) and found and _is_record(found[0])
+    ]
+    return lists if any(lists) else others or lists
+
+
+def _is_record(value: Any) -> bool:
+    return isinstance(value, dict) and any(value.keys() >= fields for fields in SIGNATURES)
 
 
 def _thread(record: Any) -> str | None:
@@ -119,8 +140,7 @@ def _is_key_values(value: Any) -> bool:
         if any(isinstance(first, dict) and _format_of(first) for first in firsts):
             return False
         return not value.keys() & {"results", "memories", "messages", "entities"}
-    pairs = ("id memory", "id content", "timestamp content", "role content", "name observations")
-    return "relationType" not in value and not any(value.keys() >= {*p.split()} for p in pairs)
+    return not _is_record(value)
 
 
 def _key_values(facts: Record, above: tuple[str, ...] = ()) -> Iterator[tuple[str, Call]]:

@@ -5,15 +5,15 @@ is held only while rows are copied.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import groupby, islice
+from collections.abc import Iterable
+from itertools import groupby
 from typing import IO
 
-from wellkept.core import checks, versions
+from wellkept.core import versions
 from wellkept.core.engine import Engine
-from wellkept.core.indexing import Index, Progress
+from wellkept.core.indexing import Progress
 from wellkept.core.transfer.arrivals import Arrival, Imported, Intake
+from wellkept.core.transfer.embedding import Embedding
 from wellkept.core.transfer.restoring import Restoring
 from wellkept.errors import Conflict
 from wellkept.formats import native
@@ -21,15 +21,13 @@ from wellkept.formats.foreign import at_position
 from wellkept.storage import Transaction, items, passages, threads
 from wellkept.storage.spool import spooled
 
-BATCH = 128
-
 
 def run(engine: Engine, intake: Intake, file: IO[str], progress: Progress | None) -> Imported:
     with engine.store.read() as tx:
         passages.require_embedder(tx, engine.index.embedder.name)
     with (
         spooled(intake.arrivals(file)) as (total, checked),
-        spooled(_embedded(engine.index, checked, total, progress)) as (_, ready),
+        spooled(Embedding(engine).run(checked, total, progress)) as (_, ready),
         engine.store.write() as tx,
     ):
         used, outcomes = tx.last_id(), Counter[str]()
@@ -52,19 +50,6 @@ def run(engine: Engine, intake: Intake, file: IO[str], progress: Progress | None
         scopes=tuple(intake.origins),
         renumbered=bool(shift and outcomes["added"]),
     )
-
-
-def _embedded(
-    index: Index, arrivals: Iterator[Arrival], total: int, progress: Progress | None
-) -> Iterator[Arrival]:
-    done = 0
-    while batch := list(islice(arrivals, BATCH)):
-        made = iter(index.prepare([each.row for each in batch if each.type in checks.KINDS]))
-        for each in batch:
-            yield replace(each, prepared=next(made)) if each.type in checks.KINDS else each
-        done += len(batch)
-        if progress:
-            progress(done, total)
 
 
 class Adding:
