@@ -236,3 +236,26 @@ def test_stored_text_is_plain_text_to_a_markdown_viewer(local, folder):
     local.sync(folder)
     html = MarkdownIt().render(folder["MEMORY.md"])
     assert (html.count("<li>"), html.count("<h"), html.count("<img")) == (1, 1, 0)
+
+
+def test_a_row_keeps_what_follows_a_stray_bar():
+    page = read(
+        "MEMORY.md", "| Task | How |\n|-|-|\n| Count | `ls | wc` |\n| | a \\| b\n| Rest |\n"
+    )
+    assert [entry.note.text for entry in page.entries] == [
+        "Task: Count; How: `ls | wc`",
+        "How: a | b",
+        "Task: Rest",
+    ]
+
+
+def test_a_timed_heading_ends_the_section_of_its_level():
+    page = read("memory/2026-02-10.md", "## Morning\n### [09:00] Standup\n## [14:30] Call\n")
+    assert [entry.note.section for entry in page.entries] == ["Morning", None]
+
+
+def test_one_line_under_two_headings_is_reported_once(local, folder):
+    folder["MEMORY.md"] = "## Tom\n- Lives in Berlin\n## Ana\n- Lives in Berlin\n"
+    [notice] = local.sync(folder).skipped
+    assert notice.line == 4 and "one fact" in notice.message
+    assert local.sync(folder).skipped == ()

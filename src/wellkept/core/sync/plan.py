@@ -68,6 +68,7 @@ class Plan:
         emptied = self._follow_removals(lines.missing)
         for entry in lines.new:
             self._take_new(entry)
+        self._report_repeats(lines)
         self._write_out(emptied)
         self.revisions = self._revise()
 
@@ -185,6 +186,20 @@ class Plan:
     def _secret_at(self, entry: Entry) -> int:
         lines = self.contents.pages[entry.file].lines[entry.start : entry.end]
         return next((n for n, line in enumerate(lines) if secrets.redact(line) != line), 0)
+
+    def _report_repeats(self, lines: Matching) -> None:
+        """One text is one fact, even where a heading meant it of someone else. Say so, once."""
+        sections: dict[int, str | None] = {}
+        for entry in (*lines.same, *lines.known, *self.incoming):
+            note = entry.note
+            if note.at or note.label:
+                continue
+            first = sections.setdefault(digest(note.text), note.section)
+            if first != note.section and entry not in lines.same:
+                message = "This also stands under another heading, and the two lines are one fact. "
+                self.skipped.append(
+                    Remark(entry.file, message + "To part them, reword one.", entry)
+                )
 
     def _write_out(self, lost: set[int]) -> None:
         """Give a line to each fact that has none, and to each log entry that never had one."""

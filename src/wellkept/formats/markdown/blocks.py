@@ -68,11 +68,11 @@ class Outline:
             if token.type == "list_item_open" and token.level == 1:
                 yield self._trimmed("bullet", start, end)
             elif token.type == "tr_open" and token.level == 2:
-                cells = tuple(_cells(tokens, n))
                 if tokens[n - 1].type == "thead_open":
-                    columns = cells
+                    columns = _cells(self.lines[start])
                     yield Block("header", start, end + 1)
                 else:
+                    cells = _cells(self.lines[start], len(columns))
                     yield Block("row", start, end, cells=cells, columns=columns)
             elif token.level or token.type.endswith(("list_open", "table_open")):
                 continue
@@ -104,11 +104,13 @@ def _begins_anew(line: str) -> bool:
     return bool(LABEL.match(line) or STAMP.match(line) or re.match("[•◦▪] ", line))
 
 
-def _cells(tokens: "list[Token]", n: int) -> Iterator[str]:
-    while (token := tokens[n]).type != "tr_close":
-        if token.type == "inline":
-            yield token.content
-        n += 1
+def _cells(line: str, count: int | None = None) -> tuple[str, ...]:
+    """The last of `count` cells takes the rest of the row, which CommonMark would drop."""
+    inside = re.sub(r"^\||(?<!\\)\|$", "", line.strip())
+    cells = re.split(r"(?<!\\)\|", inside)
+    if count:
+        cells = [*(cells + [""] * count)[: count - 1], "|".join(cells[count - 1 :])]
+    return tuple(cell.strip().replace(r"\|", "|") for cell in cells)
 
 
 def _interrupts(state: "StateBlock", n: int, _end: int, only_asking: bool) -> bool:

@@ -82,6 +82,8 @@ class _Reader:
         if block.kind != "bullet":
             self._caption = None
         entry = None
+        if block.kind == "heading":
+            self._headings = [above for above in self._headings if above[0] < block.level]
         if block.kind == "heading" and not self._time_of(block):
             self._enter(block.level, decode(_without_comments(block.cells[0])[0].strip("* ")))
         elif block.kind == "row":
@@ -111,12 +113,12 @@ class _Reader:
         return split_stamp(line[len(_marker(line)) :], self._day.date())[0]
 
     def _enter(self, level: int, heading: str) -> None:
-        if level == 1 and not self._titled and not self._headings:
+        if level == 1 and not self._titled:
             # The title names the file, and is a section only for what stands right under it.
             says_nothing = self._day or (self._name == MAIN and "memory" in heading.lower())
             self._topic = None if says_nothing else heading
         else:
-            self._headings = [*(h for h in self._headings if h[0] < level), (level, heading)]
+            self._headings.append((level, heading))
             self.level = min(self.level, level)
         self._titled = True
 
