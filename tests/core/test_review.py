@@ -61,6 +61,26 @@ def test_conflicts_and_duplicates_are_listed_and_compatible_facts_are_not(user):
     assert user.facts() == facts
 
 
+@pytest.mark.parametrize(
+    ("older", "newer", "conflicts", "duplicates"),
+    [
+        ("Prefers pytest to unittest", "Prefers pytest over unittest", 0, 1),
+        ("Prefers pytest to unittest", "Prefers unittest to pytest", 1, 0),
+        ("Prefers Rust over Swift", "Prefers Rust over Zig", 0, 0),
+        ("Prefers Kotlin over Java", "Prefers Kotlin to Java", 0, 1),
+        ("Prefers replies to be short", "Prefers short replies", 0, 1),
+        ("Prefers to work in the morning", "Prefers working in the morning", 0, 1),
+        ("Prefers sending updates to Slack", "Sends updates in Slack", 0, 1),
+        ("Name: Tom; Role: Designer", "Name: Ana; Role: Manager", 0, 0),
+        ("Name: Tom; Role: Designer", "Name: Tom; Role: Manager", 1, 0),
+    ],
+)
+def test_comparisons_and_table_rows(user, older, newer, conflicts, duplicates):
+    user.remember(older), user.remember(newer)
+    review = user.review()
+    assert (len(review.conflicts), len(review.duplicates)) == (conflicts, duplicates)
+
+
 def test_older_means_true_earlier_and_not_stored_earlier(user):
     turin = user.remember("Moved to Turin", at="2025-01-01")
     ghent = user.remember("Lives in Ghent", at="2023-01-01")

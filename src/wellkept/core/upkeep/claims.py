@@ -30,6 +30,12 @@ REJECTION = re.compile(
     r"(?:\bover|\binstead of|\brather than|, not) (\S+)"
     r"|(?:(?<=switched )|(?<=migrated )|(?<=changed )|(?<=moved ))from (\S+)(?= to\b)"
 )
+# So does "Prefers tea to coffee", but not "Prefers to walk" or "Prefers sending files to Sam".
+_PREFERS_TO = re.compile(
+    r"(\bprefers? (?!to )(?:(?!\S+ing )\S+ )?\S+(?<!ed) )to (?!be |have |the |an? |my )"
+)
+# "Name: Tom; Role: Designer", as a table's row is read, is about Tom.
+_ROW = re.compile(r"[^:;\n]{1,40}: ([^;\n]{1,80}); (?=[^:;\n]{1,40}: )")
 FIGURES = """one two three four five six seven eight nine ten monday tuesday wednesday thursday
     friday saturday sunday january february march april june july august september october
     november december"""
@@ -90,12 +96,15 @@ class Claim:
 def read(key: str | None, text: str) -> Claim:
     if key and len(text.split(maxsplit=2)) <= 2:
         text = f"{key.replace('_', ' ')}: {text}"  # a bare value means nothing without its key
-    plain = text.casefold().replace("’", "'")
+    if row := _ROW.match(text):
+        text = f"{row[1]} {text[row.end() :]}"
+    plain = _PREFERS_TO.sub(r"\1over ", text.casefold().replace("’", "'"))
     rejected = [word for pair in REJECTION.findall(plain) for word in _content(" ".join(pair))]
     asserted, negations = NEGATION.subn("", REJECTION.sub("", plain) if rejected else plain)
     sequence = _content(asserted)
     figures = frozenset(word for word in sequence if word in _FIGURES or word[0].isdigit())
     capitalised = " ".join(word for word in _WORD.findall(text)[1:] if word[0].isupper())
+    names = _PEOPLE.intersection(sequence).union(_content(capitalised.casefold()))
     opening = asserted[:OPENING_CHARS]
     choice = _CHOICE.search(opening)
     leads = list(_LEAD.finditer(opening))
@@ -109,7 +118,7 @@ def read(key: str | None, text: str) -> Claim:
         sequence=tuple(sequence),
         words=frozenset(sequence) - figures,
         figures=figures,
-        names=_PEOPLE.intersection(sequence).union(_content(capitalised.casefold())) - figures,
+        names=names.difference(figures, rejected),
         rejected=frozenset(rejected),
         negative=bool(negations),
         choice=frozenset(_content(opening[: choice.start()])) if choice else None,

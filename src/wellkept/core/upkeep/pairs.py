@@ -77,7 +77,7 @@ def _by_wording(a: Claim, b: Claim, similarity: float) -> Verdict:
     if a.negative != b.negative:
         denied = _nested(a.words, b.words) and _nested(a.figures, b.figures)
         return "conflict" if denied and not (a.rejected or b.rejected) else None
-    if similarity < SAME_STATEMENT:
+    if similarity < SAME_STATEMENT or not _nested(a.rejected, b.rejected):
         return None
     if not _nested(a.figures, b.figures):
         return "conflict" if a.words == b.words and not a.negative else None
