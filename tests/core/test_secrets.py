@@ -194,3 +194,10 @@ def test_ordinary_text_does_not_import_the_rule_set():
         "print('detect_secrets' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_a_labelled_key_is_found_though_slashes_cut_it_up():
+    key = "/".join(["qZtLmXvBnRkWc", "Y6HF1JS", "pGaKdTwxEXAMPLEKEY"])
+    assert secrets.redact(f"aws_secret_access_key = {key}") == "aws_secret_access_key = [secret]"
+    place = "The token is src/components/settings/account/security/tokens"
+    assert secrets.redact(place) == place

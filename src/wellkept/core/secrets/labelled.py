@@ -60,6 +60,7 @@ STAND_IN = re.compile(
 _NOT_A_WORD = re.compile(r"[\d!@#$%^&*+=?~]|[a-z][A-Z]")
 _REST = re.compile(r"[\w+/=-]+", re.ASCII)
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{8,}")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{40,}=*")
 _CLAUSE_END = re.compile(r" (?:and|but|so|if|for|now)\b| ?[\r\n.,;!?|()—]")
 # Words that talk about a password, as opposed to being one.
 _PROSE = re.compile(
@@ -114,5 +115,7 @@ def _judge(label: re.Match[str], stated: re.Match[str]) -> Credential | None:
 
 def _is_random(word: str) -> bool:
     """Whether it holds a long run of characters, or one that mixes letters and digits."""
+    if _BASE64.fullmatch(word) and len(re.findall("[a-z][A-Z]", word)) >= 4:
+        return True  # its slashes may cut it into short runs, as in an AWS secret key
     runs = _UNBROKEN.findall(word) if len(word) >= 10 and " " not in word else []
     return any(len(run) >= 20 or not (run.isalpha() or run.isdigit()) for run in runs)
