@@ -81,3 +81,22 @@ def test_requests_share_only_a_lookup_that_began_after_them(local):
 
     assert asyncio.run(run(Lookups(SlowKeys()))) == [key] + [None] * 5
     assert answers == [key, None]
+
+
+def test_a_dry_run_in_the_wrong_place_erases_nothing(local, connect):
+    api, user = connect(local), local.user("u-42")
+    fact = user.remember("Owns a canoe")
+    user.thread("trip").add("user", "Hello")
+    user.documents.put("notes", "Paddle")
+    before = user.stats()
+    for method, path, body in [
+        ("DELETE", "/v1/threads/trip?dry_run=true", None),
+        ("DELETE", "/v1/documents/notes?dry_run=true", None),
+        ("DELETE", "/memory/forget?dry_run=true", {"memory_ids": [fact.id]}),
+        ("POST", "/v1/review/prune?dry_run=true", {"max_facts": 0}),
+        ("DELETE", f"/v1/items/{fact.id}", {"dry_run": True}),
+        ("DELETE", "/v1/user", {"dry_run": True}),
+    ]:
+        assert api.request(method, path, json=body).status_code == 422, path
+    assert user.stats() == before
+    assert api.post(f"/v1/facts/{fact.id}/retire", json={}).status_code == 200

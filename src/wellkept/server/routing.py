@@ -1,19 +1,21 @@
 """What all routes that reach memory share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from datetime import timedelta
 from typing import Annotated, Any
 from urllib.parse import unquote
 
 from anyio import to_thread
-from fastapi import APIRouter
+from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from wellkept import InvalidInput
 from wellkept.server.errors import Problem
 
 BATCH = 1_000
+EMPTY_BODIES = (b"", b"{}", b"null")
 END_USER = {
     "name": "X-End-User-ID",
     "in": "header",
@@ -49,7 +51,7 @@ class Body(Arguments):
     model_config = ConfigDict(strict=True)
 
 
-class OneHop(APIRoute):
+class MemoryRoute(APIRoute):
     """Runs a blocking endpoint in a thread. FastAPI would take a second for the response."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
@@ -63,12 +65,25 @@ class OneHop(APIRoute):
         }
         super().__init__(path, in_thread, **options)
 
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        """Refuse arguments in a place where the route reads none: one may be a `dry_run`."""
+        handle = super().get_route_handler()
+
+        async def checked(request: Request) -> Response:
+            if request.query_params and not self.dependant.query_params:
+                raise InvalidInput("This route takes no query parameters.")
+            if not self.body_field and (await request.body()).strip() not in EMPTY_BODIES:
+                raise InvalidInput("This route takes no body.")
+            return await handle(request)
+
+        return checked
+
 
 def new_router(prefix: str, tag: str) -> APIRouter:
     return APIRouter(
         prefix=prefix,
         tags=[tag],
-        route_class=OneHop,
+        route_class=MemoryRoute,
         responses={"default": {"model": Problem, "description": "A failure."}},
         generate_unique_id_function=lambda route: route.name,
     )
