@@ -100,3 +100,24 @@ def test_a_dry_run_in_the_wrong_place_erases_nothing(local, connect):
         assert api.request(method, path, json=body).status_code == 422, path
     assert user.stats() == before
     assert api.post(f"/v1/facts/{fact.id}/retire", json={}).status_code == 200
+
+
+def test_the_web_page_shares_the_rate_limit_and_keeps_what_was_typed(local, connect):
+    api = connect(local, rate_limit=2)
+    api.post("/ui/sign-in", data={"key": api.headers["X-API-Key"]}, follow_redirects=False)
+    assert api.get("/v1/stats").status_code == api.get("/ui/log?user=u-42").status_code == 200
+    assert api.get("/ui/facts?user=u-42").status_code == 429
+    for path in ("/ui/facts/new", "/ui/log", "/ui/items/1/edit"):
+        refused = api.post(f"{path}?user=u-42", data={"text": "A long thought"})
+        assert refused.status_code == 429
+        assert "2 requests a minute" in refused.text and "A long thought" in refused.text
+    assert api.get("/ui/facts?user=other").status_code == 200
+
+
+def test_no_redirect_names_a_scheme_or_host(local, connect):
+    api = connect(local)
+    api.follow_redirects = False
+    assert api.get("/").headers["Location"] == "ui/"
+    assert api.get("/ui?user=ada").headers["Location"] == "ui/?user=ada"
+    for path in ("/v1/facts/", "/mcp/", "/ui/facts/"):
+        assert api.get(path).status_code == 404

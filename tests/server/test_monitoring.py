@@ -11,6 +11,7 @@ def test_health_readiness_and_the_reference_need_no_key(local, connect):
     api = connect(local)
     del api.headers["X-API-Key"]
     assert [api.get(path).status_code for path in ("/health", "/ready")] == [200, 200]
+    assert [api.head(path).status_code for path in ("/health", "/ready")] == [200, 200]
     page = api.get("/docs").text
     assert all(path in page for path in api.get("/openapi.json").json()["paths"])
     assert "<script" not in page
@@ -64,3 +65,20 @@ def test_the_command_serves_logs_discreetly_and_stops_cleanly(command, local):
     assert "POST /mcp 200" in printed
     assert "marzipan" not in printed
     assert secret not in printed
+
+
+def test_the_access_log_names_the_web_page_s_routes_and_key(local, connect, caplog):
+    caplog.set_level(logging.INFO, "wellkept.server.access")
+    api = connect(local)
+    api.post("/ui/sign-in", data={"key": api.headers["X-API-Key"]}, follow_redirects=False)
+    for path in ("/ui/items/7?user=ada", "/ui/static/icon.svg", "/ui/marzipan", "/uint"):
+        api.get(path)
+    lines = [line.split() for line in caplog.messages]
+    assert [line[1] for line in lines] == [
+        "/ui/sign-in",
+        "/ui/items/{id}",
+        "/ui/static",
+        "/ui",
+        "-",
+    ]
+    assert lines[1][-1] == f"key={local.keys.list()[0].id}"

@@ -15,7 +15,7 @@ from starlette.routing import Route
 from wellkept import Memory, __version__
 from wellkept.server import memorysync, monitoring, reference, v1
 from wellkept.server.errors import answer
-from wellkept.server.gate import Gate
+from wellkept.server.gate import Gate, RateLimit
 from wellkept.server.logs import trace
 from wellkept.server.mcp import McpEndpoint
 from wellkept.server.monitoring import Metrics, Monitor
@@ -53,7 +53,7 @@ def create_app(
     `max_body` is in bytes and `sweep_every` in seconds. `rate_limit` is in requests a minute for
     each user of each key, and 0 turns it off.
     """
-    metrics, mcp = Metrics(), McpEndpoint(max_body)
+    metrics, mcp, rate = Metrics(), McpEndpoint(max_body), RateLimit(rate_limit)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -71,17 +71,24 @@ def create_app(
         lifespan=lifespan,
         docs_url=None,
         redoc_url=None,
+        # Its redirects are absolute, so behind a TLS proxy they would send a key to http://.
+        redirect_slashes=False,
         exception_handlers={HTTPException: _failed, RequestValidationError: _failed},
         # FastAPI's own OpenTelemetry records hold URLs and error messages.
         telemetry={"exclude": lambda _: True, "auto_configure": False},
     )
     app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
-    app.mount("/ui", create_web(memory))
-    app.add_route("/", lambda _: RedirectResponse("ui/"), include_in_schema=False)
+    app.mount("/ui", create_web(memory, rate))
+    for path in ("/", "/ui"):
+        app.add_route(path, _to_web_page, include_in_schema=False)
     app.state.memory, app.state.metrics = memory, metrics
-    app.add_middleware(Gate, memory, max_body, rate_limit)
+    app.add_middleware(Gate, memory, max_body, rate)
     app.add_middleware(Monitor, metrics)
     return app
+
+
+async def _to_web_page(request: Request) -> Response:
+    return RedirectResponse(f"ui/?{request.url.query}".removesuffix("?"))
 
 
 async def _failed(request: Request, error: Exception) -> Response:

@@ -1,6 +1,7 @@
 """What a request must pass before it reaches a route: its size, its key and its rate."""
 
 from collections import OrderedDict
+from threading import Lock
 from time import monotonic
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -12,19 +13,25 @@ from wellkept.server.errors import Refusal
 from wellkept.server.lookups import Lookups
 
 # Every other path needs a key, so a new route is closed unless it is named here.
-# The web page has its own sign-in.
+# The web page has its own sign-in, after which it draws on the same rate limit.
 OPEN = {"", "health", "ready", "docs", "openapi.json", "ui"}
 CALLERS_KEPT = 10_000
 
 
 class RateLimit:
-    """A token bucket for each caller, which holds a minute's requests. For the event loop only."""
+    """A token bucket for each user of each key, which holds a minute's requests. 0 is no limit."""
 
     def __init__(self, per_minute: int) -> None:
         self._per_minute = per_minute
         self._full_at: OrderedDict[object, float] = OrderedDict()
+        self._lock = Lock()  # the web page calls from worker threads
 
-    def take(self, caller: object) -> None:
+    def take(self, key: ApiKey, named: str | None) -> None:
+        if self._per_minute:
+            with self._lock:
+                self._take((key.id, hash(key.user or named)))
+
+    def _take(self, caller: object) -> None:
         now = monotonic()
         refill = max(self._full_at.get(caller, now) - now, 0) + 60 / self._per_minute
         if refill > 60:
@@ -37,11 +44,11 @@ class RateLimit:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, memory: Memory, max_body: int, rate_limit: int) -> None:
+    def __init__(self, app: ASGIApp, memory: Memory, max_body: int, rate: RateLimit) -> None:
         self._app = RequestBodyLimitMiddleware(app, max_body)  # for bodies of unstated length
         self._keys = Lookups(memory.keys)
         self._max_body = max_body
-        self._rate = RateLimit(rate_limit) if rate_limit else None
+        self._rate = rate
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
@@ -51,8 +58,7 @@ class Gate:
             path = scope["path"].removeprefix(scope.get("root_path", ""))
             if (area := path.removeprefix("/").partition("/")[0]) not in OPEN:
                 key = scope.setdefault("state", {})["key"] = await self._authenticate(headers)
-                if self._rate:
-                    self._rate.take((key.id, hash(key.user or headers.get("x-end-user-id"))))
+                self._rate.take(key, headers.get("x-end-user-id"))
                 send = _uncached(send)
             if area == "v1":
                 # Routed before it is decoded, so that an encoded slash stays inside its name.

@@ -5,7 +5,6 @@ from http import HTTPMethod
 from time import perf_counter
 
 from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
     CollectorRegistry,
@@ -15,6 +14,7 @@ from prometheus_client import (
     generate_latest,
 )
 from starlette.requests import ClientDisconnect
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wellkept import Memory
@@ -78,9 +78,11 @@ class Monitor:
 
 
 def _pattern(scope: Scope) -> str:
-    if isinstance(route := scope.get("route"), APIRoute):
-        return route.path
-    return next((root for root in ("/mcp", "/ui") if scope["path"].startswith(root)), "-")
+    # Each mount adds its path to the root, and the routes inside it do not know of that.
+    root = scope.get("root_path", "")
+    mount = root.removeprefix(scope.get("app_root_path", root))
+    route = scope.get("route")
+    return mount + (route.path if isinstance(route, Route) else "") or "-"
 
 
 def probe(memory: Memory) -> None:
@@ -88,12 +90,12 @@ def probe(memory: Memory) -> None:
     memory.user("readiness", "wellkept", "probe").recall("ready", k=1)
 
 
-@router.get("/health")
+@router.api_route("/health", methods=["GET", "HEAD"])
 async def health() -> dict[str, str]:
     return {"status": "alive"}
 
 
-@router.get("/ready")
+@router.api_route("/ready", methods=["GET", "HEAD"])
 def ready(request: Request) -> dict[str, str]:
     try:
         probe(request.app.state.memory)

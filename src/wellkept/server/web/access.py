@@ -12,7 +12,7 @@ from typing import Protocol
 
 from starlette.datastructures import Headers
 
-from wellkept import Memory, Scope
+from wellkept import ApiKey, Memory, Scope
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,7 @@ class Grant:
     project: str | None = None
     environment: str | None = None
     read_only: bool = False
+    key: ApiKey | None = None
 
     def covers(self, scope: Scope) -> bool:
         return (
@@ -51,7 +52,7 @@ class KeyDoor:
 
     def grant(self, secret: str) -> Grant | None:
         key = self._keys.verify(secret)
-        return Grant(key.user, key.project, key.environment, key.read_only) if key else None
+        return Grant(key.user, key.project, key.environment, key.read_only, key) if key else None
 
 
 class LinkDoor:

@@ -20,7 +20,8 @@ from starlette.types import ASGIApp, Message, Receive, Send
 from starlette.types import Scope as Connection
 
 from wellkept import Memory, Scope, StorageError, StoreUnavailable
-from wellkept.server.errors import STATUSES
+from wellkept.server.errors import STATUSES, Refusal
+from wellkept.server.gate import RateLimit
 from wellkept.server.logs import trace
 from wellkept.server.web.access import Door, KeyDoor, LinkDoor, from_another_site, same
 from wellkept.server.web.routes import BY_KEY, BY_LINK, PAGES, Page
@@ -41,9 +42,9 @@ HEADERS = {
 }
 
 
-def create_web(memory: Memory) -> Starlette:
+def create_web(memory: Memory, rate: RateLimit | None = None) -> Starlette:
     """The page for a server to mount. Visitors sign in with one of the store's API keys."""
-    return _site(memory, KeyDoor(memory), (*BY_KEY, *PAGES))
+    return _site(memory, KeyDoor(memory), (*BY_KEY, *PAGES), rate)
 
 
 def create_local_web(memory: Memory, scope: Scope | None = None) -> tuple[Starlette, str]:
@@ -64,11 +65,13 @@ def create_local_web(memory: Memory, scope: Scope | None = None) -> tuple[Starle
     return app, f"{root}/open?{query}"
 
 
-def _site(memory: Memory, door: Door, pages: Iterable[Page]) -> Starlette:
+def _site(
+    memory: Memory, door: Door, pages: Iterable[Page], rate: RateLimit | None = None
+) -> Starlette:
     def route(page: Page) -> Route:
         async def endpoint(request: Request) -> Response:
             form = await request.form(max_files=0, max_fields=50, max_part_size=FORM_BYTES)
-            return await run_in_threadpool(_answer, page, Visit(memory, door, request, form))
+            return await run_in_threadpool(_answer, page, Visit(memory, door, request, form), rate)
 
         return Route(page.path, endpoint, methods=[page.method], max_body_size=FORM_BYTES)
 
@@ -77,11 +80,13 @@ def _site(memory: Memory, door: Door, pages: Iterable[Page]) -> Starlette:
         reason = "There is no page at this address." if error.status_code == 404 else error.detail
         return Visit(memory, door, request).show("problem", error.status_code, error=reason)
 
-    return Starlette(
+    site = Starlette(
         routes=[*map(route, pages), Mount("/static", StaticFiles(packages=[STATIC]))],
         middleware=[Middleware(_with_headers)],
         exception_handlers={HTTPException: no_such_page},
     )
+    site.router.redirect_slashes = False  # as for the API
+    return site
 
 
 def _with_headers(app: ASGIApp) -> ASGIApp:
@@ -96,11 +101,11 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
     return respond
 
 
-def _answer(page: Page, visit: Visit) -> Response:
+def _answer(page: Page, visit: Visit, rate: RateLimit | None) -> Response:
     if page.method == "POST" and from_another_site(visit.request.headers):
         return _refuse(visit, "This form came from another site, so nothing was done.")
     try:
-        return _turn_away(page, visit) or page.answer(visit)
+        return _turn_away(page, visit, rate) or page.answer(visit)
     except Exception as error:
         status, reason = _explain(error, visit)
         if page.form and visit.scope and status != 404:
@@ -109,6 +114,8 @@ def _answer(page: Page, visit: Visit) -> Response:
 
 
 def _explain(error: Exception, visit: Visit) -> tuple[int, Exception | str]:
+    if isinstance(error, Refusal):
+        return error.status, error.problem.detail
     for kind, (status, _) in STATUSES.items():
         if isinstance(error, kind):
             return status, error
@@ -120,12 +127,15 @@ def _explain(error: Exception, visit: Visit) -> tuple[int, Exception | str]:
     return 500, shown or "The server failed. Its log says where."
 
 
-def _turn_away(page: Page, visit: Visit) -> Response | None:
+def _turn_away(page: Page, visit: Visit, rate: RateLimit | None) -> Response | None:
     if page.needs == "nothing":
         return None
     visit.grant = visit.door.grant(visit.secret)
     if visit.grant is None:
         return visit.show("sign_in", 401, typed=visit.typed("text"))
+    if rate and (key := visit.grant.key):
+        visit.request.state.key = key  # for the access log
+        rate.take(key, visit.asked("user"))
     if page.method == "POST" and not same(visit.typed("token"), visit.token):
         reason = "This form is from an earlier sign-in. Open its page again."
         return _refuse(visit, reason, typed=visit.typed("text"))
