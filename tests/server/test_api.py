@@ -170,3 +170,15 @@ def test_bad_input_gets_its_cause(local, connect, body, code, cause):
     assert problem["code"] == code
     assert cause in problem["detail"]
     assert local.scopes() == []
+
+
+def test_linked_files_are_named_without_their_folder(local, connect, tmp_path):
+    api, user, folder = connect(local), local.user("u-42"), tmp_path / "private-folder"
+    fact = user.remember("Owns a canoe")
+    user.sync(folder)
+    api.post("/ui/sign-in", data={"key": api.headers["X-API-Key"]})
+    preview = api.get(f"/ui/items/{fact.id}/forget?user=u-42").text
+    assert "MEMORY.md" in preview
+    assert "private-folder" not in preview + api.get("/v1/export").text
+    for path in ("/v1/user?dry_run=true", f"/v1/items/{fact.id}"):
+        assert api.delete(path).json()["files"] == ["MEMORY.md"]

@@ -1,8 +1,11 @@
 import asyncio
 
 import httpx2
-from mcp import Client
+import pytest
+from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
+
+from wellkept import StorageError, StoreUnavailable, User
 
 
 def talk(url, headers, *calls):
@@ -56,3 +59,18 @@ def test_a_read_only_key_cannot_write(local, serve):
 def test_the_user_is_checked_before_the_protocol(local, connect):
     assert connect(local, key={"user": "ada"}).post("/mcp", json={}).status_code == 403
     assert connect(local).post("/mcp", json={}, headers={"X-End-User-ID": ""}).status_code == 400
+
+
+@pytest.mark.parametrize("kind", [StoreUnavailable, StorageError, OSError])
+def test_a_failure_does_not_name_the_store(local, serve, monkeypatch, kind):
+    def fail(*arguments, **options):
+        raise kind("db.internal is restarting.")
+
+    url, headers = serve(local), {"X-API-Key": local.keys.create(user="ada")[1]}
+    monkeypatch.setattr(User, "log", fail)
+    failed, _ = talk(url, headers, ("log", {"text": "Arrived"}))
+    assert failed.is_error and "db.internal" not in failed.content[0].text
+    monkeypatch.setattr(User, "context", fail)
+    with pytest.RaisesGroup(MCPError, flatten_subgroups=True) as caught:
+        talk(url, headers)
+    assert "db.internal" not in repr(caught.value)

@@ -1,4 +1,7 @@
-"""The tools that read. They reach every kind of memory, and answer a bounded page at a time."""
+"""The tools that read. They reach every kind of memory, and answer a bounded page at a time.
+
+The `recall` of `wellkept.tools` would not do: it sees one scope, no documents and only one page.
+"""
 
 import json
 from abc import abstractmethod
@@ -72,7 +75,7 @@ class Facts(Reading):
 class Read(Reading):
     """Read all of a document, fact or log entry that was shown cut short with "…"."""
 
-    id: int = Field(description="Its id.")
+    id: int = Field(strict=True, description="Its id.")
     offset: int = Field(0, ge=0, description="The character to start at.")
 
     def run(self, scopes: Scopes) -> str:

@@ -1,5 +1,6 @@
 """Translates between the protocol and the tools. Who the user is comes from the caller."""
 
+import logging
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,9 +13,11 @@ from mcp.types import CallToolResult, Resource, TextContent, Tool, ToolAnnotatio
 from pydantic import AnyUrl, ValidationError
 from starlette.requests import Request
 
-from wellkept import User, WellkeptError, __version__
+from wellkept import StorageError, StoreUnavailable, User, WellkeptError, __version__
 from wellkept.mcp.reading import PAGE_CHARS, READINGS, Scopes, holder, titled
 from wellkept.tools import MemoryTools, ToolResult
+
+log = logging.getLogger("wellkept.mcp")
 
 INSTRUCTIONS = """\
 This is the user's long-term memory. It outlasts this conversation, and other agents share it.
@@ -95,10 +98,11 @@ class _Server(MCPServer):
     ) -> list[ReadResourceContents]:
         if str(uri) != FACTS.uri:
             raise ResourceNotFoundError(f"The only resource is {FACTS.uri}.")
+        request = _request(context)
         try:
-            text = await to_thread.run_sync(self._facts, _request(context))
-        except WellkeptError as error:
-            raise ResourceError(str(error)) from error
+            text = await to_thread.run_sync(self._facts, request)
+        except Exception as error:
+            raise ResourceError(_explain(error, request)) from None
         return [ReadResourceContents(text, FACTS.mime_type)]
 
     def _scopes(self, request: Request | None) -> Scopes:
@@ -124,8 +128,21 @@ class _Server(MCPServer):
         except ValidationError as error:
             fault = error.errors()[0]
             return ToolResult(f"Bad argument {fault['loc'][0]}: {fault['msg']}.", True)
-        except WellkeptError as error:
-            return ToolResult(str(error), True)
+        except Exception as error:
+            return ToolResult(_explain(error, request), True)
+
+
+def _explain(error: Exception, request: Request | None) -> str:
+    """A store's errors name its file or host, which only a client on this machine is told."""
+    if isinstance(error, StoreUnavailable) and request is not None:
+        log.warning("%s", error)
+        return "The store is not available. Try again."
+    if isinstance(error, WellkeptError) and (
+        request is None or not isinstance(error, StorageError)
+    ):
+        return str(error)
+    log.error("A call failed.", exc_info=error)
+    return "The server failed. Its log says where."
 
 
 def _write(scopes: Scopes, name: str, arguments: dict[str, Any]) -> ToolResult:

@@ -1,13 +1,14 @@
 """Whose memory a request reaches, and whether it may change it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from pathlib import PurePath
 from typing import Annotated, TypeVar, cast
 
 from fastapi import Depends, Header, Request, Response
 
-from wellkept import ApiKey, Item, Memory, User, write_once
+from wellkept import ApiKey, Forgotten, Item, Memory, User, write_once
 from wellkept.server.errors import Refusal
 
 T = TypeVar("T", bound=Item)
@@ -36,6 +37,11 @@ def writable(request: Request) -> bool:
 def require_writable(request: Request) -> None:
     if not writable(request):
         raise Refusal(403, "forbidden", "This key is read-only.")
+
+
+def without_paths(report: Forgotten) -> Forgotten:
+    """Where the server keeps its files is not a caller's business, so give only their names."""
+    return replace(report, files=tuple(PurePath(file).name for file in report.files))
 
 
 def _header(request: Request, name: str) -> str | None:

@@ -3,7 +3,7 @@
 import logging
 import traceback
 
-TRUSTED = ("wellkept.server", "uvicorn.error")
+TRUSTED = ("wellkept.server", "wellkept.mcp", "uvicorn.error")
 
 
 def trace(error: BaseException) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 
 from wellkept import Forgotten, Item, Scope, Stats
-from wellkept.server.access import Reader, Writer
+from wellkept.server.access import Reader, Writer, without_paths
 from wellkept.server.paging import NAME, Page, Paging
 from wellkept.server.routing import Arguments, new_router
 
@@ -30,13 +30,13 @@ def get(user: Reader, id: int) -> Item:
 @router.delete("/items/{id}")
 def forget(user: Writer, id: int, query: Annotated[Erasure, Query()]) -> Forgotten:
     """Erase an item for good, with its history and all that was made from it."""
-    return user.forget(id, dry_run=query.dry_run)
+    return without_paths(user.forget(id, dry_run=query.dry_run))
 
 
 @router.delete("/user")
 def erase(user: Writer, query: Annotated[Erasure, Query()]) -> Forgotten:
     """Erase all that the user has, for good."""
-    return user.erase(dry_run=query.dry_run)
+    return without_paths(user.erase(dry_run=query.dry_run))
 
 
 @router.get("/stats")

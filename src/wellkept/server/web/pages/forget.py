@@ -2,6 +2,8 @@
 
 from starlette.responses import Response
 
+from wellkept import Forgotten
+from wellkept.server.access import without_paths
 from wellkept.server.web.rendering import fingerprint
 from wellkept.server.web.visit import PAGE_SIZE, Visit
 
@@ -9,14 +11,19 @@ LISTS = {"fact": "/facts", "log": "/log", "message": "/threads", "document": "/f
 
 
 def preview(visit: Visit) -> Response:
-    return visit.show("forget", plan=visit.user.forget(visit.id, dry_run=True), listed=PAGE_SIZE)
+    return visit.show("forget", plan=_plan(visit), listed=PAGE_SIZE)
 
 
 def forget(visit: Visit) -> Response:
     kind = visit.user.get(visit.id).kind
-    plan = visit.user.forget(visit.id, dry_run=True)
+    plan = _plan(visit)
     if visit.typed("seen") != fingerprint(plan.ids):
         error = "This list has changed since you saw it, so nothing was erased. Look it over again."
         return visit.show("forget", 409, plan=plan, listed=PAGE_SIZE, error=error)
     gone = visit.user.forget(visit.id)
     return visit.go(visit.url(LISTS[kind], done="forgotten", about=len(gone.items)))
+
+
+def _plan(visit: Visit) -> Forgotten:
+    plan = visit.user.forget(visit.id, dry_run=True)
+    return plan if visit.local else without_paths(plan)
