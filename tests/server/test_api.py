@@ -182,3 +182,11 @@ def test_linked_files_are_named_without_their_folder(local, connect, tmp_path):
     assert "private-folder" not in preview + api.get("/v1/export").text
     for path in ("/v1/user?dry_run=true", f"/v1/items/{fact.id}"):
         assert api.delete(path).json()["files"] == ["MEMORY.md"]
+
+
+def test_a_body_with_nothing_required_may_be_left_out(local, connect):
+    api = connect(local)
+    api.post("/v1/facts", json={"text": "Owns a canoe"})
+    api.post("/v1/threads/trip/messages", json={"role": "user", "content": "Hello"})
+    assert "canoe" in api.post("/v1/context").json()["text"]
+    assert len(api.post("/v1/threads/trip/window").json()["messages"]) == 1

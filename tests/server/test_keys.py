@@ -18,6 +18,12 @@ def test_a_key_works_until_it_is_revoked(memory):
         memory.keys.revoke(key.id)
 
 
+def test_a_leaked_key_can_be_revoked_as_it_was_found(memory):
+    key, secret = memory.keys.create()
+    assert memory.keys.revoke(secret) == key
+    assert memory.keys.verify(secret) is None
+
+
 def test_nothing_but_the_secret_verifies(memory):
     key, secret = memory.keys.create()
     altered = secret[:-1] + ("1" if secret.endswith("0") else "0")

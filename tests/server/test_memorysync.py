@@ -78,6 +78,14 @@ def test_forgetting_by_filter(local, client_for, clock):
     assert client.forget(filters={"before": (clock.now + timedelta(1)).isoformat()}) == [kept.id]
 
 
+def test_a_filter_s_time_without_an_offset_is_the_store_s(open_memory, path, client_for):
+    in_tokyo = open_memory(path, timezone="Asia/Tokyo")
+    fact = in_tokyo.user("u-42").remember("Owns a canoe", at="2020-06-30T20:00Z")
+    client = client_for(in_tokyo)
+    assert client.forget(filters={"before": "2020-07-01"}) == []
+    assert client.forget(filters={"before": "2020-07-01T06:00:00"}) == [fact.id]
+
+
 def test_purge_user(local, serve):
     _, secret = local.keys.create(user="u-42")
     url = serve(local)

@@ -12,7 +12,7 @@ from wellkept.errors import NotFound
 from wellkept.storage.items import from_micros
 from wellkept.storage.store import Row
 
-SECRET = re.compile(r"wk_[0-9a-f]{12}_[0-9a-f]{48}")
+SECRET = re.compile(r"wk_(?P<id>[0-9a-f]{12})_[0-9a-f]{48}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,11 +69,11 @@ class ApiKeys:
         return _as_key(row) if row else None
 
     def revoke(self, id: str) -> ApiKey:
-        """Erase a key, named by its id. Every server refuses it from the next request on."""
+        """Erase a key, named by its id or secret. Every server refuses it from then on."""
+        if secret := SECRET.fullmatch(checks.name(id, "id")):
+            id = secret["id"]
         with self._engine.store.erasing() as tx:
-            row = tx.row(
-                "DELETE FROM api_keys WHERE id = :id RETURNING *", id=checks.name(id, "id")
-            )
+            row = tx.row("DELETE FROM api_keys WHERE id = :id RETURNING *", id=id)
             if row is None:
                 raise NotFound("No key has that id. `wellkept keys list` shows them.")
         return _as_key(row)

@@ -53,7 +53,8 @@ def list_(session: Session, as_json: opt.Json = False) -> None:
 @app.command()
 @with_session
 def revoke(
-    session: Session, id: Annotated[str, Argument(help="An id, as `keys list` shows it.")]
+    session: Session,
+    id: Annotated[str, Argument(help="An id from `keys list`, or the key itself.")],
 ) -> None:
     """Make a key stop working, at once and on every server."""
     say(f"Revoked key {session.memory.keys.revoke(id).id}.")

@@ -104,12 +104,13 @@ def memorysync_export(request: Request, user: Reader) -> Json:
 
 
 @router.delete("/forget")
-def memorysync_forget(user: Writer, body: Forgetting) -> list[int]:
+def memorysync_forget(request: Request, user: Writer, body: Forgetting) -> list[int]:
     """Erase facts by id or by filter, and give the ids of those that were there."""
     if body.memory_ids is not None and body.filters is None:
         ids = list(dict.fromkeys(body.memory_ids))
     elif body.memory_ids is None and body.filters and any(body.filters.given().values()):
-        ids = [f.id for f in user.facts() + user.facts(retired=True) if body.filters.passes(f)]
+        facts, zone = user.facts() + user.facts(retired=True), request.app.state.memory.timezone
+        ids = [fact.id for fact in facts if body.filters.passes(fact, zone)]
     else:
         raise InvalidInput("Give either memory_ids, or filters with at least one criterion.")
     forgotten = []

@@ -1,8 +1,9 @@
 """What the client sends. An option that cannot be honoured is refused, or marked as ignored."""
 
+from datetime import datetime, tzinfo
 from typing import Any, Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import Field
 
 from wellkept import Fact
 from wellkept.server.routing import BATCH, Body, When
@@ -55,16 +56,20 @@ class ForgetFilters(Body):
     source: str | None = None
     event_type: str | None = None
     tags: list[str] = Field(default=[])
-    before: AwareDatetime | None = Field(default=None, strict=False)
-    after: AwareDatetime | None = Field(default=None, strict=False)
+    before: datetime | None = Field(default=None, strict=False)
+    after: datetime | None = Field(default=None, strict=False)
 
-    def passes(self, fact: Fact) -> bool:
+    def passes(self, fact: Fact, zone: tzinfo) -> bool:
+        """A time without an offset is one in `zone`."""
+        before, after = (
+            t and t.replace(tzinfo=t.tzinfo or zone) for t in (self.before, self.after)
+        )
         return (
             self.source in (None, fact.source)
             and self.event_type in (None, fact.metadata.get("event_type"))
             and set(self.tags).issubset(fact.tags)
-            and (self.before is None or fact.at < self.before)
-            and (self.after is None or fact.at > self.after)
+            and (before is None or fact.at < before)
+            and (after is None or fact.at > after)
         )
 
 

@@ -47,9 +47,9 @@ def recall(user: Reader, body: Search) -> list[Hit]:
 
 
 @router.post("/context")
-def context(user: Reader, body: ContextRequest) -> Context:
+def context(user: Reader, body: ContextRequest | None = None) -> Context:
     """A block for the prompt, never over `budget` tokens."""
-    return user.context(**body.given())
+    return user.context(**(body or ContextRequest()).given())
 
 
 @router.post("/quote")

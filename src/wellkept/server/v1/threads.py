@@ -148,8 +148,9 @@ def pop(attempt: Once, thread: Name) -> Message:
 
 
 @router.post("/{thread}/window")
-def window(user: Writer, thread: Name, body: WindowRequest) -> FormattedWindow:
+def window(user: Writer, thread: Name, body: WindowRequest | None = None) -> FormattedWindow:
     """What to send now: the recent turns, after a summary of the older ones, which is stored."""
+    body = body or WindowRequest()
     cut = user.thread(thread).window(**body.given("format"))
     formatted = getattr(cut, body.format)() if body.format else None
     parts = {part.name: getattr(cut, part.name) for part in fields(cut)}
