@@ -88,7 +88,7 @@ def create_app(
 
 
 async def _to_web_page(request: Request) -> Response:
-    return RedirectResponse(f"ui/?{request.url.query}".removesuffix("?"))
+    return RedirectResponse(f"ui/?{request.query_params}".removesuffix("?"))
 
 
 async def _failed(request: Request, error: Exception) -> Response:

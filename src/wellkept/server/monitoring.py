@@ -81,8 +81,9 @@ def _pattern(scope: Scope) -> str:
     # Each mount adds its path to the root, and the routes inside it do not know of that.
     root = scope.get("root_path", "")
     mount = root.removeprefix(scope.get("app_root_path", root))
-    route = scope.get("route")
-    return mount + (route.path if isinstance(route, Route) else "") or "-"
+    if isinstance(route := scope.get("route"), Route):
+        return mount + route.path
+    return "/mcp" if scope["path"] == f"{root}/mcp" else mount or "-"
 
 
 def probe(memory: Memory) -> None:
