@@ -79,7 +79,7 @@ class Monitor:
 
 def _pattern(scope: Scope) -> str:
     # Each mount adds its path to the root, and the routes inside it do not know of that.
-    root = scope.get("root_path", "")
+    root: str = scope.get("root_path", "")
     mount = root.removeprefix(scope.get("app_root_path", root))
     if isinstance(route := scope.get("route"), Route):
         return mount + route.path
