@@ -19,7 +19,7 @@ from wellkept.storage.corpus import KINDS, NONE
 Signs = Callable[[Sequence[tuple[int, int]]], list[bytes]]
 """Fetches the sign bits of the words of each (item id, passage position)."""
 
-FINALISTS = 64
+FINALISTS = 100
 WITH_NEIGHBOURS = 24  # the best this many bring in the turns around them
 UNSEEN_WORD = 0.7  # a word that is nowhere in the scope is often just the asker's own phrasing
 BLOCK = 16  # words to a matrix product: few enough that BLAS keeps to one thread
