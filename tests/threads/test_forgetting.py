@@ -147,3 +147,105 @@ def test_a_summary_in_flight_does_not_bring_back_an_erased_user(person, standin,
 def test_forgetting_a_tool_result_takes_its_call(user):
     call, result = user.thread("t").extend(exchange("openai", ("c", "look", {}, "Rain")))
     assert set(user.forget(result.id).ids) == {call.id, result.id}
+
+
+def texts(thread):
+    return [message.text for message in thread.messages()]
+
+
+def ask(thread, question, answer, *between):
+    thread.add("user", question)
+    thread.window(recall=500)
+    thread.extend([*between, {"role": "assistant", "content": answer}])
+
+
+@pytest.mark.parametrize(
+    ("fact", "question", "answer", "left"),
+    [
+        ("codeword marzipan", "What is the codeword?", "It's MARZIPAN.", "It's [forgotten]."),
+        ("Lives in Porto", "Any ideas?", "Try Porto's docks.", "Try [forgotten]'s docks."),
+        ("Allergic to kiwi", "Dessert?", "No kiwis for you.", "No [forgotten] for you."),
+        ("周末喜欢爬山", "我周末做什么?", "你喜欢爬山。", "你[forgotten]。"),
+    ],
+)
+def test_a_reply_loses_the_key_words_that_it_had_from_memory(user, fact, question, answer, left):
+    fact, thread = user.remember(fact), user.thread("t")
+    ask(thread, "Hello", "Hello")
+    ask(thread, question, answer)
+    user.forget(fact.id)
+    assert texts(thread) == ["Hello", "Hello", question, left]
+
+
+def test_a_tool_call_made_from_memory_goes(open_memory, path, stored_bytes):
+    user = open_memory(path).user("a")
+    fact, thread = user.remember("Lives in Porto"), user.thread("t")
+    looked = exchange("openai", ("a", "weather", {"city": "Porto"}, "Rain in Porto"))
+    ask(thread, "Do I need a coat?", "Yes, Porto is wet.", *looked)
+    user.forget(fact.id)
+    assert texts(thread) == ["Do I need a coat?", "Yes, [forgotten] is wet."]
+    assert b"Porto" not in stored_bytes()
+
+
+@pytest.mark.parametrize(
+    ("fact", "question", "answer"),
+    [
+        ("Uses Python", "Is Python fast?", "Python is fast enough."),
+        ("Prefers short answers", "What is 6 times 7?", "The answer is 42."),
+        ("Lives in Porto with Ana", "Don't forget that Ana flies to Porto with me", "Porto, yes."),
+        ("Goes running with their dog", "Forget the report, help with their tax", "With pleasure."),
+    ],
+)
+def test_a_turn_that_only_shares_words_with_it_stays(user, fact, question, answer):
+    fact, thread = user.remember(fact), user.thread("t")
+    ask(thread, question, answer)
+    user.forget(fact.id)
+    assert texts(thread) == [question, answer]
+
+
+def test_the_request_to_forget_loses_its_key_words(user):
+    fact, thread = user.remember("Lives in Porto"), user.thread("t")
+    thread.add("user", "Please forget that I moved to Porto")
+    user.forget(fact.id)
+    assert texts(thread) == ["Please forget that I moved to [forgotten]"]
+
+
+def test_other_tools_are_not_taken_for_memory_tools(user):
+    fact, thread = user.remember("Lisbon", key="home"), user.thread("t")
+    thread.add("user", "Plan my week")
+    thread.extend(exchange("openai", ("a", "weather", {"city": "Lisbon"}, "Rain")))
+    thread.add("user", "Close the ticket")
+    thread.extend(exchange("openai", ("a", "close_issue", {}, f"Updated #{fact.id}.")))
+    user.forget(fact.id)
+    left = [message.content for message in thread.messages()]
+    assert left == ["Plan my week", "Close the ticket", None, f"Updated #{fact.id}."]
+
+
+def test_what_only_resembles_it_is_still_summarised_and_promoted(keeper):
+    fact, thread = keeper.remember("Has a kiwi allergy"), keeper.thread("t")
+    thread.add("user", "I am allergic to peanuts")
+    thread.add("user", "My name is Ines. I am allergic to kiwi")
+    thread.extend(small_talk(20))
+    keeper.forget(fact.id)
+    promoted = [fact.text for fact in thread.promote().facts]
+    assert promoted == ["Allergic to peanuts", "Is named Ines"]
+    summary = thread.window(budget=400).summary
+    assert ("peanuts" in summary, "Ines" in summary, "kiwi" in summary) == (True, True, False)
+
+
+def test_no_paraphrase_reaches_a_summary_however_many_there_are(keeper, standin):
+    fact, thread = keeper.remember("Lives in Porto"), keeper.thread("t")
+    thread.extend(
+        {"role": "user", "content": f"I moved to Porto, as I said {n}"} for n in range(30)
+    )
+    thread.extend(small_talk(20))
+    keeper.forget(fact.id)
+    assert thread.window(budget=400).summary
+    assert thread.promote().changes == ()
+    assert not any("Porto" in request.text for request in standin.requests)
+
+
+def test_a_message_that_loses_only_the_quote_is_still_listed(user):
+    fact, thread = user.remember("Allergic to kiwi"), user.thread("t")
+    thread.add("assistant", "You are allergic to kiwi, so kiwi tart is out.")
+    [hit] = user.forget(fact.id).resembling
+    assert hit.text == hit.item.content == "You are [forgotten], so kiwi tart is out."

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from wellkept import limits
 from wellkept.core import checks, versions
 from wellkept.core.recall import Filter, Recall
-from wellkept.core.threads import messages, traces
+from wellkept.core.threads import messages, traces, wording
 from wellkept.errors import EmbedderMismatch, ModelError
 from wellkept.records import Fact, Forgotten, Hit, Item, LogEntry
 from wellkept.storage import Transaction, items
@@ -31,8 +32,8 @@ class Erasure(Recall):
         with self._read() if dry_run else self._erasing() as tx:
             originals = self._reach(tx, id)
             ids = [item.id for item in originals]
-            withheld = [hit.id for hit in alike if _is_note(originals[0])]
-            removals = traces.find(tx, _target(tx, originals), withheld)
+            target = _target(tx, originals)
+            removals = traces.find(tx, target, {hit.id for hit in alike})
             deleted = [each for removal in removals for each in removal.deleted]
             edited = [row for removal in removals for row in removal.edited]
             gone = items.fetch(tx, list(dict.fromkeys(ids + deleted)), self._now())
@@ -49,11 +50,11 @@ class Erasure(Recall):
                 )
         if not dry_run:
             self._index_again(reworded)
-        dealt_with = {*ids, *deleted, *(row["id"] for row in reworded)}
+        left = (_as_left(hit, reworded, target) for hit in alike if hit.id not in deleted)
         return Forgotten(
             tuple(gone),
             summaries=sum(removal.drops_summary for removal in removals),
-            resembling=tuple(hit for hit in alike if hit.id not in dealt_with),
+            resembling=tuple(hit for hit in left if hit and hit.id not in ids),
             dry_run=dry_run,
             edited=tuple(row["id"] for row in edited),
         )
@@ -84,11 +85,11 @@ class Erasure(Recall):
 
     def _resembling(self, originals: Sequence[Item]) -> list[Hit]:
         only = Filter(checks.KINDS, exclude=frozenset(item.id for item in originals))
-        wordings = [item.text[: limits.QUERY_CHARS] for item in originals[-WORDINGS:]]
+        texts = [item.text[: limits.QUERY_CHARS] for item in originals[-WORDINGS:]]
         hits: dict[int, Hit] = {}
         with suppress(ModelError, EmbedderMismatch):  # erasure must work when search does not
-            for wording in filter(str.strip, wordings):
-                found = self._search(wording, RESEMBLING, only)
+            for text in filter(str.strip, texts):
+                found = self._search(text, RESEMBLING, only)
                 hits |= {each.hit.id: each.hit for each in found if each.relevant}
         return sorted(hits.values(), key=lambda hit: -hit.score)
 
@@ -118,6 +119,16 @@ def _target(tx: Transaction, originals: Sequence[Item]) -> traces.Target:
         source=messages.SOURCE,
     )
     return traces.Target(ids, [item.text for item in originals if _is_note(item)], sources)
+
+
+def _as_left(hit: Hit, reworded: Sequence[Row], target: traces.Target) -> Hit | None:
+    """A hit as the erasure leaves it, or None if that takes all its key words."""
+    if not (row := next((row for row in reworded if row["id"] == hit.id), None)):
+        return hit
+    if target.wording.keys.isdisjoint(wording.terms(row["text"])):
+        return None
+    message = items.as_message(row, str(hit.thread))
+    return replace(hit, text=message.text, metadata=message.metadata, item=message)
 
 
 def _stored_text(tx: Transaction, id: int) -> str | None:

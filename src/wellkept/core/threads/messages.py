@@ -1,12 +1,12 @@
 """From what a caller says to a message's row, and from a changed message back to its row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from wellkept import limits
 from wellkept.core import checks
 from wellkept.core.clock import Clock, When
-from wellkept.core.threads import blocks, recalled
+from wellkept.core.threads import blocks, recalled, wording
 from wellkept.errors import InvalidInput
 from wellkept.records import Content, Message
 from wellkept.storage import items
@@ -61,12 +61,27 @@ def draft(
 
 def columns(row: Row, changed: Message) -> Row:
     """The columns that make a stored message read as `changed`."""
-    return _content_columns(changed.role, changed.content) | {
+    content = _content_columns(changed.role, changed.content)
+    row = row | {"envelope": withholding(row | content)}
+    return content | {
         "metadata": items.to_json(changed.metadata) if changed.metadata else None,
         "envelope": items.envelope_with(
             row, tool_calls=changed.tool_calls, recalled=changed.recalled
         ),
     }
+
+
+def withheld(row: Row) -> set[int]:
+    """The terms of the words in a message that summaries and promotion may not read."""
+    terms = items.envelope_of(row).get("withheld")  # an imported envelope may hold anything
+    return {term for term in terms if isinstance(term, int)} if isinstance(terms, list) else set()
+
+
+def withholding(row: Row, more: Set[int] = frozenset()) -> str | None:
+    """The row's envelope with more terms withheld. It keeps none whose word has left the text."""
+    terms = withheld(row) | more
+    kept = terms and terms & wording.terms(row["text"])
+    return items.envelope_with(row, withheld=sorted(kept) or None)
 
 
 def _content_columns(role: str, content: Content) -> Row:

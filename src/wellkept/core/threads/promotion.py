@@ -11,7 +11,7 @@ from wellkept.core import checks, secrets, versions
 from wellkept.core.facts import Facts
 from wellkept.core.indexing import Prepared
 from wellkept.core.recall import Filter, Recall
-from wellkept.core.threads import messages, traces, transcripts
+from wellkept.core.threads import messages, transcripts, wording
 from wellkept.core.threads.transcripts import Transcript
 from wellkept.core.versions import Draft
 from wellkept.errors import Conflict, InvalidInput, ModelError
@@ -27,7 +27,7 @@ FACTS_TOKENS = 3_000
 RELATED = 8  # facts for each of the user's messages
 EARLIER = 2  # messages, so that "yes, do that" can be understood
 REASON_CHARS = 1_000
-MASKS = (traces.BLOT, secrets.MASK)
+MASKS = (wording.BLOT, secrets.MASK)
 
 
 @dataclass(frozen=True, slots=True)

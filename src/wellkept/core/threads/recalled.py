@@ -1,7 +1,7 @@
 """Finds recalled blocks inside messages, whoever put them there, by their fence and their ids."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from wellkept.core import prompt
 from wellkept.core.threads import blocks
@@ -12,6 +12,7 @@ _ID = re.compile(r"#(\d{1,18})\)\n\Z")
 _EMPTY_SECTION = re.compile(r"^## .*\n(?:  .*\n)*+(?!- )", re.MULTILINE)
 # How the memory tools begin their answer to a write.
 _RECEIPT = re.compile(r"(?:Remembered|Updated|Logged) #(\d{1,18})\b")
+_WRITING_TOOLS = ("remember", "update", "log")  # an MCP client puts a prefix before these
 
 
 def outside(text: str) -> str:
@@ -57,6 +58,15 @@ def without(text: str, unwanted: Callable[[int, str], bool]) -> str:
 def written_by(result: blocks.Result) -> list[int]:
     """The id of what a memory tool says it has stored."""
     return [int(found[1]) for t in blocks.strings(result.content) if (found := _RECEIPT.match(t))]
+
+
+def receipts(round: Sequence[Message]) -> Iterator[tuple[str, int]]:
+    """The id of each call that stored something, and the id of what it stored."""
+    # An issue tracker's tool may answer "Updated #12" too.
+    ours = {c.id for m in round for c in blocks.calls(m) if c.name.endswith(_WRITING_TOOLS)}
+    for result in (result for message in round for result in blocks.results(message)):
+        if result.id in ours:
+            yield from ((result.id, id) for id in written_by(result))
 
 
 def _pieces(text: str) -> Iterator[tuple[str, bool]]:

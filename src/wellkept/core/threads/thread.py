@@ -202,12 +202,15 @@ class Thread(Scoped):
 
     def _link_writes(self, tx: Transaction, thread: int, message: Message) -> None:
         """What a memory tool stored was taken from the last thing that the user said."""
-        written = [id for result in blocks.results(message) for id in recalled.written_by(result)]
-        if not written:
+        if not any(map(recalled.written_by, blocks.results(message))):
             return
-        earlier = threads.messages(tx, thread, before=message.id, back=True)
-        asked = (row["id"] for row in earlier if blocks.opens_turn(items.as_message(row, self.id)))
-        source = list(islice(asked, 1))
+        turn = [message]
+        for row in threads.messages(tx, thread, before=message.id, back=True):
+            turn.insert(0, items.as_message(row, self.id))
+            if blocks.opens_turn(turn[0]):
+                break
+        source = [turn[0].id] if blocks.opens_turn(turn[0]) else []
+        written = [id for _, id in recalled.receipts(blocks.rounds(turn)[-1])]
         for item in items.fetch(tx, written, self._now()):
             items.link(tx, item.id, source, messages.SOURCE)
 

@@ -5,19 +5,20 @@ add what reading cannot tell. All of this runs inside one transaction.
 """
 
 import re
-import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 
-from wellkept.core.threads import blocks, messages, recalled
+from wellkept.core.threads import blocks, messages, recalled, wording
+from wellkept.core.threads.wording import BLOT, Wording
 from wellkept.records import Message
 from wellkept.storage import Transaction, items, threads
 from wellkept.storage.store import Row
 
-BLOT = "[forgotten]"
-SHORTEST_QUOTE = 5  # anything shorter, like "yes" or "42", turns up everywhere by chance
-_NEVER = re.compile("(?!)")
+_WRITES = re.compile("remember|memor|save|note|(?<![a-z])log|update", re.IGNORECASE)
 _READS = re.compile("recall|search|find|forget", re.IGNORECASE)
+_ASKS_TO_FORGET = re.compile(
+    r"(?<!n['’]t )(?<!dont )(?<!not )(?<!never )(?<!always )(?<!\bI )\bforget\b", re.IGNORECASE
+)
 
 
 class Target:
@@ -28,60 +29,80 @@ class Target:
     ) -> None:
         self.ids = frozenset(ids)
         self.sources = frozenset(sources)
-        self._texts = {text.strip() for text in texts}
-        quotes = (text.rstrip(".!。") for text in self._texts)
-        self.quote = _any_of(q for q in quotes if len(q.encode()) >= SHORTEST_QUOTE)
-        self._word = _any_of(word for text in texts for word in _telling_words(text))
+        self.wording = Wording(texts)
 
-    def clean_turn(self, turn: Sequence[Message], *, latest: bool) -> Iterator[Message]:
-        """What stays of a turn."""
-        calls = [call for message in turn for call in blocks.calls(message)]
-        gone = self.ids | self.sources
-        if blocks.opens_turn(turn[0]) and any(map(self._stores_it, calls)):
-            gone |= {turn[0].id}
-        # Where it was first told, or asked to be forgotten, it is named in other words too.
-        about_it = (
-            any(message.id in gone for message in turn)
-            or any(map(self.is_forgotten_by, calls))
-            or (latest and "forget" in turn[0].text.casefold())
-        )
-        for round in blocks.rounds(turn):
-            pairs = {id for m in round for id in self._carrying(m, whole=m.id in gone)}
-            for message in round:
-                if message.id not in gone and (kept := self._clean(message, pairs, about_it)):
-                    yield kept
+    def clean(self, turns: Sequence[Sequence[Message]]) -> Iterator[Message]:
+        """What stays of a thread."""
+        shown = False
+        unsaid = self.wording.keys  # those that only the memory could have told the assistant
+        for turn in turns:
+            gone = self.ids | self.sources
+            calls = [call for message in turn for call in blocks.calls(message)]
+            if blocks.opens_turn(turn[0]) and any(map(self._stores_it, calls)):
+                gone |= {turn[0].id}
+            shown = shown or any(id in self.ids for m in turn for id, _ in recalled.notes_in(m))
+
+            if (
+                any(message.id in gone for message in turn)
+                or any(map(self.is_forgotten_by, calls))
+                or (turn is turns[-1] and self._asks_to_forget(turn))
+            ):
+                yield from self._clean_turn(turn, gone, self.wording.keys)
+                continue
+            kept = list(self._clean_turn(turn, gone, frozenset()))
+            unsaid -= _news(kept) if unsaid else set()
+            if shown and unsaid and self.wording.is_told_by(_heard(turn)):
+                kept = list(self._clean_turn(turn, gone, unsaid))
+            yield from kept
 
     def is_forgotten_by(self, call: blocks.Call) -> bool:
         return "forget" in call.name and not self.ids.isdisjoint(_numbers(call))
 
+    def _asks_to_forget(self, turn: Sequence[Message]) -> bool:
+        return bool(_ASKS_TO_FORGET.search(turn[0].text)) and self.wording.is_told_by(_heard(turn))
+
     def _stores_it(self, call: blocks.Call) -> bool:
         given = (text.strip() for text in blocks.strings(call.arguments))
-        return not self._texts.isdisjoint(given) and not _READS.search(call.name)
+        writes = _WRITES.search(call.name) and not _READS.search(call.name)
+        return bool(writes) and not self.wording.texts.isdisjoint(given)
 
     def _is_in(self, value: object) -> bool:
         return any(
-            self.quote.search(text) or any(id in self.ids for id, _ in recalled.notes(text))
+            self.wording.quote.search(text) or any(id in self.ids for id, _ in recalled.notes(text))
             for text in blocks.strings(value)
         )
 
-    def _carrying(self, message: Message, *, whole: bool) -> Iterator[str]:
+    def _clean_turn(
+        self, turn: Sequence[Message], gone: Set[int], keys: Set[int]
+    ) -> Iterator[Message]:
+        """A turn less the messages that are `gone`, the exact words, and these key words."""
+        for round in blocks.rounds(turn):
+            pairs = {call for call, id in recalled.receipts(round) if id in self.ids}
+            pairs |= {id for m in round for id in self._carrying(m, keys, whole=m.id in gone)}
+            for message in round:
+                if message.id not in gone and (kept := self._clean(message, pairs, keys)):
+                    yield kept
+
+    def _carrying(self, message: Message, keys: Set[int], *, whole: bool) -> Iterator[str]:
         """The ids of the tool calls and results that must go."""
         for call in blocks.calls(message):
-            if whole or self._is_in(call.arguments) or self._stores_it(call):
+            given = " ".join(blocks.strings(call.arguments))
+            tells = keys and keys & wording.terms(given) and self.wording.is_told_by(given)
+            if whole or tells or self._is_in(call.arguments) or self._stores_it(call):
                 yield call.id
         for result in blocks.results(message):
-            if whole or self._is_in(result.content) or self.ids & {*recalled.written_by(result)}:
+            if whole or self._is_in(result.content):
                 yield result.id
 
-    def _clean(self, message: Message, pairs: set[str], about_it: bool) -> Message | None:
+    def _clean(self, message: Message, pairs: Set[str], keys: Set[int]) -> Message | None:
+        quote = self.wording.quote
+
         def blot(text: str) -> str:
-            pieces = self.quote.split(text)
-            if about_it and not blocks.results(message):
-                pieces = [part for piece in pieces for part in self._word.split(piece)]
-            return BLOT.join(pieces)
+            text = quote.sub(BLOT, text)
+            return text if blocks.results(message) else wording.blot(text, keys)
 
         def is_copy(id: int, note: str) -> bool:
-            return id in self.ids or bool(self.quote.search(note))
+            return id in self.ids or bool(quote.search(note))
 
         def clean(text: str) -> str:
             return recalled.changed_outside(recalled.without(text, is_copy), blot)
@@ -90,18 +111,18 @@ class Target:
             message,
             content=blocks.rewritten(message.content, clean),
             recalled=message.recalled and recalled.without(message.recalled, is_copy),
-            metadata=blocks.rewritten(message.metadata, lambda text: self.quote.sub(BLOT, text)),
+            metadata=blocks.rewritten(message.metadata, lambda text: quote.sub(BLOT, text)),
         )
         if self._is_in(cleaned.metadata):
             cleaned = replace(cleaned, metadata={})
-        if cleaned == message and not pairs and not about_it and not self._is_in(message.content):
+        if cleaned == message and not pairs and not keys and not self._is_in(message.content):
             return message
         return blocks.without(cleaned, pairs=pairs, reasoning=True)
 
 
 @dataclass(frozen=True)
 class Removal:
-    """What one thread loses. `edited` holds whole rows, as they will be."""
+    """What one thread loses. `edited` and `withheld` hold whole rows, as they will be."""
 
     thread: Row
     deleted: list[int]
@@ -111,18 +132,17 @@ class Removal:
 
     def apply(self, tx: Transaction) -> None:
         items.delete(tx, self.deleted)
-        for row in self.edited:
+        for row in self.edited + self.withheld:
             names = ("text", "content", "metadata", "envelope")
             items.update(tx, [row["id"]], **{name: row[name] for name in names})
-        for row in self.withheld:
-            items.update(tx, [row["id"]], envelope=items.envelope_with(row, withheld=True))
         threads.revise(tx, self.thread, drop_summary=self.drops_summary)
 
 
 def find(tx: Transaction, target: Target, resembling: Collection[int] = ()) -> list[Removal]:
     """Every thread's traces, expired threads included.
 
-    `resembling` messages stay, but are withheld from summaries and promotion from now on.
+    Key words that stay, in a `resembling` message or a turn that tells the fact, are withheld from
+    summaries and promotion from now on.
     """
     everywhere = tx.rows("SELECT * FROM threads WHERE scope = :scope ORDER BY id")
     found = (_in_thread(tx, thread, target, resembling) for thread in everywhere)
@@ -181,11 +201,7 @@ def _in_thread(
     rows = {row["id"]: row for row in threads.messages(tx, thread["id"])}
     before = {id: items.as_message(row, thread["name"]) for id, row in rows.items()}
     turns = blocks.turns(before.values())
-    after = {
-        message.id: message
-        for turn in turns
-        for message in target.clean_turn(turn, latest=turn is turns[-1])
-    }
+    after = {message.id: message for message in target.clean(turns)}
 
     deleted: list[int] = []
     edited: list[Row] = []
@@ -199,34 +215,44 @@ def _in_thread(
         elif kept != original:
             rows[id] |= messages.columns(rows[id], kept)
             edited.append(rows[id])
-    withheld = [rows[id] for id in resembling if id in rows and id not in deleted]
+
+    withheld, gone = [], set(deleted)
+    for turn in turns if target.wording.keys else ():
+        tells = target.wording.is_told_by("\n".join(message.text for message in turn))
+        for id in (m.id for m in turn if m.id not in gone and (tells or m.id in resembling)):
+            if keys := target.wording.keys & wording.terms(rows[id]["text"]):
+                rows[id]["envelope"] = messages.withholding(rows[id], keys)
+                withheld.append(rows[id])
 
     # A summary is made from what was said, so a lost tool call or recalled note leaves it sound.
     unsaid = [id for id in deleted if before[id].text] + [row["id"] for row in withheld]
     unsaid += [row["id"] for row in edited if row["text"] != before[row["id"]].text]
     drops_summary = thread["summary"] is not None and (
         any(id <= thread["summarised_to"] for id in unsaid)
-        or bool(target.quote.search(thread["summary"]))
+        or bool(target.wording.quote.search(thread["summary"]))
+        or target.wording.is_told_by(thread["summary"])
     )
     if deleted or edited or withheld or drops_summary:
         return Removal(thread, deleted, edited, withheld, drops_summary)
     return None
 
 
-def _any_of(phrases: Iterable[str]) -> re.Pattern[str]:
-    """Matches any of these in any case, spacing or Unicode composition, but not inside a word."""
-    forms = {unicodedata.normalize(form, p) for p in phrases for form in ("NFC", "NFD")}
-    options = [r"\s+".join(map(re.escape, f.split())) for f in sorted(forms, key=len, reverse=True)]
-    # Only Latin letters mark the inside of a word, since Chinese and Japanese have no spaces.
-    pattern = rf"(?!(?<=[a-z0-9])[a-z0-9])(?:{'|'.join(options)})(?!(?<=[a-z0-9])[a-z0-9])"
-    return re.compile(pattern, re.IGNORECASE) if options else _NEVER
+def _heard(said: Iterable[Message]) -> str:
+    """All that these messages say, pass to tools and get back, but for recalled blocks."""
+    parts = [
+        [m.text, [c.arguments for c in blocks.calls(m)], [r.content for r in blocks.results(m)]]
+        for m in said
+    ]
+    return "\n".join(map(recalled.outside, blocks.strings(parts)))
 
 
-def _telling_words(text: str) -> Iterator[str]:
-    """The long words, the names and the numbers."""
-    for position, word in enumerate(re.findall(r"\w{2,}", text)):
-        if len(word) >= 4 or (position and not word.islower()):
-            yield word
+def _news(turn: Sequence[Message]) -> set[int]:
+    """The terms that a turn gives the assistant. A result that echoes its call gives none."""
+    others = [message for message in turn if message.role != "assistant"]
+    found = wording.terms(_heard(message for message in others if blocks.results(message)))
+    if found:
+        found -= wording.terms(_heard(message for message in turn if blocks.calls(message)))
+    return found | wording.terms("\n".join(message.text for message in others))
 
 
 def _numbers(call: blocks.Call) -> set[int]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from wellkept.core import secrets
 from wellkept.core.engine import Engine
+from wellkept.core.threads import messages, wording
 from wellkept.core.threads.fitting import Scales
-from wellkept.storage import items
 from wellkept.storage.store import Row
 
 MESSAGE_TOKENS = 4_000  # a longer message is mostly pasted matter, and is read by its two ends
@@ -27,7 +27,7 @@ def read(engine: Engine, rows: Iterable[Row], tokens: int) -> Transcript:
     taken: list[Row] = []
     lines, last = [], None
     for row in rows:
-        if row["text"].strip() and not items.envelope_of(row).get("withheld"):
+        if row["text"].strip():
             line = _line(engine, row)
             tokens -= engine.count_tokens(line)
             if tokens < 0 and taken:
@@ -39,7 +39,7 @@ def read(engine: Engine, rows: Iterable[Row], tokens: int) -> Transcript:
 
 
 def _line(engine: Engine, row: Row) -> str:
-    text = secrets.redact(row["text"])
+    text = wording.blot(secrets.redact(row["text"]), messages.withheld(row))
     scales = Scales(engine.count_tokens)
     if scales.cut(text, MESSAGE_TOKENS) != text:
         head = scales.cut(text, MESSAGE_TOKENS // 2)
