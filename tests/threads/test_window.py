@@ -159,3 +159,12 @@ def test_an_outdated_note_is_no_longer_sent(user):
     thread.extend(small_talk(1)[::-1])
     sent = str(thread.window(recall=500).anthropic())
     assert ("Lisbon" in sent, "Porto" in sent) == (False, True)
+
+
+def test_a_larger_budget_brings_summarised_turns_back(keeper, standin):
+    thread = keeper.thread("t")
+    said = thread.extend(small_talk(20))
+    assert len(thread.window(budget=50).messages) <= 2
+    calls = len(standin.requests)
+    assert thread.window(budget=100_000).messages == thread.window(budget=100_000).messages == said
+    assert len(standin.requests) == calls

@@ -91,10 +91,7 @@ class Windowing(Scoped):
             lambda row: row["role"] in ("system", "developer"), threads.messages(tx, thread["id"])
         )
         system = [items.as_message(row, self._name) for row in opening]
-        last = Layout.of(thread)
-        holds = (last.budget, last.revision) == (self._budget, thread["revision"])
-        covered = thread["summarised_to"]
-        start = max(start, last.start if holds else 0, covered + 1 if covered else 0)
+        start = max(start, self._earliest(thread))
         after = max(start - 1, system[-1].id if system else 0)
 
         stored: list[Message] = []
@@ -105,8 +102,18 @@ class Windowing(Scoped):
             rows[row["id"]] = row
             stored.append(items.as_message(row, self._name))
             tokens += self._scales.weigh(self._scales.capped(stored[-1:], self._budget // 8))
-        tail = _Tail(thread, system, rows, stored[::-1], start, partial, last.outdated)
+        tail = _Tail(thread, system, rows, stored[::-1], start, partial, Layout.of(thread).outdated)
         return tail if tail.mid_round else replace(tail, outdated=self._outdated(tx, tail.stored))
+
+    def _earliest(self, thread: Row) -> int:
+        """How far back the window may reach. A larger budget brings summarised turns back."""
+        last, covered = Layout.of(thread), thread["summarised_to"]
+        unsummarised = covered + 1 if covered else 0
+        if thread["layout"] is None:
+            return unsummarised
+        if (last.budget, last.revision) == (self._budget, thread["revision"]):
+            return last.start
+        return 0 if self._budget > last.budget else min(last.start, unsummarised)
 
     def _outdated(self, tx: Transaction, messages: Sequence[Message]) -> Pairs:
         """The recalled facts that have since been replaced, retired or corrected."""
