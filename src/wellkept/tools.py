@@ -55,7 +55,7 @@ class Remember(_Tool):
 
 
 class Recall(_Tool):
-    """Search saved facts and the log, by meaning and keyword."""
+    """Search saved facts, the log and documents, by meaning and keyword."""
 
     read_only = True
     query: str = Field(description="What to look for, in plain words.")
@@ -76,7 +76,7 @@ class Forget(_Tool):
     when the user asks, and do not repeat what was erased."""
 
     destructive = True
-    id: int = Field(strict=True, description="The id of a fact, log entry or message.")
+    id: int = Field(strict=True, description="The id of a fact, log entry, message or document.")
 
 
 class Log(_Tool):
@@ -140,7 +140,7 @@ class MemoryTools:
             case Remember():
                 return self._remembered(user.remember(**call.model_dump(), source=self._source))
             case Recall(query=query, k=k, include_messages=include_messages):
-                kinds = ["fact", "log", *["message"] * include_messages]
+                kinds = ["fact", "log", "document", *["message"] * include_messages]
                 found = [hit.item for hit in user.recall(query, k=k, kinds=kinds)]
                 return ToolResult(user.quote(found) if found else "Nothing was found.")
             case Update(id=id, text=text):

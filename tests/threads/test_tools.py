@@ -37,3 +37,8 @@ def test_a_bad_call_is_an_answer_and_stays_in_its_scope(open_memory, path, name,
     theirs = memory.user("b").remember("Owns a canoe")
     assert MemoryTools(memory.user("a")).call(name, arguments).is_error
     assert (memory.user("a").facts(), memory.user("b").facts()) == ([], [theirs])
+
+
+def test_recall_finds_documents(user):
+    user.documents.put("keys.md", "The spare key is under the marzipan tin")
+    assert "marzipan" in MemoryTools(user).call("recall", {"query": "spare key"}).text
