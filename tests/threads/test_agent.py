@@ -1,6 +1,10 @@
 """Whole conversations, through the real SDKs and over HTTP."""
 
 import itertools
+import os
+import pty
+import subprocess
+import sys
 
 import pytest
 from standin import Reply, by_rule, rules
@@ -131,3 +135,15 @@ def test_the_stand_in_refuses_what_the_api_refuses():
             rules.check_anthropic({"system": "Changed", "messages": messages})
     with pytest.raises(rules.Refused):
         rules.check_openai({"messages": [ask, {"role": "tool", "tool_call_id": "c"}]})
+
+
+def test_a_mistyped_command_at_a_terminal_is_no_failure(path, standin):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "wellkept", "--db", path, "chat"]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE) as chat:
+        os.read(ours, 1)  # the prompt is being drawn
+        os.write(ours, b"/wat\r/quit\r")
+        assert b"no command /wat" in chat.communicate(timeout=60)[1]
+    os.close(ours)
+    os.close(theirs)
+    assert chat.returncode == 0

@@ -1,4 +1,5 @@
 import os
+import sys
 from typing import Annotated
 
 from typer import Exit, Option
@@ -48,5 +49,6 @@ def app(
     def start(id: str | None) -> Agent:
         return Agent(user, speaker, thread=id, budget=budget, tools=tools)
 
-    if not Conversation(user, start, thread).run():
+    # A script must hear of a line that failed. A person has seen it, and gone on.
+    if not Conversation(user, start, thread).run() and not sys.stdin.isatty():
         raise Exit(1)
