@@ -163,6 +163,7 @@ def ask(thread, question, answer, *between):
     ("fact", "question", "answer", "left"),
     [
         ("codeword marzipan", "What is the codeword?", "It's MARZIPAN.", "It's [forgotten]."),
+        ("codeword marzipan", "What is it?", "It is marzipan.", "It is [forgotten]."),
         ("Lives in Porto", "Any ideas?", "Try Porto's docks.", "Try [forgotten]'s docks."),
         ("Allergic to kiwi", "Dessert?", "No kiwis for you.", "No [forgotten] for you."),
         ("周末喜欢爬山", "我周末做什么?", "你喜欢爬山。", "你[forgotten]。"),

@@ -31,7 +31,9 @@ class Target:
         self.sources = frozenset(sources)
         self.wording = Wording(texts)
 
-    def clean(self, turns: Sequence[Sequence[Message]]) -> Iterator[Message]:
+    def clean(
+        self, turns: Sequence[Sequence[Message]], resembling: Collection[int]
+    ) -> Iterator[Message]:
         """What stays of a thread."""
         shown = False
         unsaid = self.wording.keys  # those that only the memory could have told the assistant
@@ -51,7 +53,8 @@ class Target:
                 continue
             kept = list(self._clean_turn(turn, gone, frozenset()))
             unsaid -= _news(kept) if unsaid else set()
-            if shown and unsaid and self.wording.is_told_by(_heard(turn)):
+            alike = any(message.id in resembling for message in turn)
+            if shown and unsaid and (alike or self.wording.is_told_by(_heard(turn))):
                 kept = list(self._clean_turn(turn, gone, unsaid))
             yield from kept
 
@@ -201,7 +204,7 @@ def _in_thread(
     rows = {row["id"]: row for row in threads.messages(tx, thread["id"])}
     before = {id: items.as_message(row, thread["name"]) for id, row in rows.items()}
     turns = blocks.turns(before.values())
-    after = {message.id: message for message in target.clean(turns)}
+    after = {message.id: message for message in target.clean(turns, resembling)}
 
     deleted: list[int] = []
     edited: list[Row] = []

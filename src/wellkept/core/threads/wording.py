@@ -45,7 +45,8 @@ def terms(text: str) -> set[int]:
 
 def blot(text: str, unwanted: Set[int]) -> str:
     """The text with a blot for each run of the words that have these terms."""
-    kept, done = [], 0
+    kept: list[str] = []
+    done = 0
     for word in _words(text) if unwanted else ():
         if word.term in unwanted:
             if not kept or text[done : word.start].strip(" "):
