@@ -70,9 +70,3 @@ def test_threads_each_see_their_own_write(user):
 
     with ThreadPoolExecutor(6) as pool:
         assert all(pool.map(write_and_find, range(48)))
-
-
-def test_a_corpus_can_hold_a_chosen_few(memory, user, embedder):
-    ids = [entry.id for entry in user.log_many({"text": word} for word in WORDS)]
-    with memory._engine.store.read(user._scope) as tx:
-        assert corpus.Corpus(tx, embedder.name, ids[2:5]).items["id"].tolist() == ids[2:5]

@@ -28,6 +28,7 @@ LEFT_OUT = {
     "threads.layout": "a cache",
     "changes": "lets caches catch up",
     "passages": "made again by the embedder",
+    "shortlist": "made again by the embedder",
     "word_signs": "made again by the embedder",
     "forgotten": "guards writes that are under way",
     "receipts": "guard requests that are under way",

@@ -18,9 +18,16 @@ from wellkept.search.query import read_query
 from wellkept.search.ranker import Ranked, rank, resembling
 from wellkept.storage import Transaction, items, passages
 from wellkept.storage.corpus import KINDS, NEVER, Corpus
+from wellkept.storage.shortlist import Probe
+from wellkept.storage.store import Row
 
 EXPIRED_THREADS = """
     SELECT id FROM threads WHERE scope = :scope AND ttl IS NOT NULL AND updated_at + ttl <= :now
+"""
+ALLOWED = f"""
+    kind IN :kinds AND at BETWEEN :since AND :latest AND id NOT IN :exclude
+    AND (until IS NULL OR until > CASE kind WHEN 'fact' THEN :true_at ELSE :now END)
+    AND (thread IS NULL OR thread NOT IN ({EXPIRED_THREADS}))
 """
 
 
@@ -58,6 +65,22 @@ class Filter:
         if self.labels:
             allowed &= np.isin(held["id"], self.labels.ids(tx, self.kinds))
         return allowed
+
+    def in_sql(self, tx: Transaction, now: int) -> tuple[str, Row]:
+        """The same test as a condition on `items`, for a database that draws up a shortlist."""
+        latest = [moment for moment in (self.until, self.as_of) if moment is not None]
+        ids = set(self.labels.ids(tx, self.kinds)) if self.labels else self.among
+        if ids is not None and self.among is not None:
+            ids = self.among & ids
+        return ALLOWED + ("" if ids is None else "AND id IN :among"), {
+            "kinds": list(self.kinds),
+            "now": now,
+            "true_at": NEVER - 1 if self.as_of is None else self.as_of,
+            "since": -NEVER if self.since is None else self.since,
+            "latest": min(latest, default=NEVER),
+            "exclude": list(self.exclude),
+            "among": list(ids or ()),
+        }
 
 
 @dataclass(frozen=True)
@@ -104,8 +127,14 @@ class Recall(Scoped):
         if not isinstance(fact, Fact):
             raise InvalidInput(f"{id} is a {fact.kind}, and only facts have related facts.")
         k, index, now = checks.whole(k, "k", 1, limits.K), self._engine.index, self._now()
-        with index.corpora.open(self._scope, index.embedder.name) as (tx, corpus):
-            ids = resembling(corpus, fact.id, Filter(("fact",)).allowed(tx, corpus, now), k)
+        current = Filter(("fact",))
+
+        def probe(tx: Transaction) -> Probe:
+            vector = passages.first_vector(tx, index.embedder.name, fact.id)
+            return Probe(vector, k, *current.in_sql(tx, now), always=[fact.id])
+
+        with index.corpora.open(self._scope, index.embedder.name, probe) as (tx, corpus):
+            ids = resembling(corpus, fact.id, current.allowed(tx, corpus, now), k)
             return [item for item in items.fetch(tx, ids, now) if isinstance(item, Fact)]
 
     def _search(self, query: str, k: int, only: Filter) -> list[Found]:
@@ -114,7 +143,13 @@ class Recall(Scoped):
         index, now = self._engine.index, self._now()
         with index.corpora.preloading(self._scope, index.embedder.name):
             asked = read_query(query, index.embedder, self._engine.clock.local(now))
-        with index.corpora.open(self._scope, index.embedder.name) as (tx, corpus):
+
+        def probe(tx: Transaction) -> Probe:
+            terms = [asked.fingerprint, *asked.identifiers, *asked.terms]
+            periods = [period for readings in asked.times for period in readings]
+            return Probe(asked.vector, k, *only.in_sql(tx, now), terms, periods)
+
+        with index.corpora.open(self._scope, index.embedder.name, probe) as (tx, corpus):
             if corpus.live:
                 stored = corpus.passages["vector"].shape[1]
                 passages.require_dimensions(index.embedder.name, stored, len(asked.vector))

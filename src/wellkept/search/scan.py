@@ -33,8 +33,9 @@ class Scan:
         self.exact: Rows = corpus.passages["item"][exact]
         self.identified = [np.unique(corpus.passages["item"][rows]) for rows in named if len(rows)]
 
-        counts = np.array([len(rows) for rows in holders])
-        rarity = np.log1p((corpus.live - counts + 0.5) / (counts + 0.5)) * query.emphasis
+        size, held = corpus.census(query.terms, holders)
+        counts = np.array(held)
+        rarity = np.log1p((size - counts + 0.5) / (counts + 0.5)) * query.emphasis
         self.words: Rows = np.sort(np.lexsort((-rarity, counts == 0))[:WORDS])
         self.holders = [holders[word] for word in self.words]
         self.seen: Flags = counts[self.words] > 0

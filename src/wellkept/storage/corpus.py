@@ -1,8 +1,8 @@
 """One scope's passages as columns in memory, kept level with the database."""
 
 from collections import OrderedDict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Sized
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from threading import Lock, Thread
@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from wellkept.errors import WellkeptError
 from wellkept.records import Scope
-from wellkept.storage import items
+from wellkept.storage import items, shortlist
 from wellkept.storage.columns import Columns, Postings
 from wellkept.storage.passages import embedder_code, require_embedder, unpack
+from wellkept.storage.shortlist import Probe, Shortlist
 from wellkept.storage.store import Store, Transaction
 
 SCOPES_KEPT = 1_000
@@ -58,13 +59,13 @@ class Corpus:
     those of a changed or deleted item are blanked, and count for nothing.
     """
 
-    def __init__(self, tx: Transaction, embedder: str, among: list[int] | None = None) -> None:
+    def __init__(self, tx: Transaction, embedder: str, among: Shortlist | None = None) -> None:
         """With `among`, it holds those items only, and serves this one snapshot."""
-        self._embedder = embedder
+        self._embedder, self._among = embedder, among
         self._scope, self._revision = tx.scope, tx.revision
         self._postings = Postings()
         self._last_turns: dict[int, int] = {}
-        ids = tx.column(_ALL_IDS) if among is None else among
+        ids = tx.column(_ALL_IDS) if among is None else among.ids
         self._room = len(ids) + len(ids) // 4 + 16
         self.items = Columns(_ITEM_COLUMNS, self._room)
         self.passages = Columns({})
@@ -74,7 +75,7 @@ class Corpus:
         batches: Iterable[list[tuple[Any, ...]]] = (
             (self._read(tx, _BETWEEN, low=low, high=high) for low, high in pairwise(edges))
             if among is None
-            else [self._read(tx, "item IN :ids", ids=among)]
+            else [self._read(tx, "item IN :ids", ids=ids)]
         )
         self._postings.add([self._take(batch) for batch in batches])
 
@@ -89,6 +90,12 @@ class Corpus:
             return found
         live = self.passages["live"]
         return [rows[live[rows]] for rows in found]
+
+    def census(self, terms: Sequence[int], held: Sequence[Sized]) -> tuple[int, list[int]]:
+        """The scope's passages, and how many hold each term. `held` is what `holders` gave."""
+        if self._among is None:
+            return self.live, [len(rows) for rows in held]
+        return self._among.passages, [self._among.holders[term] for term in terms]
 
     def vectors(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
         """One unit vector for each of these items. A long one has the mean of its passages'."""
@@ -215,14 +222,28 @@ class Corpora:
         self._nbytes = 0
 
     @contextmanager
-    def open(self, scope: Scope, embedder: str) -> Iterator[tuple[Transaction, Corpus]]:
-        """A snapshot of the scope and a corpus that matches it, for this thread alone."""
+    def open(
+        self, scope: Scope, embedder: str, probe: Callable[[Transaction], Probe] | None = None
+    ) -> Iterator[tuple[Transaction, Corpus]]:
+        """A snapshot of the scope and a corpus that matches it, for this thread alone.
+
+        With a `probe`, the corpus of a large scope may hold only what the database shortlists.
+        """
         with self._lock:
             slot = self._kept.setdefault(scope, _Slot())
             self._kept.move_to_end(scope)
         # The lock comes before the snapshot, so that a snapshot is never older than the corpus.
-        with slot.lock, self._store.read(scope) as tx:
+        with ExitStack() as turn, ExitStack() as snapshot:
+            turn.enter_context(slot.lock)
+            tx = snapshot.enter_context(self._store.read(scope))
             require_embedder(tx, embedder)
+            code = embedder_code(embedder)
+            if probe and (size := shortlist.size_if_large(tx, code)):
+                slot.corpus = None
+                self._make_room(scope, slot, 0)
+                turn.close()
+                yield tx, Corpus(tx, embedder, shortlist.find(tx, code, size, probe(tx)))
+                return
             corpus, slot.corpus = slot.corpus, None  # one that fails half-way is not used again
             if corpus is None or not corpus.catch_up(tx, embedder):
                 del corpus  # so that the old and the new are not in memory together
@@ -239,8 +260,12 @@ class Corpora:
             return
 
         def load() -> None:
-            with suppress(WellkeptError), self.open(scope, embedder):  # `open` will raise it again
-                pass
+            with suppress(WellkeptError):  # the search will raise it again
+                with self._store.read(scope) as tx:
+                    if shortlist.size_if_large(tx, embedder_code(embedder)):
+                        return
+                with self.open(scope, embedder):
+                    pass
 
         loader = Thread(target=load, name="wellkept-preload")
         loader.start()

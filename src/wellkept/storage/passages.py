@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wellkept.errors import EmbedderMismatch
+from wellkept.errors import EmbedderMismatch, NotFound
+from wellkept.storage import shortlist
 from wellkept.storage.store import Row, Transaction
 
 FIXED_POINT = 32_767
@@ -38,6 +39,12 @@ def pack(vector: NDArray[np.float32]) -> bytes:
 def unpack(vectors: Sequence[bytes], out: NDArray[np.float32]) -> None:
     whole = np.frombuffer(b"".join(vectors), "<i2").reshape(out.shape)
     np.multiply(whole, np.float32(1 / FIXED_POINT), out=out)
+
+
+def _unpacked(packed: bytes) -> NDArray[np.float32]:
+    vector = np.empty(len(packed) // 2, np.float32)
+    unpack([packed], out=vector)
+    return vector
 
 
 def embedder_code(name: str) -> int:
@@ -84,6 +91,21 @@ def save(tx: Transaction, embedder: str, passages: Mapping[int, Sequence[Passage
         f"INSERT INTO passages VALUES ({key}, :length, :traits, :subject, :vector, :terms)", rows
     )
     tx.run_many(f"INSERT INTO word_signs VALUES ({key}, :signs)", [r for r in rows if r["signs"]])
+    if tx.dialect == "postgres":
+        shortlist.save(tx, [row | {"vector": _unpacked(row["vector"])} for row in rows])
+
+
+def first_vector(tx: Transaction, embedder: str, item: int) -> NDArray[np.float32]:
+    """The vector of an item's first passage."""
+    vector = tx.value(
+        "SELECT vector FROM passages "
+        "WHERE scope = :scope AND item = :item AND embedder = :embedder AND position = 0",
+        item=item,
+        embedder=embedder_code(embedder),
+    )
+    if vector is None:
+        raise NotFound(f"Nothing has the id {item}.")
+    return _unpacked(vector)
 
 
 def signs(tx: Transaction, embedder: str, wanted: Sequence[tuple[int, int]]) -> list[bytes]:

@@ -49,6 +49,8 @@ def _in_dialect(sql: str) -> str:
 
 
 class PostgresTransaction(Transaction):
+    dialect = "postgres"
+
     def __init__(self, connection: psycopg.Connection) -> None:
         self._connection = connection
 

@@ -26,6 +26,7 @@ ADD_SCOPE = """
 class Transaction(ABC):
     """One snapshot of the store, bound to one scope or, for store-wide work, to none."""
 
+    dialect = "sqlite"
     scope = 0  # no row has this, so a scope that was never written reads as empty
     revision = 0  # goes up with every change to the scope's items
 

@@ -1,7 +1,8 @@
 """The format version, and the steps up to it.
 
-Step N is the folder named N. Its SQL files run in name order, in one transaction with the other
-pending steps. A released step never changes: a new format is a new folder.
+Step N is the folder named N. Its SQL files run in name order, followed by those in the subfolder
+for this kind of database, all in one transaction with the other pending steps.
+A released step never changes: a new format is a new folder.
 """
 
 from pathlib import Path
@@ -26,6 +27,7 @@ def is_behind(version: int) -> bool:
 def migrate(tx: Transaction, version: int) -> None:
     if is_behind(version):
         for step in range(version + 1, FORMAT_VERSION + 1):
-            for script in sorted((STEPS / str(step)).glob("*.sql")):
+            folder = STEPS / str(step)
+            for script in sorted(folder.glob("*.sql")) + sorted(folder.glob(f"{tx.dialect}/*.sql")):
                 tx.script(script.read_text(encoding="utf-8"))
         tx.set_setting("format", str(FORMAT_VERSION))

@@ -1,0 +1,123 @@
+"""Candidates from PostgreSQL's own indexes, for a scope too large to hold in every server.
+
+The nearest vectors are found exactly. An approximate index such as HNSW would span all scopes, and
+so tie one user's results and costs to everyone else's data.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellkept.storage.store import Row, Transaction
+
+LARGE_SCOPE = 50_000  # passages, which take about 90 MB in memory
+LENGTH = 200  # of each list, at least
+WITH_NEIGHBOURS = 40  # the best this many of each list bring in the turns around them
+PERIODS = 8  # a date such as "in March" has several readings, the likeliest first
+TERMS = 32  # of a longer query, the rarest are used
+
+_ALLOWED = """
+    (SELECT shortlist.*, at FROM shortlist
+     JOIN items ON items.scope = shortlist.scope AND items.id = shortlist.item
+     WHERE shortlist.scope = :scope AND embedder = :embedder AND {condition}) AS allowed
+"""
+_NEAREST = """
+    SELECT item FROM {allowed} WHERE at >= :start AND at < :end
+    ORDER BY vector <#> (SELECT :vector::real[]::halfvec), item DESC LIMIT :length
+"""
+_COUNT_HOLDERS = """
+    SELECT (SELECT count(*) FROM shortlist WHERE terms @> ARRAY[term] AND embedder = :embedder)
+    FROM unnest(:terms::bigint[]) AS term
+"""
+_BY_TERMS = """
+    SELECT item FROM unnest(:terms::bigint[], :rarities::float8[]) AS asked (term, rarity)
+    JOIN {allowed} ON terms @> ARRAY[term]
+    GROUP BY item, position ORDER BY sum(rarity) DESC, item DESC LIMIT :length
+"""
+_NEIGHBOURS = """
+    SELECT near.id FROM items AS own, LATERAL (
+        (SELECT id FROM items WHERE scope = :scope AND thread = own.thread AND id < own.id
+         AND text <> '' ORDER BY id DESC LIMIT 3)
+        UNION ALL
+        (SELECT id FROM items WHERE scope = :scope AND thread = own.thread AND id > own.id
+         AND text <> '' ORDER BY id LIMIT 2)
+    ) AS near
+    WHERE own.scope = :scope AND own.id IN :ids
+"""
+_ALL_TIME = (-(2**63), 2**63 - 1)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """What to look for. `condition` is SQL on the columns of `items`, with its `parameters`."""
+
+    vector: NDArray[np.float32]
+    k: int
+    condition: str
+    parameters: Row
+    terms: Sequence[int] = ()
+    periods: Sequence[tuple[int, int]] = ()
+    always: Sequence[int] = ()  # ids to list whatever the condition says
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Some of a scope's items, and the counts over all its passages that rarity is judged by."""
+
+    ids: list[int]
+    passages: int
+    holders: dict[int, int]
+
+
+def save(tx: Transaction, passages: Sequence[Row]) -> None:
+    tx.run_many(
+        "INSERT INTO shortlist VALUES "
+        "(:scope, :item, :embedder, :position, :vector::real[]::halfvec, :terms::bigint[])",
+        (
+            row
+            | {
+                "vector": row["vector"].tolist(),
+                "terms": _in_scope(tx, np.frombuffer(row["terms"], "<u4").tolist()),
+            }
+            for row in passages
+        ),
+    )
+
+
+def size_if_large(tx: Transaction, embedder: int) -> int | None:
+    """The number of passages in a scope that is searched by shortlist, and None for any other."""
+    # Every item has moved the revision on, so most scopes need not be counted.
+    if tx.dialect != "postgres" or tx.revision <= LARGE_SCOPE // 10:
+        return None
+    size: int = tx.value(
+        "SELECT count(*) FROM shortlist WHERE scope = :scope AND embedder = :code", code=embedder
+    )
+    return size if size > LARGE_SCOPE else None
+
+
+def find(tx: Transaction, embedder: int, size: int, probe: Probe) -> Shortlist:
+    """The best by vector, by vector within each period, and by terms; and their neighbours."""
+    allowed = _ALLOWED.format(condition=probe.condition)
+    given = probe.parameters | {"embedder": embedder, "length": max(LENGTH, 2 * probe.k)}
+    nearest, vector = _NEAREST.format(allowed=allowed), probe.vector.tolist()
+    lists = [
+        tx.column(nearest, start=start, end=end, vector=vector, **given)
+        for start, end in (_ALL_TIME, *probe.periods[:PERIODS])
+    ]
+
+    counts = tx.column(_COUNT_HOLDERS, terms=_in_scope(tx, probe.terms), embedder=embedder)
+    holders = dict(zip(probe.terms, counts, strict=True))
+    if rarest := sorted(filter(holders.get, holders), key=holders.__getitem__)[:TERMS]:
+        rarities = [math.log1p(size / holders[term]) for term in rarest]
+        by_terms = _BY_TERMS.format(allowed=allowed)
+        lists.append(tx.column(by_terms, terms=_in_scope(tx, rarest), rarities=rarities, **given))
+
+    lists.append(tx.column(_NEIGHBOURS, ids=[id for ids in lists for id in ids[:WITH_NEIGHBOURS]]))
+    return Shortlist(sorted(set(probe.always).union(*lists)), size, holders)
+
+
+def _in_scope(tx: Transaction, terms: Sequence[int]) -> list[int]:
+    return [tx.scope << 32 | term for term in terms]
