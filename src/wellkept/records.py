@@ -148,7 +148,8 @@ class Forgotten:
     """What an erasure took, or in a dry run would take.
 
     `resembling` holds what stays and may say the same in other words; `files` holds the linked
-    Markdown files that lose a line; `edited` holds the ids of messages that lose a part.
+    Markdown files that lose a line, and `uncleaned` the linked files and folders that were out of
+    reach; `edited` holds the ids of messages that lose a part.
     """
 
     items: tuple[Item, ...]
@@ -157,6 +158,7 @@ class Forgotten:
     files: tuple[str, ...] = ()
     dry_run: bool = False
     edited: tuple[int, ...] = ()
+    uncleaned: tuple[str, ...] = ()
 
     @property
     def ids(self) -> tuple[int, ...]:

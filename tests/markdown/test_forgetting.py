@@ -93,7 +93,8 @@ def test_a_folder_out_of_reach(local, folder, stored_bytes):
     away = folder.root.rename(folder.root.with_name("away"))
     for id in (fact.id, entry.id):
         with pytest.warns(UserWarning, match="next sync"):
-            assert local.forget(id).files == ()
+            report = local.forget(id)
+        assert (report.files, report.uncleaned) == ((), (str(folder.root),))
     assert b"marzipan" not in stored_bytes()
     away.rename(folder.root)
     assert_gone_after_a_sync(local, folder)

@@ -41,7 +41,11 @@ def require_writable(request: Request) -> None:
 
 def without_paths(report: Forgotten) -> Forgotten:
     """Where the server keeps its files is not a caller's business, so give only their names."""
-    return replace(report, files=tuple(PurePath(file).name for file in report.files))
+    return replace(
+        report,
+        files=tuple(PurePath(file).name for file in report.files),
+        uncleaned=tuple(PurePath(file).name for file in report.uncleaned),
+    )
 
 
 def _header(request: Request, name: str) -> str | None:

@@ -38,7 +38,7 @@ class Cleaning(Erasure):
         with self._read() if dry_run else self._write() as tx:
             files, failures = self._clean(tx, doomed, dry_run)
         _warn(failures, "Its next sync will remove what was forgotten.")
-        return replace(forgotten, files=files)
+        return replace(forgotten, files=files, uncleaned=tuple(map(str, failures)))
 
     def erase(self, *, dry_run: bool = False) -> Forgotten:
         """Erase the whole scope for good, down to the user's id.
@@ -53,7 +53,9 @@ class Cleaning(Erasure):
             files, failures = self._clean(tx, None, dry_run)
             if not dry_run:
                 tx.run("UPDATE synced_folders SET erasing = 1 WHERE scope = :scope")
-        erased = replace(super().erase(dry_run=dry_run), files=files)
+        erased = replace(
+            super().erase(dry_run=dry_run), files=files, uncleaned=tuple(map(str, failures))
+        )
         _warn(failures, "Delete its lines yourself, or a sync will take them in again.")
         return erased
 
