@@ -70,3 +70,14 @@ def test_demo(cli, path):
     assert "repaired?  ->  Fixed 404" in printed
     assert "1 before, 0 after" in printed
     assert not path.exists()
+
+
+def test_the_model_runtime_leaves_no_telemetry(cli, tmp_path, embedder, monkeypatch):
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    embedder.embed(["Fetch the model first."])
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    (home := tmp_path / "home").mkdir()
+    moved = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "HF_HUB_CACHE": HF_HUB_CACHE}
+    cli("remember", "Owns a canoe", env=moved)
+    assert list(home.iterdir()) == []

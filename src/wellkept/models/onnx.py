@@ -75,6 +75,8 @@ class OnnxEmbedder:
 
 class _Model:
     def __init__(self, model: Path, tokenizer: Path, folder: Path | None, *, centre: bool) -> None:
+        # Or it makes a device id and an event store in the user's cache folder.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -134,6 +136,7 @@ def _fetched(name: str) -> Path:
     """A file of the default model, from the Hugging Face cache or else from the network."""
     if cached := _cached(name):
         return cached
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
 
     if isinstance(found := hub.try_to_load_from_cache(REPOSITORY, name), str):
