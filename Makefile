@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint multilingual pins
+.PHONY: demo test lint bench multilingual pins
 
 demo: .venv/.core
 	$(BIN)/wellkept demo
@@ -16,6 +16,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports --no-cache
+
+# DATA is a folder with the data sets that docs/benchmarks.md names.
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks --data $(or $(DATA),$(error Name the data: make bench DATA=DIR))
 
 # Adds PyTorch, which is large, so that `make test` also covers the multilingual embedder.
 multilingual: .venv/.dev

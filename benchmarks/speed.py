@@ -1,5 +1,6 @@
 """Speed, memory and disk, each beside a baseline taken in the same run."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -16,6 +17,7 @@ from time import perf_counter
 import numpy as np
 from huggingface_hub import hf_hub_download
 
+import wellkept
 from benchmarks import datasets
 from benchmarks.datasets import MESSAGES, Entry
 from wellkept import Memory, User
@@ -25,6 +27,7 @@ from wellkept.models.onnx import MODELS, REPOSITORY, TOKENIZER, OnnxEmbedder
 SMALL, MEDIUM, LARGE, OTHER_USERS, QUESTIONS = 600, 10_000, 100_000, 200, 100
 
 BARE = """
+import os; os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import sys, numpy, onnxruntime, tokenizers
 ids = numpy.array([tokenizers.Tokenizer.from_file(sys.argv[2]).encode(sys.argv[3]).ids])
 inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
@@ -37,6 +40,7 @@ OnnxEmbedder().embed([sys.argv[1]])
 """
 WRITER = """
 import sys
+import wellkept
 from wellkept import Memory
 thread = Memory(sys.argv[1]).user("u").thread("live")
 for line in sys.stdin:
@@ -44,6 +48,7 @@ for line in sys.stdin:
 """
 READER = """
 import sys
+import wellkept
 from wellkept import Memory
 user = Memory(sys.argv[1]).user("u")
 for question in sys.argv[2:]:
@@ -192,6 +197,8 @@ class Bench:
 
     def one_shot(self) -> dict[str, float]:
         scope = ("--db", self.store(MEDIUM), "--user", "u")
+
+        compileall.compile_dir(Path(wellkept.__file__).parent, quiet=1)  # as an installer does
 
         def command(question: str) -> None:
             python("-m", "wellkept", "recall", question, "--kind=message", *scope)

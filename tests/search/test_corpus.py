@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from wellkept.storage import corpus, items
+from wellkept.storage import corpora, corpus, items
 from wellkept.storage.columns import Postings
 
 WORDS = "otter violin harbour saffron glacier ledger lantern orchard".split()
@@ -56,7 +56,7 @@ def test_an_erased_scope_is_not_served(open_memory, target):
 
 
 def test_the_cache_is_bounded(memory, monkeypatch):
-    monkeypatch.setattr(corpus, "BYTES_KEPT", 5_000)
+    monkeypatch.setattr(corpora, "BYTES_KEPT", 5_000)
     for word in WORDS:
         memory.user(word).log(word)
         assert memory.user(word).recall(word)[0].text == word

@@ -1,11 +1,13 @@
 """The `wellkept` command."""
 
+import gc
+import os
 import pkgutil
 import sys
 import warnings
 from functools import cache
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
@@ -76,10 +78,27 @@ def root(
     """
 
 
-def main() -> None:
+def main() -> NoReturn:
+    # Most commands live for a fraction of a second. Collecting garbage while modules load,
+    # looking for pydantic's plugins and tearing the interpreter down would be a third of that.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")
+    os._exit(_run())  # a command has closed its store by the time it returns
+
+
+def _run() -> int:
     try:
-        app(prog_name="wellkept")
+        try:
+            app(prog_name="wellkept")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as done:
+        return int(done.code or 0)
+    except BrokenPipeError:  # as in `wellkept list | head`
+        return 1
     except (WellkeptError, OSError) as error:
         warn(f"Error: {error}")
-        sys.exit(3 if isinstance(error, NotFound) else 2 if isinstance(error, InvalidInput) else 1)
+        return 3 if isinstance(error, NotFound) else 2 if isinstance(error, InvalidInput) else 1
+    return 0

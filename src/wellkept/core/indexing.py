@@ -11,7 +11,8 @@ from wellkept.models.embedders import Embedder
 from wellkept.records import Scope
 from wellkept.search.analysis import Searchable, analyse
 from wellkept.storage import Store, Transaction, items, passages
-from wellkept.storage.corpus import KINDS, NEVER, Corpora
+from wellkept.storage.corpora import Corpora
+from wellkept.storage.corpus import KINDS, NEVER
 from wellkept.storage.passages import Passage
 
 Progress = Callable[[int, int], None]

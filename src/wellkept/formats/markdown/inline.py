@@ -7,8 +7,6 @@ import re
 import sys
 from datetime import date, datetime
 
-from dateutil.parser import isoparse
-
 LABEL = re.compile(
     r"\*\*(?P<inside>[^*\n]+?)[:：]\*\*[ \t]*"
     r"|\*\*(?P<before>[^*\n]+)\*\*[ \t]*(?:[:：—–]|--?(?=\s))[ \t]*"
@@ -71,6 +69,8 @@ def split_stamp(line: str, day: date) -> tuple[datetime | None, str]:
         hour = hour % 12 + 12 * (found["half"] in "Pp")
     written = (found["day"] or day.isoformat()).replace("/", "-")
     zone = (found["zone"] or "").replace(" UTC", "Z")
+    from dateutil.parser import isoparse  # slow to import, and most commands never get here
+
     try:
         return isoparse(f"{written}T{hour:02}{found['rest']}{zone}"), line[found.end() :]
     except (ValueError, OverflowError):
