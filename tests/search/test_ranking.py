@@ -151,3 +151,14 @@ def test_any_query_ranks_any_text(user, query):
     hits = user.recall(query)
     assert len(hits) == 4
     assert all(hit.score == pytest.approx(sum(hit.signals.values())) for hit in hits)
+
+
+def test_a_fact_is_found_by_the_words_of_its_section(user):
+    designer = user.remember("Role: designer", section="People / Tom")
+    engineer = user.remember("Role: engineer", section="People / Ana")
+    assert user.recall("What is Tom's role?")[0].id == designer.id
+    assert user.recall("What is Ana's role?")[0].id == engineer.id
+    user.update(designer.id, section="People / Ana")
+    user.update(engineer.id, section="People / Tom")
+    assert user.recall("What is Tom's role?")[0].id == engineer.id
+    assert user.recall("What is Ana's role?")[0].id == designer.id

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wellkept.core import secrets
 from wellkept.models.embedders import Embedder
 from wellkept.records import Scope
-from wellkept.search.analysis import Searchable, analyse
+from wellkept.search.analysis import Searchable, analyse, terms_of
 from wellkept.storage import Store, Transaction, items, passages
 from wellkept.storage.corpora import Corpora
 from wellkept.storage.corpus import KINDS, NEVER
@@ -33,7 +33,7 @@ def searchable(row: Mapping[str, Any]) -> Searchable:
 class Index:
     def __init__(self, store: Store, embedder: Embedder) -> None:
         self.embedder = embedder
-        self.corpora = Corpora(store)
+        self.corpora = Corpora(store, terms_of)
         self._store = store
 
     def prepare(self, rows: Sequence[Mapping[str, Any]]) -> list[Prepared]:

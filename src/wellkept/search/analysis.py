@@ -37,6 +37,10 @@ def analyse(embedder: Embedder, sources: Sequence[Searchable]) -> list[list[Pass
     ]
 
 
+def terms_of(heading: str) -> frozenset[int]:
+    return frozenset(word.term for word in text.words(heading) + text.pairs(heading))
+
+
 def word_vectors(encoding: Encoding, words: Sequence[Word]) -> NDArray[np.float32] | None:
     """For each word the mean of its tokens' vectors, or zeros if the model did not read it."""
     if encoding.tokens is None or encoding.offsets is None:

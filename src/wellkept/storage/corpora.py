@@ -9,7 +9,7 @@ from threading import Lock, Thread
 from wellkept.errors import WellkeptError
 from wellkept.records import Scope
 from wellkept.storage import shortlist
-from wellkept.storage.corpus import Corpus
+from wellkept.storage.corpus import Corpus, TermsOf
 from wellkept.storage.passages import embedder_code, require_embedder
 from wellkept.storage.shortlist import Probe
 from wellkept.storage.store import Store, Transaction
@@ -28,8 +28,9 @@ class _Slot:
 class Corpora:
     """The corpora of the scopes searched most recently, each checked before every use."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, terms_of: TermsOf) -> None:
         self._store = store
+        self._terms_of = terms_of
         self._lock = Lock()
         self._kept: OrderedDict[Scope, _Slot] = OrderedDict()
         self._nbytes = 0
@@ -55,12 +56,13 @@ class Corpora:
                 slot.corpus = None
                 self._make_room(scope, slot, 0)
                 turn.close()
-                yield tx, Corpus(tx, embedder, shortlist.find(tx, code, size, probe(tx)))
+                listed = shortlist.find(tx, code, size, probe(tx))
+                yield tx, Corpus(tx, embedder, self._terms_of, listed)
                 return
             corpus, slot.corpus = slot.corpus, None  # one that fails half-way is not used again
             if corpus is None or not corpus.catch_up(tx, embedder):
                 del corpus  # so that the old and the new are not in memory together
-                corpus = Corpus(tx, embedder)
+                corpus = Corpus(tx, embedder, self._terms_of)
             slot.corpus = corpus
             self._make_room(scope, slot, corpus.nbytes)
             yield tx, corpus

@@ -1,6 +1,6 @@
 """One scope's passages as columns in memory, kept level with the database."""
 
-from collections.abc import Collection, Iterable, Sequence, Sized
+from collections.abc import Callable, Collection, Iterable, Sequence, Sized
 from itertools import pairwise
 from typing import Any
 
@@ -40,10 +40,13 @@ _ALL_IDS = "SELECT item FROM passages WHERE scope = :scope ORDER BY item"
 _BETWEEN = "item > :low AND item <= :high"
 _SELECT = f"""
     SELECT id, kind, at, coalesce(until, {NEVER}), coalesce(thread, 0),
-           coalesce(role, '') = 'assistant', importance, subject, traits, length, vector, terms
+           coalesce(role, '') = 'assistant', importance, subject,
+           traits, length, vector, terms, section
     FROM passages JOIN items ON items.scope = passages.scope AND items.id = passages.item
     WHERE passages.scope = :scope AND embedder = :embedder AND {{which}} ORDER BY item, position
 """
+
+TermsOf = Callable[[str], frozenset[int]]
 
 
 class Corpus:
@@ -51,9 +54,11 @@ class Corpus:
     those of a changed or deleted item are blanked, and count for nothing.
     """
 
-    def __init__(self, tx: Transaction, embedder: str, among: Shortlist | None = None) -> None:
+    def __init__(
+        self, tx: Transaction, embedder: str, terms_of: TermsOf, among: Shortlist | None = None
+    ) -> None:
         """With `among`, it holds those items only, and serves this one snapshot."""
-        self._embedder, self._among = embedder, among
+        self._embedder, self._terms_of, self._among = embedder, terms_of, among
         self._scope, self._revision = tx.scope, tx.revision
         self._postings = Postings()
         self._last_turns: dict[int, int] = {}
@@ -134,7 +139,7 @@ class Corpus:
         """Add passages, add or overwrite their items, and give the keys for the postings."""
         if not rows:
             return np.empty(0, np.uint64)
-        ids, kinds, *plain, traits, lengths, vectors, terms = zip(*rows, strict=True)
+        ids, kinds, *plain, traits, lengths, vectors, stored, sections = zip(*rows, strict=True)
         distinct, starts, counts = np.unique(ids, return_index=True, return_counts=True)
         owners = self.items["id"].searchsorted(distinct)
         new = owners == len(self.items)
@@ -152,8 +157,16 @@ class Corpus:
             **{name: np.array(values)[starts] for name, values in zip(names, plain, strict=True)},
         )
         self._link(owners[new])
+        terms = list(map(self._with_section, stored, sections))
         holders = np.repeat(added, [len(blob) // 4 for blob in terms])
         return Postings.keys(np.frombuffer(b"".join(terms), "<u4"), holders)
+
+    def _with_section(self, terms: bytes, section: str | None) -> bytes:
+        """A section's words are added here, so that moving a fact takes no embedding."""
+        if section is None:
+            return terms
+        more = self._terms_of(section).difference(np.frombuffer(terms, "<u4").tolist())
+        return terms + np.array(list(more), "<u4").tobytes()
 
     def _add_passages(
         self, owners: NDArray[np.intp], lengths: Sequence[int], vectors: Sequence[bytes]
