@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from wellkept.storage.store import Row, Transaction
 
-LARGE_SCOPE = 50_000  # passages, which take about 90 MB in memory
+LARGE_SCOPE = 150_000  # passages: about as many as fill the whole cache of corpora
 LENGTH = 200  # of each list, at least
 WITH_NEIGHBOURS = 40  # the best this many of each list bring in the turns around them
 PERIODS = 8  # a date such as "in March" has several readings, the likeliest first
@@ -100,6 +100,8 @@ def size_if_large(tx: Transaction, embedder: int) -> int | None:
 
 def find(tx: Transaction, embedder: int, size: int, probe: Probe) -> Shortlist:
     """The best by vector, by vector within each period, and by terms; and their neighbours."""
+    # The best plan depends on the terms and the filter, and a reused one can be ten times slower.
+    tx.run("SET LOCAL plan_cache_mode = force_custom_plan")
     allowed = _ALLOWED.format(condition=probe.condition)
     given = probe.parameters | {"embedder": embedder, "length": max(LENGTH, 2 * probe.k)}
     nearest, vector = _NEAREST.format(allowed=allowed), probe.vector.tolist()
