@@ -81,3 +81,7 @@ def test_the_model_runtime_leaves_no_telemetry(cli, tmp_path, embedder, monkeypa
     moved = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "HF_HUB_CACHE": HF_HUB_CACHE}
     cli("remember", "Owns a canoe", env=moved)
     assert list(home.iterdir()) == []
+
+
+def test_output_is_utf_8_whatever_the_locale(cli):
+    assert "борщ" in cli("remember", "борщ", env={"PYTHONIOENCODING": "cp1252"}).stdout

@@ -84,6 +84,7 @@ def main() -> NoReturn:
     gc.freeze()
     gc.set_threshold(50_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")
     os._exit(_run())  # a command has closed its store by the time it returns
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from wellkept import ModelError, named_model
+from wellkept import MissingExtra, ModelError, named_model
 from wellkept.cli.session import Session, command
 
 CLAUDE = "anthropic:claude-sonnet-5-6"
@@ -41,6 +41,8 @@ def app(
     speaker = named_model(name)
     try:
         speaker.client  # noqa: B018  a missing key is reported before the first question
+    except MissingExtra as error:
+        raise MissingExtra(f"{error}\nFor Claude, set ANTHROPIC_API_KEY. {OTHERS}") from None
     except ModelError as error:
         raise ModelError(f"{error} {OTHERS}" if name == CLAUDE else str(error)) from None
     keeper = memory_model or (CHEAPER_CLAUDE if name.startswith("anthropic:") else name)
