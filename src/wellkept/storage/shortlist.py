@@ -89,7 +89,7 @@ def save(tx: Transaction, passages: Sequence[Row]) -> None:
 
 def size_if_large(tx: Transaction, embedder: int) -> int | None:
     """The number of passages in a scope that is searched by shortlist, and None for any other."""
-    # Every item has moved the revision on, so most scopes need not be counted.
+    # Every item has moved the revision on, and few have ten passages, so most scopes need no count.
     if tx.dialect != "postgres" or tx.revision <= LARGE_SCOPE // 10:
         return None
     size: int = tx.value(
