@@ -16,14 +16,12 @@ from wellkept.errors import InvalidInput
 from wellkept.records import Fact, Hit, Item, Kind, Message
 from wellkept.search.query import read_query
 from wellkept.search.ranker import Ranked, rank, resembling
-from wellkept.storage import Transaction, items, passages
+from wellkept.storage import Transaction, items, passages, threads
 from wellkept.storage.corpus import KINDS, NEVER, Corpus
 from wellkept.storage.shortlist import Probe
 from wellkept.storage.store import Row
 
-EXPIRED_THREADS = """
-    SELECT id FROM threads WHERE scope = :scope AND ttl IS NOT NULL AND updated_at + ttl <= :now
-"""
+EXPIRED_THREADS = f"SELECT id FROM threads WHERE scope = :scope AND {threads.EXPIRED}"
 ALLOWED = f"""
     kind IN :kinds AND at BETWEEN :since AND :latest AND id NOT IN :exclude
     AND (until IS NULL OR until > CASE kind WHEN 'fact' THEN :true_at ELSE :now END)
@@ -43,43 +41,52 @@ class Filter:
     among: frozenset[int] | None = None
     exclude: frozenset[int] = frozenset()
 
+    @property
+    def _true_at(self) -> int:
+        """A fact is current until something ends it, whatever date that is given."""
+        return NEVER - 1 if self.as_of is None else self.as_of
+
+    @property
+    def _latest(self) -> int | None:
+        return min((each for each in (self.until, self.as_of) if each is not None), default=None)
+
+    def _ids(self, tx: Transaction) -> list[int] | None:
+        """The only ids allowed, if `among` or the labels narrow them down."""
+        if not self.labels:
+            return None if self.among is None else list(self.among)
+        labelled = self.labels.ids(tx, self.kinds)
+        return labelled if self.among is None else list(self.among.intersection(labelled))
+
     def allowed(self, tx: Transaction, corpus: Corpus, now: int) -> NDArray[np.bool_]:
         """Which of the corpus's items pass."""
         held = corpus.items
         allowed = np.zeros(len(held), bool)
         for kind in self.kinds:
-            # A fact is current until something ends it, whatever date that is given.
-            moment = now if kind != "fact" else NEVER - 1 if self.as_of is None else self.as_of
+            moment = self._true_at if kind == "fact" else now
             allowed |= (held["kind"] == KINDS[kind]) & (held["until"] > moment)
         if "message" in self.kinds and (expired := tx.column(EXPIRED_THREADS, now=now)):
             allowed &= ~np.isin(held["thread"], expired)
         if self.since is not None:
             allowed &= held["at"] >= self.since
-        for latest in (self.until, self.as_of):
-            if latest is not None:
-                allowed &= held["at"] <= latest
+        if self._latest is not None:
+            allowed &= held["at"] <= self._latest
         if self.exclude:
             allowed &= ~np.isin(held["id"], list(self.exclude))
-        if self.among is not None:
-            allowed &= np.isin(held["id"], list(self.among))
-        if self.labels:
-            allowed &= np.isin(held["id"], self.labels.ids(tx, self.kinds))
+        if (ids := self._ids(tx)) is not None:
+            allowed &= np.isin(held["id"], ids)
         return allowed
 
     def in_sql(self, tx: Transaction, now: int) -> tuple[str, Row]:
         """The same test as a condition on `items`, for a database that draws up a shortlist."""
-        latest = [moment for moment in (self.until, self.as_of) if moment is not None]
-        ids = set(self.labels.ids(tx, self.kinds)) if self.labels else self.among
-        if ids is not None and self.among is not None:
-            ids = self.among & ids
+        ids = self._ids(tx)
         return ALLOWED + ("" if ids is None else "AND id IN :among"), {
             "kinds": list(self.kinds),
             "now": now,
-            "true_at": NEVER - 1 if self.as_of is None else self.as_of,
+            "true_at": self._true_at,
             "since": -NEVER if self.since is None else self.since,
-            "latest": min(latest, default=NEVER),
+            "latest": NEVER if self._latest is None else self._latest,
             "exclude": list(self.exclude),
-            "among": list(ids or ()),
+            "among": ids or [],
         }
 
 

@@ -8,16 +8,17 @@ from wellkept.core.threads.thread import Threads
 from wellkept.core.transfer import Transfer
 from wellkept.core.upkeep import Upkeep
 from wellkept.records import Item, Scope, Stats
+from wellkept.storage import threads
 
-COUNTS = """
+COUNTS = f"""
     SELECT kind, count(*), count(until) FROM items
     LEFT JOIN threads ON threads.scope = items.scope AND threads.id = items.thread
-    WHERE items.scope = :scope AND (ttl IS NULL OR updated_at + ttl > :now)
+    WHERE items.scope = :scope AND {threads.LIVE}
       AND (kind <> 'document' OR until IS NULL OR until > :now)
     GROUP BY kind
     UNION ALL
     SELECT 'thread', count(*), 0 FROM threads
-    WHERE scope = :scope AND (ttl IS NULL OR updated_at + ttl > :now)
+    WHERE scope = :scope AND {threads.LIVE}
 """
 
 

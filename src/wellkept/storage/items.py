@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from wellkept.records import Document, Fact, Item, LogEntry, Message
+from wellkept.storage import threads
 from wellkept.storage.store import Row, Transaction
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -20,11 +21,11 @@ COLUMNS = ("scope", "id", "kind", "text", "at", "created_at", *DEFAULTS)
 INSERT = f"INSERT INTO items ({', '.join(COLUMNS)}) VALUES (:{', :'.join(COLUMNS)})"
 
 # What has expired is out of every read at once, although only a sweep erases it.
-FETCH = """
+FETCH = f"""
     SELECT items.*, threads.name AS thread_name FROM items
     LEFT JOIN threads ON threads.scope = items.scope AND threads.id = items.thread
     WHERE items.scope = :scope AND items.id IN :ids
-      AND (threads.ttl IS NULL OR threads.updated_at + threads.ttl > :now)
+      AND {threads.LIVE}
       AND (items.kind <> 'document' OR items.until IS NULL OR items.until > :now)
 """
 

@@ -6,7 +6,7 @@ from typing import Any
 from wellkept import limits
 from wellkept.storage.store import Row, Transaction
 
-LIVE = "(ttl IS NULL OR updated_at + ttl > :now)"
+LIVE = "(threads.ttl IS NULL OR threads.updated_at + threads.ttl > :now)"
 EXPIRED = "(ttl IS NOT NULL AND updated_at + ttl <= :now)"
 PAGE = 100
 

@@ -20,12 +20,12 @@ from wellkept.storage import Transaction, items, threads
 from wellkept.storage.store import Row
 
 # An expired thread is not touched, and so gives no id.
-TOUCH = """
+TOUCH = f"""
     INSERT INTO threads (scope, id, name, created_at, updated_at, ttl)
     VALUES (:scope, :id, :name, :now, :now, :ttl)
     ON CONFLICT (scope, name) DO UPDATE
     SET updated_at = :now, archived = 0, ttl = coalesce(excluded.ttl, threads.ttl)
-    WHERE threads.ttl IS NULL OR threads.updated_at + threads.ttl > :now
+    WHERE {threads.LIVE}
     RETURNING id
 """
 
