@@ -10,7 +10,7 @@ from wellkept.core.threads.promotion import Change, Promotion
 from wellkept.core.threads.thread import Thread
 from wellkept.core.threads.window import Window
 from wellkept.core.tokens import count_tokens
-from wellkept.core.transfer.arrivals import Imported, Skipped
+from wellkept.core.transfer.reports import Imported, Skipped
 from wellkept.core.upkeep.contradictions import Contradiction
 from wellkept.core.upkeep.review import Review
 from wellkept.core.user import User

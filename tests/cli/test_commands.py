@@ -55,6 +55,21 @@ def test_help_and_list_load_no_model(cli):
         assert "onnxruntime" not in imports
 
 
+def test_recall_imports_only_what_it_needs(cli):
+    cli("remember", "Owns a canoe")
+    printed = cli("recall", "boat", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imports = {line.rpartition("|")[2].strip() for line in printed.splitlines()}
+    assert "onnxruntime" in imports
+    assert not imports & {
+        "huggingface_hub",
+        "numpy.ma",
+        "wellkept.core.secrets.credentials",
+        "wellkept.core.upkeep.claims",
+        "wellkept.formats.foreign",
+        "wellkept.formats.markdown.reading",
+    }
+
+
 def test_stored_text_stays_text_in_the_terminal(cli):
     text = "[red]x[/nope] :smile: \x1b[2J\x9b"
     cli("remember", text)

@@ -312,7 +312,7 @@ def test_watching(open_memory, path, folder):
 
 
 def test_watching_outlasts_a_missing_folder(local, folder, monkeypatch):
-    monkeypatch.setattr("wellkept.core.sync.POLL_SECONDS", 0.01)
+    monkeypatch.setattr("wellkept.core.sync.workspace.POLL_SECONDS", 0.01)
     watching = local.watch(folder)
     next(watching)
     away = folder.root.rename(folder.root.with_name("away"))

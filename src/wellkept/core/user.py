@@ -2,6 +2,7 @@
 
 from wellkept.core.context import Contexts
 from wellkept.core.documents import Documents
+from wellkept.core.log import Log
 from wellkept.core.sections import Sections
 from wellkept.core.sync import Syncing
 from wellkept.core.threads.thread import Threads
@@ -22,7 +23,7 @@ COUNTS = f"""
 """
 
 
-class User(Upkeep, Transfer, Syncing, Threads, Contexts, Sections, Documents):
+class User(Upkeep, Transfer, Log, Syncing, Threads, Contexts, Sections, Documents):
     """All that is remembered in one (user, project, environment). Get one from `Memory.user`."""
 
     @property

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from wellkept.models.embedders import unit
 from wellkept.search.query import Query
-from wellkept.search.scan import DAY, Flags, Rows, Scan, Scores
+from wellkept.search.scan import DAY, Flags, Rows, Scan, Scores, distinct
 from wellkept.storage.corpus import KINDS, NONE
 
 Signs = Callable[[Sequence[tuple[int, int]]], list[bytes]]
@@ -131,7 +131,7 @@ def choose_finalists(scan: Scan, k: int, signs: Signs) -> Finalists:
             turns = items[side][turns]
             turns = turns[turns != NONE]
             chosen.append(turns[scan.allowed[turns]])
-    rows = np.unique(np.concatenate(chosen))
+    rows = distinct(np.concatenate(chosen))
     passages, counts = items["first"][rows], items["count"][rows]
     for long in np.flatnonzero(counts > 1).tolist():
         passages[long] += rough[passages[long] : passages[long] + counts[long]].argmax()

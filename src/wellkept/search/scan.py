@@ -20,6 +20,11 @@ WORDS = 32  # of a longer query, the rarest are used
 DAY = 86_400 * 10**6
 
 
+def distinct(rows: Rows) -> Rows:
+    """Without the counts, `np.unique` imports `numpy.ma`, which takes longer than a search."""
+    return np.unique(rows, return_counts=True)[0]
+
+
 class Scan:
     """What is cheap to know about every passage and item in the scope."""
 
@@ -31,7 +36,7 @@ class Scan:
         exact, *found = corpus.holders([query.fingerprint, *query.identifiers, *query.terms])
         named, holders = found[: len(query.identifiers)], found[len(query.identifiers) :]
         self.exact: Rows = corpus.passages["item"][exact]
-        self.identified = [np.unique(corpus.passages["item"][rows]) for rows in named if len(rows)]
+        self.identified = [distinct(corpus.passages["item"][rows]) for rows in named if len(rows)]
 
         size, held = corpus.census(query.terms, holders)
         counts = np.array(held)

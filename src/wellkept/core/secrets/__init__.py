@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from wellkept.core.secrets import credentials
 from wellkept.errors import SecretRefused
 
 MASK = "[secret]"
@@ -12,6 +11,8 @@ JSON_COLUMNS = ("tags", "metadata")
 
 def refuse(row: Mapping[str, object]) -> None:
     """Raise if any column of a fact or log entry holds a credential."""
+    from wellkept.core.secrets import credentials
+
     for column, text in _readings(row):
         for found in credentials.find(text):
             raise SecretRefused(
@@ -22,6 +23,8 @@ def refuse(row: Mapping[str, object]) -> None:
 
 def redact(text: str) -> str:
     """The text without its credentials."""
+    from wellkept.core.secrets import credentials
+
     pieces, done = [], 0
     for start, end, _ in sorted(credentials.find(text)):
         if start >= done:

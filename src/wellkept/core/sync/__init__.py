@@ -1,77 +1,36 @@
-"""Keeps a Markdown folder and a scope in step.
-
-`matching` finds which line is which, `plan` decides what to do, and `outcome` does it. The store's
-write lock is what keeps syncs and erasures apart: files are replaced only while it is held.
-"""
+"""Keeps a Markdown folder and a scope in step."""
 
 import os
-import time
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wellkept.core import checks
-from wellkept.core.facts import Facts
-from wellkept.core.indexing import Prepared
-from wellkept.core.log import Log
 from wellkept.core.sync import ledger
-from wellkept.core.sync.cleaning import ATTEMPTS, Cleaning
-from wellkept.core.sync.ledger import Ledger
-from wellkept.core.sync.outcome import Outcome
-from wellkept.core.sync.plan import Plan
-from wellkept.core.sync.reports import SyncChange, Synced, SyncNotice
-from wellkept.core.versions import Draft
-from wellkept.errors import Conflict, InvalidInput, NotFound, StoreUnavailable
-from wellkept.formats.markdown.folder import Disturbed, Folder
-from wellkept.formats.markdown.page import Note
-from wellkept.storage import Transaction
-from wellkept.storage.store import Row
+from wellkept.core.sync.cleaning import Cleaning
+from wellkept.core.sync.reports import Synced
+from wellkept.errors import InvalidInput, NotFound
 
-__all__ = ["SyncChange", "SyncNotice", "Synced", "Syncing"]
+if TYPE_CHECKING:
+    from wellkept.core.sync.workspace import Workspace
 
 FolderPath = str | os.PathLike[str]
-POLL_SECONDS = 0.5
 
 
-class Syncing(Facts, Log, Cleaning):
+class Syncing(Cleaning):
     def sync(self, folder: FolderPath, *, dry_run: bool = False) -> Synced:
         """Bring a folder's `MEMORY.md` and daily logs into step with this scope, both ways.
 
         The folder stays linked, so that what is forgotten leaves its files too.
         """
-        files = Folder(_resolve(folder))
-        if checks.flag(dry_run, "dry_run"):
-            return Outcome(self._look(files)).report(dry_run=True)
-        self._warn_if_encrypted(files)
-        return self._sync(files)
+        return self._workspace(folder).sync(dry_run=checks.flag(dry_run, "dry_run"))
 
     def watch(self, folder: FolderPath) -> Iterator[Synced]:
         """Sync now, and again whenever either side has changed, for as long as you iterate.
 
         After the first sync, trouble that may pass is reported in `skipped` instead of raised.
         """
-        files = Folder(_resolve(folder))
-        self._warn_if_encrypted(files)
-        yield (last := self._sync(files))
-        synced: object = None
-        previous: object = None
-        while True:
-            time.sleep(POLL_SECONDS)
-            # An editor may save in several steps, so the files must first have come to rest.
-            settled, previous = previous, files.fingerprint()
-            if settled != previous:
-                continue
-            try:
-                with self._read() as tx:
-                    state = (settled, tx.scope, tx.revision)
-                if state == synced:
-                    continue
-                report, synced = self._sync(files), state
-            except (InvalidInput, NotFound, StoreUnavailable, OSError) as error:
-                report = Synced(skipped=(SyncNotice(".", None, str(error)),))
-            if report.changed or report.conflicts or set(report.skipped) - set(last.skipped):
-                yield report
-            last = report
+        yield from self._workspace(folder).watch()
 
     def unlink(self, folder: FolderPath) -> None:
         """Stop keeping a folder in step. Its files stay as they are, whatever is forgotten."""
@@ -81,69 +40,10 @@ class Syncing(Facts, Log, Cleaning):
                 raise NotFound(f"{root} is not linked to this scope.")
             tx.run("DELETE FROM synced_folders WHERE scope = :scope AND id = :id", id=linked["id"])
 
-    def _sync(self, files: Folder) -> Synced:
-        index = self._engine.index
-        embedded: dict[tuple[str | None, str], Prepared] = {}
-        failure = Disturbed(f"{files.root} keeps changing. Try again when it is at rest.")
-        for _ in range(ATTEMPTS):
-            plan = self._look(files)
-            if plan.store.folder == ledger.NOWHERE:
-                # On its own first: no line may be written in a folder that `forget` cannot find.
-                files.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with self._write() as tx:
-                    ledger.add_folder(tx, files.root)
-            elif (outcome := Outcome(plan)).is_nothing():
-                return outcome.report(dry_run=False)
-            rows = {_indexed(draft): draft.row for draft in plan.incoming.values()}
-            rows = {key: row for key, row in rows.items() if key not in embedded}
-            embedded.update(zip(rows, index.prepare(list(rows.values())), strict=True))
-            try:
-                with self._write() as tx:
-                    # Embedding takes a while, and either side may have moved on since.
-                    plan = self._plan(tx, files)
-                    wanted = {entry: _indexed(draft) for entry, draft in plan.incoming.items()}
-                    if plan.store.folder == ledger.NOWHERE or {*wanted.values()} - embedded.keys():
-                        continue
-                    prepared = {entry: embedded[key] for entry, key in wanted.items()}
-                    outcome = Outcome(plan)
-                    outcome.apply(tx, files, index, prepared, self._now())
-                return outcome.report(dry_run=False)
-            except Disturbed as error:
-                failure = error
-        raise failure
+    def _workspace(self, folder: FolderPath) -> "Workspace":
+        from wellkept.core.sync.workspace import Workspace
 
-    def _look(self, files: Folder) -> Plan:
-        with self._read() as tx:
-            return self._plan(tx, files)
-
-    def _plan(self, tx: Transaction, files: Folder) -> Plan:
-        linked = ledger.find_folder(tx, files.root)
-        if linked and linked["erasing"]:
-            raise Conflict("This scope is being erased. If that was interrupted, erase it again.")
-        if linked and not files.root.is_dir():
-            raise NotFound(
-                f"{files.root} is missing, and nothing was changed. "
-                "If it is gone for good, create it again or unlink it."
-            )
-        store = Ledger(tx, linked["id"] if linked else ledger.NOWHERE, self._engine.clock)
-        return Plan(files.read({link.file for link in store.links}), store, self._draft_of)
-
-    def _draft_of(self, note: Note, old: Row | None) -> Draft:
-        # A password may be known only by the label or heading in front of it.
-        self._refuse_secrets({"text": checks.text(note.words), "section": note.section}, False)
-        if note.at:
-            about = {"section": note.section} if note.section else None
-            return Draft(self._entry(note.text, at=note.at, source="markdown", metadata=about))
-        draft = self._draft(note.text, key=note.label, section=note.section, source="markdown")
-        if old is None:
-            return draft
-        kept = {column: old[column] for column in ("tags", "importance", "metadata")}
-        return Draft(draft.row | kept, old["id"])
-
-    def _warn_if_encrypted(self, files: Folder) -> None:
-        if self._engine.store.encrypted:
-            message = f"The store is encrypted, but the Markdown in {files.root} is plain text."
-            warnings.warn(message, stacklevel=3)
+        return Workspace(self._engine, self._scope, _resolve(folder))
 
 
 def _resolve(folder: FolderPath) -> Path:
@@ -152,7 +52,3 @@ def _resolve(folder: FolderPath) -> Path:
     if root.exists() and not root.is_dir():
         raise InvalidInput(f"{root} is a file. Give the folder that holds MEMORY.md.")
     return root
-
-
-def _indexed(draft: Draft) -> tuple[str | None, str]:
-    return draft.row.get("key"), draft.row["text"]

@@ -11,8 +11,8 @@ from typing import IO, Any
 from wellkept.core import checks
 from wellkept.core.engine import Engine, Scoped
 from wellkept.core.indexing import Progress
-from wellkept.core.transfer import exporting, importing
-from wellkept.core.transfer.arrivals import Imported, Intake
+from wellkept.core.transfer import exporting
+from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.safekeeping import Safekeeping
 from wellkept.errors import InvalidInput
 from wellkept.formats import native
@@ -109,6 +109,9 @@ def _import(
     allow_secrets: bool,
     progress: Progress | None,
 ) -> Imported:
+    from wellkept.core.transfer import importing
+    from wellkept.core.transfer.arrivals import Intake
+
     if thread is None:
         thread = Path(file).stem if isinstance(file, str | os.PathLike) else "imported"
     with _reader(file, engine.store.location) as text:

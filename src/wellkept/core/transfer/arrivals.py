@@ -10,6 +10,7 @@ from wellkept.core.engine import Engine
 from wellkept.core.indexing import Prepared
 from wellkept.core.threads import messages
 from wellkept.core.transfer.export_rows import LARGEST_ID, ExportRows, Order, type_of
+from wellkept.core.transfer.reports import Skipped
 from wellkept.errors import InvalidInput, SecretRefused
 from wellkept.formats import foreign, json_files, native
 from wellkept.formats.foreign import at_position
@@ -18,29 +19,6 @@ from wellkept.records import Scope
 from wellkept.storage.store import Row
 
 NOBODY = Scope("default")
-
-
-@dataclass(frozen=True, slots=True)
-class Skipped:
-    """A record that an import left out. The reason never quotes it."""
-
-    position: str
-    reason: str
-
-
-@dataclass(frozen=True, slots=True)
-class Imported:
-    """What an import did. `added` and `present` count facts, log entries, messages and documents.
-
-    `renumbered` says that the store had used an export's ids before, so those added have new ones.
-    """
-
-    format: str
-    added: int
-    present: int
-    skipped: tuple[Skipped, ...]
-    scopes: tuple[Scope, ...]
-    renumbered: bool
 
 
 @dataclass(frozen=True, slots=True)

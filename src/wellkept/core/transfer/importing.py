@@ -12,8 +12,9 @@ from typing import IO
 from wellkept.core import versions
 from wellkept.core.engine import Engine
 from wellkept.core.indexing import Progress
-from wellkept.core.transfer.arrivals import Arrival, Imported, Intake
+from wellkept.core.transfer.arrivals import Arrival, Intake
 from wellkept.core.transfer.embedding import Embedding
+from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.restoring import Restoring
 from wellkept.errors import Conflict
 from wellkept.formats import native

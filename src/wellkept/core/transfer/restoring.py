@@ -12,8 +12,9 @@ from dataclasses import replace
 from wellkept.core import versions
 from wellkept.core.indexing import Index
 from wellkept.core.threads import blocks, messages, recalled
-from wellkept.core.transfer.arrivals import Arrival, Intake, Skipped
+from wellkept.core.transfer.arrivals import Arrival, Intake
 from wellkept.core.transfer.export_rows import ID_FIELDS
+from wellkept.core.transfer.reports import Skipped
 from wellkept.errors import Conflict
 from wellkept.formats import native
 from wellkept.formats.foreign import at_position

@@ -6,9 +6,7 @@ from datetime import timedelta
 from operator import itemgetter
 
 from wellkept.core import checks
-from wellkept.core.upkeep import claims, pairs
 from wellkept.core.upkeep.contradictions import Contradiction, Contradictions
-from wellkept.core.upkeep.pairs import Pair
 from wellkept.records import Fact
 from wellkept.storage import items
 from wellkept.storage.store import Row
@@ -65,14 +63,16 @@ class Reviewing(Contradictions):
             listed = items.fetch(tx, list(set(stale).union(*conflicts, *duplicates)), now)
         facts = {fact.id: fact for fact in listed if isinstance(fact, Fact) and not fact.until}
 
-        def whole(found: list[Pair]) -> list[tuple[Fact, Fact]]:
+        def whole(found: list[tuple[int, int]]) -> list[tuple[Fact, Fact]]:
             return [(facts[a], facts[b]) for a, b in found if a in facts and b in facts]
 
         stale_facts = [facts[id] for id in stale if id in facts]
         return Review(stale_facts, whole(conflicts), whole(duplicates), contradicted)
 
-    def _pairs(self, current: list[Row], confirmations: list[Row]) -> list[list[Pair]]:
+    def _pairs(self, current: list[Row], confirmations: list[Row]) -> list[list[tuple[int, int]]]:
         """The ids of the conflicts and of the duplicates that nobody has yet chosen to keep."""
+        from wellkept.core.upkeep import claims, pairs
+
         indexed, vectors = self._engine.index.vectors(self._scope)
         place = {id: position for position, id in enumerate(indexed)}
         rows = [row for row in current if row["id"] in place]
