@@ -50,19 +50,26 @@ _PRIVATE_KEY = re.compile(
     r".*?(?:END [A-Z0-9 ]{0,30}PRIVATE KEY|\Z)",
     re.DOTALL,
 )
-_LOGIN = re.compile(r"(?:://|curl (?:-u|--user) )[^\s/:@]{0,200}+:(?!\d{1,5}[?#,\"'])")
-_URL_PASSWORD = re.compile(r"[^\s/]{1,300}(?=@[\w\[/])")
-_CURL_PASSWORD = re.compile(r"\S{1,300}")
+_URL_LOGIN = re.compile(
+    r"://[^\s/:@]{0,200}+:(?!\d{1,5}[?#,\"'])(?P<password>[^\s/]{1,300})(?=@[\w\[/])"
+)
+_COMMAND_LOGIN = re.compile(
+    r"""\b(?: curl [ ][^\n|;&]{0,200}? (?<=[ ])(?:-u|--user)[ ][^\s/:]{0,200}+:
+        | (?:mysql(?:dump|admin)?|mariadb) [ ][^\n|;&]{0,200}? (?<=[ ])-p(?!\d+:\d)
+        | (?:sshpass|docker[ ]login) [ ][^\n|;&]{0,200}? (?<=[ ])-p[ ]?
+        | redis-cli [ ][^\n|;&]{0,200}? (?<=[ ])-a[ ]
+    ) ["']? (?P<password>[^\s"'`]{3,300})""",
+    re.VERBOSE,
+)
 
 
 def find(text: str) -> Iterator[Credential]:
     """Every credential in a text, in no particular order. Two may overlap."""
     for match in _PRIVATE_KEY.finditer(text):
         yield Credential(*match.span(), "a private key")
-    for login in _LOGIN.finditer(text):
-        rest = _URL_PASSWORD if login[0].startswith(":") else _CURL_PASSWORD
-        if (password := rest.match(text, login.end())) and not STAND_IN.fullmatch(password[0]):
-            yield Credential(*password.span(), "a login with its password")
+    for login in (*_URL_LOGIN.finditer(text), *_COMMAND_LOGIN.finditer(text)):
+        if not STAND_IN.fullmatch(login["password"]):
+            yield Credential(*login.span("password"), "a login with its password")
     yield from labelled.find(text)
     if _LONG_WORD.search(text):
         for match in _formats().finditer(text):

@@ -14,24 +14,36 @@ class Credential(NamedTuple):
     kind: str
 
 
+_TRANSLATIONS = (
+    "passwort|kennwort|wachtwoord|mot[ ]de[ ]passe|contraseña|senha|пароль|密码|パスワード|비밀번호"
+)
+# Each label holds one of these. Most texts hold none, which is far quicker to tell.
+_STEM = re.compile(f"pass|pw|key|token|secret|cred|bearer|basic|login|identified|{_TRANSLATIONS}")
 _LABEL = re.compile(
-    r"""(?:
-        (?P<password> (?<!\d) pass(?:[ ]?word|[ ]?phrase|code|wd) )
+    rf"""(?:
+        (?P<password> (?<!\d) pass(?:[ ]?word|[ ]?phrase|code|wd) | (?-i:_PASS)(?==) )
         # These name a password too, but what follows them cannot be told from prose by its words.
-      | (?P<hint> passwords | (?<![a-z])pwd? | (?<=_)pass | passwort | kennwort | wachtwoord
-          | mot[ ]de[ ]passe | contraseña | senha | пароль | 密码 | パスワード | 비밀번호 )
+      | (?P<hint> passwords | (?:reset|forgot|change)[ ]password | (?<![a-z])pwd?
+          | {_TRANSLATIONS} | identified[ ]by(?=[ ]')
+          # Not the pass of a test, a ski lift or nginx.
+          | (?: _ | \b(?:wi-?fi|db|root|admin)[ ] ) pass (?=[*"]{{0,2}}[ ]?[:=]|[ ]is[ ])
+          | (?: ^ | [*"] | [,;/|-][ ] ) pass (?=[*"]{{0,2}}[ ]?[:=]) (?!\W{{1,5}}\d{{1,5}}\b)
+          | \b(?:user(?:name)?|login):?[ ]\S{{1,60}}+[ ]pass
+          | \b(?:login|creds|credentials)[*:]{{1,3}}[ ]\S{{1,60}}+[ ]/(?=[ ](?!pass)) )
       | token | secret | credentials? | bearer | authorization:[ ]basic
       | (?:api|access|secret|private|account|auth|encryption|signing|master|license)[ _-]?key
-      | (?<=_)key(?==)
+      | (?P<harmless> (?:cache|idempotency|partition|primary|public|sort)[ _-]?key )
+      | (?<=_)key(?==) | (?P<key> (?: (?<=[ ])key | (?-i:(?<=_)KEY) ) (?=\W?\W?:|[ ]is[ ]) )
     )(?![a-z0-9_])""",
-    re.IGNORECASE | re.VERBOSE,
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
 _VALUE = re.compile(
     r"""
     [*_`"'\]]{0,3}
     (?P<link>
         [ \t]{0,20} (?: :=|=>|->|[:=：|→—–是为は] | -(?=[ ]) )
-      | (?:[ ](?:is|was|ist|lautet|est|es|é)|['’]s|(?:[ ]has[ ]been)?[ ](?:changed|set|reset)[ ]to)
+      | (?: [ ](?:is|was|will[ ]be|ist|lautet|est|es|é) | ['’]s
+          | (?:[ ]has[ ]been)?[ ](?:changed|set|reset)[ ]to )
         (?:[ ](?:now|still|just|set[ ]to))? (?=[\s:]) :?
       | (?P<loose> [ ]to(?=[ ]) | (?=[ ]) )
     )
@@ -48,16 +60,26 @@ _ABOUT = re.compile(
 
 # What stands in for a credential, or says where it is kept.
 STAND_IN = re.compile(
-    r"""[<\[{(].* | \$[{(].* | \$[A-Z_]+ | %\w+% | %s | (?i:your|my)[_-][A-Za-z_-]+  # placeholders
+    r"""[<\[{(][^!@\#%^&*]* | \$[{(].* | %\w+% | %s | (?i:your|my)[_-][A-Za-z_-]+  # placeholders
+    | (?i:!?(?:pass(?:word|wd)?|secret|token|vault))
     | [*x•.…_\#-]+ | .*(?:\.\.\.|…|\*\*\*|xxxx).*  # masked
-    | [A-Z]+(?:_[A-Z0-9]+)+ | [a-z_]+_password | [a-z_]+(?:\.[A-Za-z_]+)+  # variables
-    | [\w.]+[(\[].* | [a-z-]+= | (?i:sha-?\d+|argon2\w*)  # other code
-    | \w+://.* | [~.]{0,2}/[\w./-]+ | \.env\S* | (?i:1password|lastpass|keepass\w*)  # places
-    | [\w.+-]+@[a-z-]+\.[a-z.]+ | \d{4}-\d\d-\d\d | \d{1,3}\+?(?:-[a-z]+)*  # logins, dates, sizes
+    | \$[A-Z_]+ | \$[a-z]+_[a-z_]+ | [A-Z]+(?:_[A-Z0-9]+)+ | [a-z_]+(?:\.[A-Za-z_]+)+  # variables
+    | [a-z_]+(?:_pass|[_P]p?assword) | password[A-Z_][A-Za-z]+ | SecretStr
+    | [A-Za-z_.]{3,}[(\[].* | [a-z-]+=  # other code
+    # algorithms
+    | (?i:(?:sha|aes|argon|pbkdf|oauth|base|secp)-?\d+(?:id|url|k1)?|[bs]crypt)(?:-[a-z]+)*
+    | \w+://.* | [~.]{0,2}/[\w./-]+ | \.env\S*  # places
+    | (?i:1password|keepass\w*|(?:last|nord|proton)pass|dashlane|doppler|macos|icloud)
+    | [\w.+-]+@[a-z-]+\.[a-z.]+ | \d{1,3}\+?(?:-[a-z]+)*  # logins and sizes
+    | \d{4}-\d\d-\d\d(?:T[\d:]+Z?)? | \d\d?/\d\d?/\d{2,4} | v?\d+(?:\.\d+)+  # dates and versions
     """,
     re.VERBOSE,
 )
-_NOT_A_WORD = re.compile(r"[\d!@#$%^&*+=?~]|[a-z][A-Z]")
+_NOT_A_WORD = re.compile(r"[\d!@#$%^&*+=?~]")
+_MIXED_CASE = re.compile(r"[a-z][A-Z]")
+_TICKET = re.compile(r"[A-Z]{2,10}[-#]\d{1,6}")
+_NAME_IN_CODE = re.compile(r"[A-Za-z][a-z]{2,}(?:[A-Z][a-z]{2,})+\d{0,4}")
+_FINGERPRINT = re.compile(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})")
 _REST = re.compile(r"[\w+/=-]+", re.ASCII)
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{8,}")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{40,}=*")
@@ -70,13 +92,15 @@ _PROSE = re.compile(
     |secure|insecure|wrong|right|incorrect|invalid|valid|empty|blank|unknown|optional|mandatory
     |necessary|important|private|sensitive|unique|random|temporary|hidden|forgotten|lost|kept|known
     |set|unset|reset|sent|done|due|gone|here|there|ask|see|use|uses|check|must|should|none|null|true
-    |false|yes|str|string|text|todo|tbd|n/a|notes?|value|description|url|username|characters|vault
-    |bitwarden|keychain|manager|correct(?!\s\w))\b""",
+    |false|yes|str|string|text|todo|tbd|n/a|notes?|value|description|url|username|email|characters
+    |vault|bitwarden|keychain|manager|sso|stale|broken|stolen|written|varchar|correct(?!\s\w))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 
 
 def find(text: str) -> Iterator[Credential]:
+    if not _STEM.search(text.lower()):
+        return
     done = 0
     while label := _LABEL.search(text, done):
         done = label.end()
@@ -94,15 +118,18 @@ def _judge(label: re.Match[str], stated: re.Match[str]) -> Credential | None:
     start = stated.start("quoted" if stated["quoted"] else "bare")
     value = stated["quoted"] or stated["bare"].rstrip(".,;:)'").removesuffix("**")
     word = value.rstrip("!?")
-    if len(word) < 4 or STAND_IN.fullmatch(word):
+    if len(word) < 4 or label["harmless"] or STAND_IN.fullmatch(word):
         return None
     if not (label["password"] or label["hint"]):
         token = Credential(start, start + len(value), "an API key or token")
-        return token if _is_random(word) else None
+        return token if _is_token(label, word) else None
 
     linked = stated["loose"] is None
     if " " not in word and _NOT_A_WORD.search(word):
-        secret = linked or len(word) >= 6
+        secret = linked or (len(word) >= 6 and not _TICKET.fullmatch(word))
+    elif " " not in word and _MIXED_CASE.search(word):
+        odd = len(word) >= 6 and not _NAME_IN_CODE.fullmatch(word)
+        secret = odd or (linked and bool(label["password"]))
     elif not label["password"]:
         secret = False
     elif stated["quoted"] or stated["link"] == "=":
@@ -113,8 +140,14 @@ def _judge(label: re.Match[str], stated: re.Match[str]) -> Credential | None:
     return Credential(start, start + len(value), "a password") if secret else None
 
 
-def _is_random(word: str) -> bool:
+def _is_token(label: re.Match[str], word: str) -> bool:
     """Whether it holds a long run of characters, or one that mixes letters and digits."""
+    if _FINGERPRINT.fullmatch(word) and label[0].lower().startswith(("key", "signing")):
+        return False  # GPG's, which is public
+    if _NAME_IN_CODE.fullmatch(word) and not label[0].isupper():
+        return False  # in an environment variable, it would be the value itself
+    if label["key"]:  # any key at all, so only what could be nothing else
+        return len(word) >= 24 and word.isalnum() and len(re.findall(r"\d+", word)) >= 3
     if _BASE64.fullmatch(word) and len(re.findall("[a-z][A-Z]", word)) >= 4:
         return True  # its slashes may cut it into short runs, as in an AWS secret key
     runs = _UNBROKEN.findall(word) if len(word) >= 10 and " " not in word else []
