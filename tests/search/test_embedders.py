@@ -189,3 +189,13 @@ def test_writes_during_a_reindex_are_kept(open_memory, target):
     memory.reindex()
     for word in ("kayak", "Braga"):
         assert memory.user("u").recall(word)[0].signals["keywords"] > 0
+
+
+def test_context_embeds_its_query_at_most_once(open_memory, path):
+    calls = []
+    user = filled(open_memory(path, embedder=Hashing(32, before=lambda: calls.append(1))))
+    calls.clear()
+    assert user.context("oboe", kinds=["fact"]).omitted == 0
+    assert not calls
+    assert user.context("oboe", budget=90).omitted > 0
+    assert len(calls) == 1

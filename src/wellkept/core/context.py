@@ -1,6 +1,7 @@
 """Chooses what goes into the prompt, within a budget."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from wellkept import limits
 from wellkept.core import checks, prompt
@@ -35,6 +36,7 @@ class Contexts(Recall):
         shown = frozenset(checks.item_id(id) for id in checks.several(exclude, "exclude"))
         query = checks.string("" if query is None else query, "query", limits.QUERY_CHARS).strip()
         most = budget // SHORTEST_LINE + 1
+        asked = cache(lambda: self._ask(query))  # embedded once, and only if it comes to a search
 
         facts: list[Fact] = []
         total = 0
@@ -43,7 +45,7 @@ class Contexts(Recall):
         others = tuple(kind for kind in wanted if relevant_only or kind != "fact")
         matches = []
         if query and others:
-            found = self._search(query, MATCHES, Filter(others, exclude=shown))
+            found = self._rank(asked(), MATCHES, Filter(others, exclude=shown))
             matches = [each for each in found if each.relevant]
 
         block = _Block(self._engine, budget, total + len(matches))
@@ -52,7 +54,7 @@ class Contexts(Recall):
         else:
             if query:
                 only = Filter(("fact",), exclude=shown)
-                matches += self._search(query, min(most // 4 + 1, limits.K), only)
+                matches += self._rank(asked(), min(most // 4 + 1, limits.K), only)
                 matches.sort(key=lambda each: (not each.relevant, -each.hit.score))
             pinned = [fact for fact in facts if fact.pinned]
             block.take([*pinned, *(each.hit.item for each in matches), *facts])

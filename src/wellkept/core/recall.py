@@ -14,7 +14,7 @@ from wellkept.core.engine import Scoped
 from wellkept.core.filters import Labels, Where
 from wellkept.errors import InvalidInput
 from wellkept.records import Fact, Hit, Item, Kind, Message
-from wellkept.search.query import read_query
+from wellkept.search.query import Query, read_query
 from wellkept.search.ranker import Ranked, rank, resembling
 from wellkept.storage import Transaction, items, passages, threads
 from wellkept.storage.corpus import KINDS, NEVER, Corpus
@@ -146,10 +146,15 @@ class Recall(Scoped):
 
     def _search(self, query: str, k: int, only: Filter) -> list[Found]:
         """Rank without counting the results as referenced."""
-        query = checks.text(query, "query", limits.QUERY_CHARS)
-        index, now = self._engine.index, self._now()
+        return self._rank(self._ask(query), k, only)
+
+    def _ask(self, query: str) -> Query:
+        query, index = checks.text(query, "query", limits.QUERY_CHARS), self._engine.index
         with index.corpora.preloading(self._scope, index.embedder.name):
-            asked = read_query(query, index.embedder, self._engine.clock.local(now))
+            return read_query(query, index.embedder, self._engine.clock.local(self._now()))
+
+    def _rank(self, asked: Query, k: int, only: Filter) -> list[Found]:
+        index, now = self._engine.index, self._now()
 
         def probe(tx: Transaction) -> Probe:
             terms = [asked.fingerprint, *asked.identifiers, *asked.terms]
