@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from wellkept import limits
+
 
 def test_a_fact_from_start_to_end(cli):
     cli("remember", "Lives in Lisbon", "--key", "home", "--at", "2020-01-01")
@@ -68,6 +70,19 @@ def test_recall_imports_only_what_it_needs(cli):
         "wellkept.formats.foreign",
         "wellkept.formats.markdown.reading",
     }
+
+
+def test_text_from_standard_input(cli):
+    fact = json.loads(cli("remember", "-", "--json", input="\ufeffCrème\r\nbrûlée\r\n").stdout)
+    assert fact["text"] == "Crème\nbrûlée"
+    assert "Owns a canoe" in cli("edit", fact["id"], "-", input="Owns a canoe\n").stdout
+    assert "Paddled" in cli("log", "-", input="Paddled").stdout
+    assert "empty" in cli("remember", "-", code=2).stderr
+    assert "limit" in cli("log", "-", input="x" * limits.TEXT_CHARS + "\nx", code=2).stderr
+
+
+def test_a_mistyped_command_gets_a_suggestion(cli):
+    assert "Did you mean 'recall'?" in cli("recal", "boat", code=2).stderr
 
 
 def test_stored_text_stays_text_in_the_terminal(cli):

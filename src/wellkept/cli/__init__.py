@@ -38,6 +38,11 @@ class Commands(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         return _load(cmd_name) if cmd_name in _modules() else None
 
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] not in _modules():  # Typer suggests a name from among `commands`
+            self.commands = {name: _load(name) for name in _modules()}
+        return super().resolve_command(ctx, args)
+
 
 def _modules() -> dict[str, str]:
     """A module whose name Python has taken, like `import`, ends in an underscore."""

@@ -1,11 +1,13 @@
 """Options that several commands take."""
 
+import io
 import json
+import sys
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from wellkept import InvalidInput
+from wellkept import InvalidInput, limits
 
 TIME = "2026-03-01 or 2026-03-01T09:30"
 
@@ -29,6 +31,20 @@ Until = Annotated[str | None, Option(help="Up to and including this time.")]
 AllowSecrets = Annotated[
     bool, Option("--allow-secrets", help="Store text even if it looks like a credential.")
 ]
+
+
+def read_text(given: str) -> str:
+    """The text, or for `-` what is piped in."""
+    if given != "-":
+        return given
+    piped = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")
+    try:
+        text = piped.read(limits.TEXT_CHARS + 2).removesuffix("\n")
+    except UnicodeDecodeError:
+        raise InvalidInput("Standard input is not UTF-8 text.") from None
+    if len(text) > limits.TEXT_CHARS:
+        raise InvalidInput(f"Standard input is over the limit of {limits.TEXT_CHARS:,} characters.")
+    return text
 
 
 def parse_json(written: str | None, option: str) -> Any:

@@ -12,7 +12,7 @@ from wellkept.cli.session import Session, command
 def app(
     session: Session,
     id: opt.Id,
-    text: Annotated[str | None, Argument(help="The corrected text.")] = None,
+    text: Annotated[str | None, Argument(help="The new text, or - for standard input.")] = None,
     key: opt.Key = None,
     section: opt.Section = None,
     tags: opt.Tags = None,
@@ -30,7 +30,7 @@ def app(
     """
     names = {"key": key, "section": section, "source": source}
     changes: dict[str, Any] = {
-        "text": text,
+        "text": text and opt.read_text(text),
         "tags": tags and [tag for tag in tags if tag],
         "importance": importance,
         "pinned": pinned,

@@ -11,7 +11,7 @@ from wellkept.cli.session import Session, command
 @command("Remember")
 def app(
     session: Session,
-    text: Annotated[str | None, Argument(help="What happened.")] = None,
+    text: Annotated[str | None, Argument(help="What happened, or - for standard input.")] = None,
     tags: opt.Tags = None,
     at: opt.At = None,
     source: opt.Source = None,
@@ -29,7 +29,7 @@ def app(
                 "--since, --until and --limit are for reading. To date it, use --at."
             )
         entry = session.user.log(
-            text,
+            opt.read_text(text),
             at=at,
             tags=tags or (),
             source=source,

@@ -10,7 +10,7 @@ from wellkept.cli.session import Session, command
 @command("Remember")
 def app(
     session: Session,
-    text: Annotated[str, Argument(help="The fact, in a sentence.")],
+    text: Annotated[str, Argument(help="The fact, in a sentence, or - for standard input.")],
     key: opt.Key = None,
     section: opt.Section = None,
     tags: opt.Tags = None,
@@ -25,7 +25,7 @@ def app(
 ) -> None:
     """Keep a fact."""
     fact = session.user.remember(
-        text,
+        opt.read_text(text),
         key=key,
         section=section,
         tags=tags or (),
