@@ -23,6 +23,7 @@ class Reply:
     text: str = ""
     calls: list = field(default_factory=list)
     stop: str | None = None
+    numbered: bool = True  # some servers stream every tool call under the index 0
 
 
 @dataclass
@@ -85,4 +86,10 @@ def _decisions(request):
         for text, topic in _facts(message):
             old = next((f["fact"] for f in saved if topic and f["text"].startswith(topic)), None)
             action = "replace" if old else "add"
-            yield {"action": action, "text": text, "fact": old, "sources": [message["message"]]}
+            decision = {
+                "action": action,
+                "text": text,
+                "fact": old,
+                "sources": [message["message"]],
+            }
+            yield decision | ({"pinned": True} if text.startswith("Allergic") else {})

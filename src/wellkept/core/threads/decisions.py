@@ -42,6 +42,7 @@ class Decision(BaseModel):
     fact: int | None = Field(None, description="The saved fact to replace, retire or skip.")
     text: str | None = Field(None, description="The fact to add, or the replacement.")
     reason: str | None = Field(None, description="Why, if the user said why.")
+    pinned: bool = Field(False, description="Always show it. Only for allergies and firm rules.")
 
 
 class Decisions(BaseModel):

@@ -170,6 +170,7 @@ class Promoting(Facts, Recall):
             raise InvalidInput("It holds a credential, or words that were masked.")
         return self._draft(
             text.strip(),
+            pinned=decision.pinned,
             at=at,
             source="promotion",
             metadata={"reason": secrets.redact(decision.reason)} if decision.reason else None,
