@@ -92,4 +92,8 @@ def check_openai(body):
         require(message.get("content") or waiting, f"{position}: content is empty")
         for call in message.get("tool_calls") or ():
             require(isinstance(call["function"]["arguments"], str), "arguments must be a string")
+            try:
+                json.loads(call["function"]["arguments"])
+            except ValueError:
+                raise Refused("arguments must be JSON") from None  # as llama.cpp and vLLM say
     require(not waiting, "the last tool calls have no response")

@@ -127,7 +127,10 @@ def _openai(request, reply):
         {
             "id": f"call_{uuid.uuid4().hex[:12]}",
             "type": "function",
-            "function": {"name": name, "arguments": json.dumps(given)},
+            "function": {
+                "name": name,
+                "arguments": given if isinstance(given, str) else json.dumps(given),
+            },
         }
         for name, given in reply.calls
     ]
@@ -144,7 +147,8 @@ def _openai(request, reply):
         function = call["function"]
         parts = [call | {"function": function | {"arguments": ""}}]
         parts += [{"function": {"arguments": half}} for half in _halves(function["arguments"])]
-        deltas += [{"tool_calls": [part | {"index": index}]} for part in parts]
+        place = {"index": index if reply.numbered else 0}
+        deltas += [{"tool_calls": [part | place]} for part in parts]
     chunks = [{"choices": [{"index": 0, "delta": d, "finish_reason": None}]} for d in deltas]
     chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]})
     if request.body.get("stream_options", {}).get("include_usage"):

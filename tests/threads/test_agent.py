@@ -39,6 +39,14 @@ def test_an_allergy_reaches_a_new_thread_weeks_later(person, model, standin, clo
     assert "Allergic to peanuts" in standin.sent()[-1].text
 
 
+def test_an_allergy_is_sent_when_the_facts_no_longer_fit(person, model, standin, clock):
+    Agent(person, model).say("By the way, I'm allergic to peanuts.")
+    clock.advance(weeks=3)
+    person.remember_many({"text": f"Had a good dinner at spot number {n}"} for n in range(100))
+    Agent(person, model).say("Find me a dinner spot")
+    assert all(text in standin.sent()[-1].text for text in ("left out", "Allergic to peanuts"))
+
+
 def test_a_move_and_then_forgetting_it(person, model, standin, stored_bytes):
     Agent(person, model).say("I live in Lisbon.")
     moved = Agent(person, model)
@@ -58,6 +66,14 @@ def test_a_move_and_then_forgetting_it(person, model, standin, stored_bytes):
     moved.say("And now?")
     assert not any("Porto" in request.text for request in standin.requests[asked + 1 :])
     assert not any(city in stored_bytes() for city in (b"Porto", b"Lisbon"))
+
+
+def test_a_corrected_fact_is_sent_again_though_reasoning_quoted_the_old(person, model, standin):
+    fact, agent = person.remember("Has a cat"), Agent(person, model)
+    agent.say("Hello")
+    person.update(fact.id, "Has a dog")
+    agent.say("And now?")
+    assert ("a cat" in standin.sent()[-1].text, "a dog" in standin.sent()[-1].text) == (False, True)
 
 
 def test_each_request_extends_the_one_before_reasoning_included(person, model, standin):
@@ -99,6 +115,20 @@ def test_the_tools_of_a_cut_off_reply_are_not_run(person, model, standin):
     standin.queue.append(Reply("So", [("remember", {"text": "Half"})], stop="max_tokens"))
     assert "warning" in [event.kind for event in Agent(person, model).stream("Hello")]
     assert person.facts() == []
+
+
+def test_a_call_with_broken_arguments_does_not_block_the_thread(keeper, standin):
+    standin.queue.append(Reply(calls=[("remember", '{"text": "Plays ob')]))
+    agent = Agent(keeper, "openai:local")
+    assert (agent.say("Hello"), agent.say("Still there?")) == ("Done.", "Understood.")
+    assert "Bad arguments" in standin.sent()[-1].text
+
+
+def test_parallel_calls_that_stream_under_one_index_stay_apart(keeper, standin):
+    calls = [("remember", {"text": text}) for text in ("Plays oboe", "Keeps bees")]
+    standin.queue.append(Reply(calls=calls, numbered=False))
+    Agent(keeper, "openai:local").say("Hello")
+    assert [fact.text for fact in keeper.facts()] == ["Plays oboe", "Keeps bees"]
 
 
 def test_a_model_that_cannot_write_json_is_asked_less_and_less(person, model, standin):

@@ -72,7 +72,8 @@ class OpenAIModel:
         options: dict[str, Any] = {"tools": tools} if tools else {}
         opening: list[Any] = [{"role": "system", "content": system}] if system else []
         text, finish, usage = "", None, Usage()
-        parts: dict[int, dict[str, str]] = defaultdict(lambda: defaultdict(str))
+        ids: dict[int, str] = {}  # the call that is arriving at each index
+        parts: dict[str, dict[str, str]] = defaultdict(lambda: defaultdict(str))
         with (
             explained(self.id),
             client.chat.completions.create(
@@ -91,16 +92,19 @@ class OpenAIModel:
                         text += piece
                         yield piece
                     for part in choice.delta.tool_calls or ():
-                        call = parts[part.index]
-                        call["id"] = part.id or call["id"] or f"call_{uuid.uuid4().hex[:12]}"
+                        name = part.function.name if part.function else None
+                        # Some servers give every call the same index, and some give none an id.
+                        if part.index not in ids or (part.id and name):
+                            ids[part.index] = part.id or f"call_{uuid.uuid4().hex[:12]}"
+                        call = parts[ids[part.index]]
+                        call["name"] = name or call["name"]
                         if part.function:
-                            call["name"] = part.function.name or call["name"]
                             call["arguments"] += part.function.arguments or ""
         if finish is None:
             raise ModelError(f"The reply from {self.id} broke off.")
         if finish in UNFINISHED:
             return Reply.cut_short(text, usage, finish)
-        calls = [(call["id"], call["name"], call["arguments"] or "{}") for call in parts.values()]
+        calls = [(id, call["name"], call["arguments"] or "{}") for id, call in parts.items()]
         tool_calls = [
             {"id": id, "type": "function", "function": {"name": name, "arguments": arguments}}
             for id, name, arguments in calls

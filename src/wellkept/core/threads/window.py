@@ -102,7 +102,7 @@ def _openai_entries(message: Message) -> list[dict[str, Any]]:
     role = "user" if message.role == "tool" else message.role
     entry: dict[str, Any] = {"role": role, "content": _openai_content(_said(message))}
     if calls := message.tool_calls or [_openai_call(call) for call in blocks.calls(message)]:
-        entry["tool_calls"] = calls
+        entry["tool_calls"] = [_replayable(call) for call in calls]
     return [*entries, entry] if entry["content"] or calls else entries
 
 
@@ -110,6 +110,18 @@ def _openai_call(call: blocks.Call) -> dict[str, Any]:
     arguments = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
     function = {"name": call.name, "arguments": arguments}
     return {"id": call.id, "type": "function", "function": function}
+
+
+def _replayable(call: dict[str, Any]) -> dict[str, Any]:
+    """Local servers refuse any request that repeats a call whose arguments are not JSON."""
+    match call:
+        case {"function": {"arguments": str(written)} as function}:
+            try:
+                json.loads(written)
+            except ValueError:
+                arguments = json.dumps(_as_object(written))
+                return call | {"function": {**function, "arguments": arguments}}
+    return call
 
 
 def _openai_content(parts: list[Block]) -> str | list[Block]:

@@ -155,7 +155,8 @@ class Windowing(Scoped):
         """Attach to the newest message the memories that the window does not already show."""
         question = tail.stored[-1]
         earlier = [message for turn in turns for message in turn if message.id != question.id]
-        shown = {id for message in earlier for id, _ in recalled.notes_in(message)}
+        given = (m for m in earlier if m.role != "assistant")  # its reasoning may never be sent
+        shown = {id for message in given for id, _ in recalled.notes_in(message)}
         day, *days_before = (
             f"Today is {m.at.astimezone(self._engine.clock.timezone):%A %Y-%m-%d}."
             for m in [question, *earlier]
