@@ -6,7 +6,9 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from wellkept import Fact, InvalidInput, NotFound, User
+from wellkept import Fact, InvalidInput, Item, NotFound, User
+
+GLIMPSE_CHARS = 120
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +22,7 @@ class ToolDefinition:
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
-    """`text` is for the model. `notice` is a line for the person, if the memory was changed."""
+    """`text` is for the model. `notice` tells the person what changed, and is not for storing."""
 
     text: str
     is_error: bool = False
@@ -164,13 +166,20 @@ class MemoryTools:
         return ToolResult(text, notice=f"Remembered: {fact.text}")
 
     def _forget(self, id: int) -> ToolResult:
-        # Ids only: this answer is stored in the thread, and must not bring the words back.
         forgotten = self._user.forget(id)
+        # Ids only for the model: its answer is stored in the thread, and must not bring words back.
         text = f"Erased {_ids(forgotten.ids)}."
         if forgotten.resembling:
             text += f" These stay, and resemble it: {_ids([h.id for h in forgotten.resembling])}."
-        return ToolResult(text, notice=text)
+        lines = [f"Erased {_glimpse(item)}" for item in forgotten.items if item.text]
+        lines += [f"This stays, and resembles it: {_glimpse(h.item)}" for h in forgotten.resembling]
+        return ToolResult(text, notice="\n".join(lines) or text)
 
 
 def _ids(ids: Sequence[int]) -> str:
     return ", ".join(f"#{id}" for id in ids)
+
+
+def _glimpse(item: Item) -> str:
+    words = " ".join(item.text.split())
+    return f"{item.kind} {item.id}: {words[:GLIMPSE_CHARS]}" + "…" * (len(words) > GLIMPSE_CHARS)

@@ -42,3 +42,14 @@ def test_a_bad_call_is_an_answer_and_stays_in_its_scope(open_memory, path, name,
 def test_recall_finds_documents(user):
     user.documents.put("keys.md", "The spare key is under the marzipan tin")
     assert "marzipan" in MemoryTools(user).call("recall", {"query": "spare key"}).text
+
+
+def test_the_person_is_told_in_words_what_went_and_what_stays(user):
+    fact = user.remember("Lives in Porto")
+    asked = user.thread("t").add("user", "Any good cafés\nin Porto?")
+    result = MemoryTools(user).call("forget", {"id": fact.id})
+    assert "Porto" not in result.text
+    assert result.notice.splitlines() == [
+        f"Erased fact {fact.id}: Lives in Porto",
+        f"This stays, and resembles it: message {asked.id}: Any good cafés in Porto?",
+    ]

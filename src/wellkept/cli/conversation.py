@@ -76,7 +76,10 @@ class Conversation:
                     continue
                 print("\n" * mid_line, end="", flush=True)
                 mid_line = False
-                (say if event.kind == "memory" else warn)(f"[{shorten(event.text)}]")
+                if event.kind == "memory":
+                    say("\n".join(f"[{shorten(each)}]" for each in event.text.splitlines()))
+                else:
+                    warn(f"[{shorten(event.text)}]")
         finally:
             print("\n" * mid_line, end="", flush=True)
 
