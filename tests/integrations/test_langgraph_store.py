@@ -88,6 +88,11 @@ def test_search_ranks_by_meaning_and_pages_through_everything_once(user):
     assert pages[2][0].score is None
 
 
+def test_one_field_may_be_named_without_a_list(user):
+    WellkeptStore(user, fields="note").put(("u",), "food", {"note": "Loves ramen", "stars": 5})
+    assert user.recall("ramen", kinds=["document"])[0].text == "note: Loves ramen"
+
+
 def test_ttl_is_in_minutes_and_a_read_starts_it_again(user, clock):
     store = WellkeptStore(user, ttl={"default_ttl": 10})
     for name in ("got", "searched", "peeked"):

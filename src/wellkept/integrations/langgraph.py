@@ -51,7 +51,7 @@ class WellkeptStore(BaseStore):
         ttl: TTLConfig | None = None,
     ) -> None:
         self._user = user
-        self._fields = fields
+        self._fields = [fields] if isinstance(fields, str) else fields
         self.ttl_config = ttl
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:

@@ -1,6 +1,6 @@
 """The tools that read. They reach every kind of memory, and answer a bounded page at a time.
 
-The `recall` of `wellkept.tools` would not do: it sees one scope, no documents and only one page.
+The `recall` of `wellkept.tools` would not do: it sees one scope and only one page.
 """
 
 import json
