@@ -1,9 +1,9 @@
 """How well review tells conflicts and duplicates from other pairs, and how long it takes at scale.
 
 Accuracy uses the real embedder on review_pairs.tsv, which is model-labelled. The rules were
-written against its `tune` rows; its `check` rows were written after the rules. With --data, it also
-counts the pairs listed among the observations of LoCoMo (Maharana et al., 2024), on which the rules
-were adjusted too.
+written against its `tune` rows; no rule was changed after its `check` rows were scored. With
+--data, it also counts the pairs listed among the observations of LoCoMo (Maharana et al., 2024), on
+which the rules were adjusted too.
 
 Scale uses a synthetic embedder, a sum of random word vectors, so that filling the store is quick.
 Review embeds nothing, so its time does not depend on that. The share of planted pairs found does.

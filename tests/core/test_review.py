@@ -71,11 +71,17 @@ def test_conflicts_and_duplicates_are_listed_and_compatible_facts_are_not(user):
         ("Prefers replies to be short", "Prefers short replies", 0, 1),
         ("Prefers to work in the morning", "Prefers working in the morning", 0, 1),
         ("Prefers sending updates to Slack", "Sends updates in Slack", 0, 1),
+        ("Use yarn to install dependencies", "Use bun to install dependencies", 1, 0),
+        ("Laptop is a ThinkPad", "Laptop is a MacBook Air", 1, 0),
+        ("Is dating Marta", "Broke up with Marta", 1, 0),
+        ("Broke up with Marta", "Is dating Marta", 0, 0),
+        ("Wants replies in English", "Wants replies in Spanish", 1, 0),
+        ("Has a gym membership", "Cancelled the gym membership", 1, 0),
         ("Name: Tom; Role: Designer", "Name: Ana; Role: Manager", 0, 0),
         ("Name: Tom; Role: Designer", "Name: Tom; Role: Manager", 1, 0),
     ],
 )
-def test_comparisons_and_table_rows(user, older, newer, conflicts, duplicates):
+def test_comparisons_changes_and_table_rows(user, older, newer, conflicts, duplicates):
     user.remember(older), user.remember(newer)
     review = user.review()
     assert (len(review.conflicts), len(review.duplicates)) == (conflicts, duplicates)

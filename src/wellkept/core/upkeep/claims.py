@@ -19,11 +19,16 @@ FILLER = frozenset(
     """a an the is are am was were be been being has have had do does did to of in on at for by with
     as and that this it its i me my he she they his her their we our user s m ve re now currently
     recently just always usually really very also still every each own owns use uses using like
-    likes love loves enjoy enjoys prefer prefers new got started go goes going""".split()
+    likes love loves enjoy enjoys prefer prefers new got started go goes going enabled""".split()
 )
 NEGATION = re.compile(
     r"\b(?:no longer|not|no|never|any ?more|cannot|can't stand|\w+n't|used to|gave up|given up"
-    r"|stop(?:ped|s)|quits?|sold|hates?|dislikes?|avoids?)\b"
+    r"|stop(?:ped|s)|quits?|sold|disabled|hates?|dislikes?|avoids?)\b"
+)
+# These say that something held before and has ended, though not always what.
+CHANGE = re.compile(
+    r"\b(?:left|cancell?ed|dropped|ended|broke up|graduated|promoted|postponed|rescheduled"
+    r"|replaced|rewrote|renamed|switched|migrated|changed|moved from|now|instead)\b"
 )
 # "Prefers tea over coffee" asserts the tea and rejects the coffee.
 REJECTION = re.compile(
@@ -70,8 +75,8 @@ _LEAD = re.compile(rf"\b(?:{'|'.join(f'({lead})' for lead in ATTRIBUTES.values()
 _VALUE_END = re.compile(r"[,;(]|\.(?:\s|$)| (?:and|but|with|since|for|in|as|at|to|last|because) ")
 # "The database is MySQL" or "Prefers dark mode", but not "Sam is allergic to cats".
 _CHOICE = re.compile(
-    r"\b(?:prefers?|preferred|default)\b|\b(?: is| are|\W{0,2}:) "
-    r"(?!(?:\w+ly )?\w+ing\b|\w+ (?:to|in|of|at|for|about) )"
+    r"\b(?:(?P<preference>prefers?|preferred|wants(?! to | an? )|uses?(?= \S+ (?:for|to) ))"
+    r"|default)\b|\b(?: is| are|\W{0,2}:) (?!(?:\w+ly )?\w+ing\b|\w+ (?:to|in|of|at|for|about) )"
 )
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _STEMMER, _STEMMER_LOCK = Stemmer.Stemmer("english"), Lock()
@@ -87,6 +92,7 @@ class Claim:
     names: Words  # the words that say who or what is meant
     rejected: Words
     negative: bool
+    change: bool
     choice: Words | None  # the subject, if the fact picks one option for it
     preference: bool
     subject: Words  # of the attributes
@@ -121,8 +127,9 @@ def read(key: str | None, text: str) -> Claim:
         names=names.difference(figures, rejected),
         rejected=frozenset(rejected),
         negative=bool(negations),
+        change=bool(CHANGE.search(plain[:OPENING_CHARS])),
         choice=frozenset(_content(opening[: choice.start()])) if choice else None,
-        preference=bool(choice and choice[0].startswith("prefer")),
+        preference=bool(choice and choice["preference"]),
         subject=frozenset(_content(opening[: leads[0].start()] if leads else "")),
         attributes=attributes,
     )

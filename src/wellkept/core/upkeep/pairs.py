@@ -21,6 +21,7 @@ PARAPHRASE = 0.84
 NEAR_COPY = 0.95
 SERIES = 4  # this many facts that differ only in a figure are a list of things, not a disagreement
 LOOK_BACK = 3
+OTHER_WORDS = 5  # with more that they do not share, a change in one may be about anything
 
 
 def find(
@@ -49,7 +50,8 @@ def find(
 
 def _judge(a: Claim, b: Claim, similarity: float) -> Verdict:
     if not a.attributes.keys() & b.attributes.keys():
-        return _by_wording(a, b, similarity)
+        verdict = _by_wording(a, b, similarity)
+        return verdict or ("conflict" if _overtaken(a, b, similarity) else None)
     same_subject = _nested(a.subject, b.subject) and bool(a.subject) == bool(b.subject)
     if not same_subject or similarity < SAME_FIELD:
         return None
@@ -67,7 +69,7 @@ def _by_wording(a: Claim, b: Claim, similarity: float) -> Verdict:
         return None
     if (a.rejected - b.rejected) & b.words or (b.rejected - a.rejected) & a.words:
         return "conflict"
-    if _rival_preferences(a, b):
+    if _rival_preferences(a, b) or _rival_names(a, b):
         return "conflict"
     # Sentences about the same people are all similar, so they must share their words as well.
     shared, differing = len(a.words & b.words), len(a.words ^ b.words)
@@ -102,6 +104,21 @@ def _rival_preferences(a: Claim, b: Claim) -> bool:
         return False
     rest = len(a.choice or ()) + 1
     return _one_word_apart(a, b) and a.sequence[rest:] == b.sequence[rest:]
+
+
+def _rival_names(a: Claim, b: Claim) -> bool:
+    """As in "Laptop is a ThinkPad" and "Laptop is a MacBook Air"."""
+    if not a.choice or a.choice != b.choice or a.negative or b.negative:
+        return False
+    one, other = a.words - a.choice, b.words - a.choice
+    return one <= a.names and other <= b.names and not _nested(one, other)
+
+
+def _overtaken(a: Claim, b: Claim, similarity: float) -> bool:
+    """The newer tells of a change to the older, as in "Is dating Jo" and "Broke up with Jo"."""
+    if a.change or not b.change or similarity < SAME_TOPIC:
+        return False
+    return bool(a.words & b.words) and len(a.words ^ b.words) <= OTHER_WORDS
 
 
 def _same_attribute(claims: Sequence[Claim]) -> Iterator[Pair]:
