@@ -146,6 +146,10 @@ def test_any_one_entry_can_be_removed_or_reworded():
         ("2026-02-10", "2026-02-10 05:45:00 - Backup", "2026-02-10T05:45", "Backup"),
         ("2026-02-10", "- 2026-02-10T05:45:00Z Backup", "2026-02-10T14:45", "Backup"),
         ("2026-02-10", "- **7:05 pm** Dinner", "2026-02-10T19:05", "Dinner"),
+        ("2026-02-10", "- 18:05 Went running", "2026-02-10T18:05", "Went running"),
+        ("2026-02-10", "## 16:20\n\nCalled the bank", "2026-02-10T16:20", "Called the bank"),
+        ("2026-02-10", "## 2026-02-10 16:20\nCalled", "2026-02-10T16:20", "Called"),
+        ("2026-02-10", "- 12:30 is too late", "2026-02-10T00:00", "12:30 is too late"),
         ("2026-02-10", "- 09:00-10:00 Standup", "2026-02-10T00:00", "09:00-10:00 Standup"),
         ("2026-02-10", "[2026-02-30 25:00] Typo", "2026-02-10T00:00", "[2026-02-30 25:00] Typo"),
     ],
@@ -163,6 +167,16 @@ def test_lines_with_no_blank_between_them_are_separate_entries():
     notes = [entry.note for entry in read("memory/2026-02-27.md", text).entries]
     assert [note.text for note in notes] == ["One", "Two", "Three", "Four", "Five", "Six"]
     assert notes[-1].section == "Later"
+
+
+def test_a_bold_line_above_a_list_is_its_section():
+    text = "## Work\n**Lessons**\n- Test first\n\n**Never rush.**\n- Rest\n\n**Be kind**\n"
+    assert [(each.note.section, each.note.text) for each in read("MEMORY.md", text).entries] == [
+        ("Work / Lessons", "Test first"),
+        ("Work", "**Never rush.**"),
+        ("Work", "Rest"),
+        ("Work", "**Be kind**"),
+    ]
 
 
 def test_what_only_looks_like_a_comment_is_text():

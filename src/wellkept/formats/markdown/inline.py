@@ -19,7 +19,10 @@ STAMP = re.compile(
     (?:[ ]?(?P<half>[AaPp])[Mm]\b)?
     (?P<zone>Z|[ ]UTC|(?(day)[+-]\d\d:?\d\d|(?!)))?
     (?(bracket)\](?!\())(?P<bold>\*\*)?
-    (?:[ ]+[-–—|](?=\s)|:(?=\s)|(?(bracket)|(?(day)(?=\s)|(?(bold)|(?!)))))[ \t]*
+    (?: [ ]+[-–—|](?=\s) | :(?=\s)
+        # With nothing to set it off, a time may be part of the sentence: "12:30 is too late".
+      | (?(bracket)|(?(day)(?=\s)|(?(bold)|(?=[ ][A-Z][a-z]))))
+    )[ \t]*
     """,
     re.VERBOSE | re.ASCII,
 )

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from itertools import zip_longest
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from wellkept import limits
 from wellkept.formats.markdown.blocks import Block, Outline
-from wellkept.formats.markdown.inline import LABEL, decode, split_stamp, unescape
+from wellkept.formats.markdown.inline import LABEL, STAMP, decode, split_stamp, unescape
 from wellkept.formats.markdown.page import MAIN, SUBSECTION, Entry, Note, Page, day_of
 
 BOM = "\ufeff"
@@ -20,6 +21,7 @@ _CODE_OR_COMMENT = re.compile(
     r"(?<!`)(`+)(?!`).+?\1|(?P<comment>(?<![ \t])[ \t]*<!--.*?-->)|<!--.*", re.DOTALL
 )
 _CAPTION = re.compile(r"(?:\*\*)?([^\n:：*]{1,60})(?:\*\*)?[:：](?:\*\*)?")
+_BOLD_LINE = re.compile(r"\*\*([^\n*]{0,59}[^\n*.!])\*\*")
 _BLANK = re.compile(r"(?:\s|\[[ xX]?\]|[_*]\([^()]*\)[_*]|</?[a-zA-Z]\w*(?: [^<>]*)?/?>)*+")
 _INDEX_LINE = re.compile(
     r"(?:\*\*)?\[[^\]]*\]\(<?(?!\w+:)([^()<>#]+?\.md)(?:#[^()]*)?>?(?: \"[^\"]*\")?\)"
@@ -33,8 +35,9 @@ def read(name: str, text: str) -> Page:
     front = _front_matter(bare)
     outline = Outline([""] * len(front) + bare[len(front) :])
     reader = _Reader(name, outline, front)
-    for block in reader.joined():
-        reader.take(block)
+    blocks = list(reader.joined())
+    for block, following in zip_longest(blocks, blocks[1:]):
+        reader.take(block, above_list=bool(following and following.kind == "bullet"))
     return Page(name, text, lines, reader.entries, reader.anchors, outline.end, reader.level)
 
 
@@ -78,7 +81,7 @@ class _Reader:
         if held:
             yield held
 
-    def take(self, block: Block) -> None:
+    def take(self, block: Block, *, above_list: bool) -> None:
         if block.kind != "bullet":
             self._caption = None
         entry = None
@@ -88,6 +91,8 @@ class _Reader:
             self._enter(block.level, decode(_without_comments(block.cells[0])[0].strip("* ")))
         elif block.kind == "row":
             entry = self._row(block)
+        elif above_list and (title := self._bold_line(block)):
+            self._caption = title
         elif block.kind not in ("rule", "comment", "header"):
             entry = self._entry(block)
         section = self._section()
@@ -109,8 +114,17 @@ class _Reader:
     def _time_of(self, block: Block) -> datetime | None:
         if not self._day:
             return None
-        line = block.cells[0] if block.kind == "heading" else self._outline.lines[block.start]
+        line = _title(block) if block.kind == "heading" else self._outline.lines[block.start]
         return split_stamp(line[len(_marker(line)) :], self._day.date())[0]
+
+    def _bold_line(self, block: Block) -> str | None:
+        """A few bold words on their own, as people write a minor heading. In a log, an entry."""
+        if block.kind != "prose" or self._day:
+            return None
+        found = _BOLD_LINE.fullmatch(
+            "\n".join(self._outline.lines[block.start : block.end]).strip()
+        )
+        return found[1].rstrip(":：") if found else None
 
     def _enter(self, level: int, heading: str) -> None:
         if level == 1 and not self._titled:
@@ -142,7 +156,7 @@ class _Reader:
         lines = self._outline.lines[block.start : block.end]
         marker = "" if block.kind in ("code", "heading") else _marker(lines[0])
         if block.kind == "heading":
-            lines[0] = block.cells[0]
+            lines[0] = _title(block)
         elif block.kind == "quote":
             lines = [re.sub(r"^\s*> ?", "", line) for line in lines]
         lines[0] = lines[0][len(marker) :]
@@ -185,6 +199,12 @@ class _Reader:
             elif line or (parts and n not in self._outline.wrapped):
                 parts += [unescape(line), " " if wraps else "\n"]
         return "".join(parts[:-1])
+
+
+def _title(heading: Block) -> str:
+    """A heading that is only a time, such as `## 16:20`, reads as `[16:20]` does."""
+    text = heading.cells[0]
+    return f"[{text}]" if STAMP.fullmatch(f"[{text}]") else text
 
 
 def _marker(line: str) -> str:
