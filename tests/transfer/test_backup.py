@@ -41,3 +41,8 @@ def test_a_backup_replaces_nothing_and_leaves_nothing_when_it_fails(open_memory,
     with pytest.raises(StorageError, match="No such file"):
         memory.backup(tmp_path / "missing" / "copy.db")
     assert list(tmp_path.iterdir()) == [path.parent]
+
+
+def test_a_mistyped_store_is_not_backed_up_or_encrypted_in_silence(cli, tmp_path):
+    assert "is empty" in cli("backup", tmp_path / "copy.db").stderr
+    assert "is empty" in cli("encrypt", env={"WELLKEPT_ENCRYPTION_KEY": "k"}).stderr

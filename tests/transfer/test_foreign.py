@@ -100,6 +100,8 @@ def test_several_conversations_in_one_file(local):
         ({"role": "user", "content": "Hello"}, "transcript"),
         ({"id": "1", "memory": "Rows"}, "mem0"),
         ({"entities": [{"name": "Zoë", "observations": ["Rows"]}], "relations": []}, "mcp"),
+        ({"memory": "Rows", "user_id": "ada"}, "mem0"),
+        ({"m1": {"id": "m1", "content": "Rows"}, "m2": {"id": "m2", "content": "Sails"}}, "list"),
         ({"memory": "16 GB"}, "key-value"),
         ({"role": "engineer"}, "key-value"),
         ({"type": "entity"}, "key-value"),
@@ -149,6 +151,7 @@ GOOD = b'{"content": "Owns a canoe"}\n'
         (GOOD + b'{"content": "\\ud800"}', "Line 2: .* surrogate"),
         (b'[{"content": "a"}, 5]', "Record 2: expected an object"),
         (b'[{"colour": "red"}]', "Record 1: .* no format"),
+        (b'{"ada": [{"id": 1, "content": "a"}], "bo": [{"id": 2, "content": "b"}]}', "'ada' and"),
         (b'{"a": "b", "a": "c"}', "'a' twice"),
         (b"[" * 100_000, "too deeply"),
         ('{"é": 1}'.encode("cp1252"), "UTF-8"),
@@ -160,6 +163,13 @@ def test_a_bad_record_is_named_and_nothing_is_added(local, content, cause):
     with pytest.raises(InvalidInput, match=cause):
         local.import_(io.BytesIO(content))
     assert local.facts() == []
+
+
+@pytest.mark.parametrize(("name", "advice"), [("MEMORY.md", "sync"), ("friday.db", "export")])
+def test_a_file_for_another_command_is_pointed_there(local, tmp_path, name, advice):
+    (tmp_path / name).write_text("- Owns a canoe")
+    with pytest.raises(InvalidInput, match=advice):
+        local.import_(tmp_path / name)
 
 
 def test_a_failure_while_writing_leaves_no_half(user):

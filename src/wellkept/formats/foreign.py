@@ -16,6 +16,7 @@ WRAPPERS = ("results", "memories", "messages", "entities", "relations", "data", 
 # Fields that together mark an object as a record, and not as a wrapper or as key-value facts.
 SIGNATURES = (
     {"id", "memory"},
+    {"user_id", "memory"},
     {"id", "content"},
     {"timestamp", "content"},
     {"role", "content"},
@@ -98,12 +99,22 @@ def _wrapped(value: Any) -> list[list[Any]]:
     ]
     if "results" in value:  # beside it, mem0's `relations` are a graph that it derived from them
         return lists[:1]
-    others = [
-        found
-        for found in value.values()
+    if any(lists):
+        return lists
+    if value and all(map(_is_record, value.values())):  # each under its id
+        return [list(value.values())]
+    others = {
+        name: found
+        for name, found in value.items()
         if isinstance(found, list) and found and _is_record(found[0])
-    ]
-    return lists if any(lists) else others or lists
+    }
+    if len(others) > 1:
+        first, second, *_ = others
+        raise InvalidInput(
+            f"The records under {first[:40]!r} and {second[:40]!r} may be different users' or "
+            "threads'. Put them in one list, each with its user_id or thread_id, or split the file."
+        )
+    return list(others.values()) or lists
 
 
 def _is_record(value: Any) -> bool:

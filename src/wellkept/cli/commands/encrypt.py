@@ -1,7 +1,7 @@
 import os
 
 from wellkept import WrongKey
-from wellkept.cli.output import say
+from wellkept.cli.output import say, warn
 from wellkept.cli.passphrase import KEY, new_key
 from wellkept.cli.session import Session, command
 
@@ -20,4 +20,7 @@ def app(session: Session) -> None:
         return say(f"{session.open(encryption_key=key).location} already has this key.")
     memory.encrypt(key)
     say(f"Encrypted {memory.location}. From now on, set {KEY} to open it.")
-    say("Earlier backups, exports and Markdown files are still in the clear.")
+    if memory.scopes():
+        say("Earlier backups, exports and Markdown files are still in the clear.")
+    else:
+        warn("Warning: It is empty. Is it the store that you meant?")

@@ -22,6 +22,11 @@ from wellkept.storage.copies import written_whole
 File = str | os.PathLike[str] | IO[str] | IO[bytes]
 """A path, or a file that is already open."""
 
+NOT_FOR_IMPORT = {
+    ".md": "To take in Markdown, sync the folder that holds MEMORY.md.",
+    ".db": "To use a store or a backup, open it. To add it to this one, export it first.",
+}
+
 IN_USE = """
     SELECT user_id, project, environment FROM scopes
     WHERE EXISTS (SELECT 1 FROM items WHERE items.scope = scopes.id)
@@ -133,8 +138,11 @@ def _writer(file: Any, store: str) -> Iterator[Callable[[str], object]]:
 def _reader(file: Any, store: str) -> Iterator[IO[str]]:
     with ExitStack() as opened:
         if isinstance(file, str | os.PathLike):
+            path = _other_than(store, file)
+            if advice := NOT_FOR_IMPORT.get(path.suffix.lower()):
+                raise InvalidInput(f"{path} is not JSON. {advice}")
             try:
-                file = opened.enter_context(_other_than(store, file).open("rb"))
+                file = opened.enter_context(path.open("rb"))
             except OSError as error:
                 raise InvalidInput(f"Cannot read {file}: {error.strerror}.") from error
         if not hasattr(file, "encoding"):
