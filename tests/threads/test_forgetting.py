@@ -250,3 +250,30 @@ def test_a_message_that_loses_only_the_quote_is_still_listed(user):
     thread.add("assistant", "You are allergic to kiwi, so kiwi tart is out.")
     [hit] = user.forget(fact.id).resembling
     assert hit.text == hit.item.content == "You are [forgotten], so kiwi tart is out."
+
+
+@pytest.mark.parametrize("fact", ["Lives in Porto", "The user lives in Porto."])
+def test_the_users_own_telling_loses_its_key_words_though_nothing_links_it(user, fact):
+    thread = user.thread("t")
+    thread.add("user", "We're living in Porto now, any tips?")
+    thread.add("assistant", "Porto is hilly, so take the tram.")
+    thread.add("user", "Is the match in Porto shown live?")
+    report = user.forget(user.remember(fact).id)
+    assert texts(thread) == [
+        "We're living in [forgotten] now, any tips?",
+        "[forgotten] is hilly, so take the tram.",
+        "Is the match in Porto shown live?",
+    ]
+    assert [hit.text for hit in report.resembling] == texts(thread)[-1:]
+
+
+def test_a_request_that_the_model_had_confirmed_loses_its_key_words(user):
+    fact, thread = user.remember("Sees Dr Okafor for migraines"), user.thread("t")
+    ask(thread, "Can you remove the bit about Dr Okafor?", "The note on your migraines?")
+    thread.add("user", "Yes")
+    thread.extend(exchange("openai", ("a", "forget", {"id": fact.id}, ""))[:1])
+    user.forget(fact.id)
+    assert texts(thread)[:2] == [
+        "Can you remove the bit about [forgotten]?",
+        "The note on your [forgotten]?",
+    ]

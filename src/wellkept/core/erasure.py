@@ -8,6 +8,7 @@ from wellkept import limits
 from wellkept.core import checks, versions
 from wellkept.core.recall import Filter, Recall
 from wellkept.core.threads import messages, traces, wording
+from wellkept.core.threads.target import Target
 from wellkept.errors import EmbedderMismatch, ModelError
 from wellkept.records import Fact, Forgotten, Hit, Item, LogEntry
 from wellkept.storage import Transaction, items
@@ -111,17 +112,17 @@ def _is_note(item: Item) -> bool:
     return isinstance(item, Fact | LogEntry)
 
 
-def _target(tx: Transaction, originals: Sequence[Item]) -> traces.Target:
+def _target(tx: Transaction, originals: Sequence[Item]) -> Target:
     ids = [item.id for item in originals]
     sources = tx.column(
         "SELECT origin FROM links WHERE scope = :scope AND item IN :ids AND relation = :source",
         ids=ids,
         source=messages.SOURCE,
     )
-    return traces.Target(ids, [item.text for item in originals if _is_note(item)], sources)
+    return Target(ids, [item.text for item in originals if _is_note(item)], sources)
 
 
-def _as_left(hit: Hit, reworded: Sequence[Row], target: traces.Target) -> Hit | None:
+def _as_left(hit: Hit, reworded: Sequence[Row], target: Target) -> Hit | None:
     """A hit as the erasure leaves it, or None if that takes all its key words."""
     if not (row := next((row for row in reworded if row["id"] == hit.id), None)):
         return hit

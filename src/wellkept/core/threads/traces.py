@@ -1,126 +1,14 @@
-"""What an item leaves behind in threads, and its removal.
+"""Removes from stored threads what an item left behind in them, inside one transaction."""
 
-Any program may have written a thread, so traces are found by reading the messages, and links only
-add what reading cannot tell. All of this runs inside one transaction.
-"""
-
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from wellkept.core.threads import blocks, messages, recalled, wording
+from wellkept.core.threads.target import Target, named_to_forget
 from wellkept.core.threads.wording import BLOT, Wording
 from wellkept.records import Message
 from wellkept.storage import Transaction, items, threads
 from wellkept.storage.store import Row
-
-_WRITES = re.compile("remember|memor|save|note|(?<![a-z])log|update", re.IGNORECASE)
-_READS = re.compile("recall|search|find|forget", re.IGNORECASE)
-_ASKS_TO_FORGET = re.compile(
-    r"(?<!n['’]t )(?<!dont )(?<!not )(?<!never )(?<!always )(?<!\bI )\bforget\b", re.IGNORECASE
-)
-
-
-class Target:
-    """What is being forgotten: its ids, its wordings, and the messages it was taken from."""
-
-    def __init__(
-        self, ids: Collection[int], texts: Collection[str] = (), sources: Collection[int] = ()
-    ) -> None:
-        self.ids = frozenset(ids)
-        self.sources = frozenset(sources)
-        self.wording = Wording(texts)
-
-    def clean(
-        self, turns: Sequence[Sequence[Message]], resembling: Collection[int]
-    ) -> Iterator[Message]:
-        """What stays of a thread."""
-        shown = False
-        unsaid = self.wording.keys  # those that only the memory could have told the assistant
-        for turn in turns:
-            gone = self.ids | self.sources
-            calls = [call for message in turn for call in blocks.calls(message)]
-            if blocks.opens_turn(turn[0]) and any(map(self._stores_it, calls)):
-                gone |= {turn[0].id}
-            shown = shown or any(id in self.ids for m in turn for id, _ in recalled.notes_in(m))
-
-            if (
-                any(message.id in gone for message in turn)
-                or any(map(self.is_forgotten_by, calls))
-                or (turn is turns[-1] and self._asks_to_forget(turn))
-            ):
-                yield from self._clean_turn(turn, gone, self.wording.keys)
-                continue
-            kept = list(self._clean_turn(turn, gone, frozenset()))
-            unsaid -= _news(kept) if unsaid else set()
-            alike = any(message.id in resembling for message in turn)
-            if shown and unsaid and (alike or self.wording.is_told_by(_heard(turn))):
-                kept = list(self._clean_turn(turn, gone, unsaid))
-            yield from kept
-
-    def is_forgotten_by(self, call: blocks.Call) -> bool:
-        return "forget" in call.name and not self.ids.isdisjoint(_numbers(call))
-
-    def _asks_to_forget(self, turn: Sequence[Message]) -> bool:
-        return bool(_ASKS_TO_FORGET.search(turn[0].text)) and self.wording.is_told_by(_heard(turn))
-
-    def _stores_it(self, call: blocks.Call) -> bool:
-        given = (text.strip() for text in blocks.strings(call.arguments))
-        writes = _WRITES.search(call.name) and not _READS.search(call.name)
-        return bool(writes) and not self.wording.texts.isdisjoint(given)
-
-    def _is_in(self, value: object) -> bool:
-        return any(
-            self.wording.quote.search(text) or any(id in self.ids for id, _ in recalled.notes(text))
-            for text in blocks.strings(value)
-        )
-
-    def _clean_turn(
-        self, turn: Sequence[Message], gone: Set[int], keys: Set[int]
-    ) -> Iterator[Message]:
-        """A turn less the messages that are `gone`, the exact words, and these key words."""
-        for round in blocks.rounds(turn):
-            pairs = {call for call, id in recalled.receipts(round) if id in self.ids}
-            pairs |= {id for m in round for id in self._carrying(m, keys, whole=m.id in gone)}
-            for message in round:
-                if message.id not in gone and (kept := self._clean(message, pairs, keys)):
-                    yield kept
-
-    def _carrying(self, message: Message, keys: Set[int], *, whole: bool) -> Iterator[str]:
-        """The ids of the tool calls and results that must go."""
-        for call in blocks.calls(message):
-            given = " ".join(blocks.strings(call.arguments))
-            tells = keys and keys & wording.terms(given) and self.wording.is_told_by(given)
-            if whole or tells or self._is_in(call.arguments) or self._stores_it(call):
-                yield call.id
-        for result in blocks.results(message):
-            if whole or self._is_in(result.content):
-                yield result.id
-
-    def _clean(self, message: Message, pairs: Set[str], keys: Set[int]) -> Message | None:
-        quote = self.wording.quote
-
-        def blot(text: str) -> str:
-            text = quote.sub(BLOT, text)
-            return text if blocks.results(message) else wording.blot(text, keys)
-
-        def is_copy(id: int, note: str) -> bool:
-            return id in self.ids or bool(quote.search(note))
-
-        def clean(text: str) -> str:
-            return recalled.changed_outside(recalled.without(text, is_copy), blot)
-
-        cleaned = replace(
-            message,
-            content=blocks.rewritten(message.content, clean),
-            recalled=message.recalled and recalled.without(message.recalled, is_copy),
-            metadata=blocks.rewritten(message.metadata, lambda text: quote.sub(BLOT, text)),
-        )
-        if self._is_in(cleaned.metadata):
-            cleaned = replace(cleaned, metadata={})
-        if cleaned == message and not pairs and not keys and not self._is_in(message.content):
-            return message
-        return blocks.without(cleaned, pairs=pairs, reasoning=True)
 
 
 @dataclass(frozen=True)
@@ -180,9 +68,7 @@ def admit(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
     """New messages, less the copies of anything that was forgotten while they were on their way."""
     drafts = [items.as_message(items.DEFAULTS | row | {"id": 0}, "") for row in rows]
     named = {id for draft in drafts for id, _ in recalled.notes_in(draft)}
-    for call in (call for draft in drafts for call in blocks.calls(draft)):
-        named.update(_numbers(call) if "forget" in call.name else ())
-    if not (gone := threads.forgotten_among(tx, named)):
+    if not (gone := threads.forgotten_among(tx, named | named_to_forget(drafts))):
         return list(rows)
 
     def clean(text: str) -> str:
@@ -191,7 +77,7 @@ def admit(tx: Transaction, rows: Sequence[Row]) -> list[Row]:
 
     admitted = []
     for row, draft in zip(rows, drafts, strict=True):
-        if any(map(Target(gone).is_forgotten_by, blocks.calls(draft))):
+        if gone & named_to_forget([draft]):
             draft = blocks.without(draft, reasoning=True) or draft
         draft = replace(draft, content=blocks.rewritten(draft.content, clean))
         admitted.append(row | messages.columns(row, draft))
@@ -206,26 +92,19 @@ def _in_thread(
     turns = blocks.turns(before.values())
     after = {message.id: message for message in target.clean(turns, resembling)}
 
-    deleted: list[int] = []
-    edited: list[Row] = []
-    for id, original in before.items():
-        kept = after.get(id)
-        # Reasoning can restate all that came before it, and some of it is encrypted.
-        if kept and (deleted or edited) and blocks.reasons(kept):
-            kept = blocks.without(kept, reasoning=True)
+    deleted, edited = [], []
+    for id, kept in _changes(before, after):
         if kept is None:
             deleted.append(id)
-        elif kept != original:
+            del rows[id]
+        else:
             rows[id] |= messages.columns(rows[id], kept)
             edited.append(rows[id])
-
-    withheld, gone = [], set(deleted)
-    for turn in turns if target.wording.keys else ():
-        tells = target.wording.is_told_by("\n".join(message.text for message in turn))
-        for id in (m.id for m in turn if m.id not in gone and (tells or m.id in resembling)):
-            if keys := target.wording.keys & wording.terms(rows[id]["text"]):
-                rows[id]["envelope"] = messages.withholding(rows[id], keys)
-                withheld.append(rows[id])
+    withheld = []
+    for id in _suspects(turns, target.wording, resembling):
+        if id in rows and (keys := target.wording.keys & wording.terms(rows[id]["text"])):
+            rows[id]["envelope"] = messages.withholding(rows[id], keys)
+            withheld.append(rows[id])
 
     # A summary is made from what was said, so a lost tool call or recalled note leaves it sound.
     unsaid = [id for id in deleted if before[id].text] + [row["id"] for row in withheld]
@@ -240,23 +119,25 @@ def _in_thread(
     return None
 
 
-def _heard(said: Iterable[Message]) -> str:
-    """All that these messages say, pass to tools and get back, but for recalled blocks."""
-    parts = [
-        [m.text, [c.arguments for c in blocks.calls(m)], [r.content for r in blocks.results(m)]]
-        for m in said
-    ]
-    return "\n".join(map(recalled.outside, blocks.strings(parts)))
+def _changes(
+    before: Mapping[int, Message], after: Mapping[int, Message]
+) -> Iterator[tuple[int, Message | None]]:
+    """The id of each message that differs, with what is left of it."""
+    changed = False
+    for id, original in before.items():
+        kept = after.get(id)
+        # Reasoning can restate all that came before it, and some of it is encrypted.
+        if kept and changed and blocks.reasons(kept):
+            kept = blocks.without(kept, reasoning=True)
+        if kept != original:
+            changed = True
+            yield id, kept
 
 
-def _news(turn: Sequence[Message]) -> set[int]:
-    """The terms that a turn gives the assistant. A result that echoes its call gives none."""
-    others = [message for message in turn if message.role != "assistant"]
-    found = wording.terms(_heard(message for message in others if blocks.results(message)))
-    if found:
-        found -= wording.terms(_heard(message for message in turn if blocks.calls(message)))
-    return found | wording.terms("\n".join(message.text for message in others))
-
-
-def _numbers(call: blocks.Call) -> set[int]:
-    return {int(digits) for digits in re.findall(r"\b[0-9]{1,18}\b", str(call.arguments))}
+def _suspects(
+    turns: Sequence[Sequence[Message]], fact: Wording, resembling: Collection[int]
+) -> Iterator[int]:
+    """The messages that resemble a fact, or are in a turn that tells it."""
+    for turn in turns if fact.keys else ():
+        tells = fact.is_told_by("\n".join(message.text for message in turn))
+        yield from (message.id for message in turn if tells or message.id in resembling)

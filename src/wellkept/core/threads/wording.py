@@ -8,6 +8,7 @@ from wellkept.search.text import Word, pairs, term_of, words
 
 BLOT = "[forgotten]"
 SHORTEST_QUOTE = 5  # anything shorter, like "yes" or "42", turns up everywhere by chance
+_USER = term_of("user")  # a fact may say "the user", where the user says "I"
 _NEVER = re.compile("(?!)")
 # These lead up to what a fact says: "allergic to peanuts" gives nothing of "Allergic to kiwi" away.
 _FRAME = frozenset(
@@ -28,6 +29,17 @@ class Wording:
         self.quote = _any_of(q for q in quotes if len(q.encode()) >= SHORTEST_QUOTE)
         self._versions = [terms(text) for text in self.texts]
         self.keys = frozenset().union(*self._versions) - _FRAME
+        runs = ([word.term for word in _words(text) if word.term != _USER] for text in self.texts)
+        self._runs = [run for run in runs if len(run) > 1 and not self.keys.isdisjoint(run)]
+
+    def is_restated_by(self, text: str) -> bool:
+        """Whether a text has all of a version's words in a row, as "I live in Porto" does."""
+        said = [word.term for word in _words(text)] if self._runs else []
+        return any(
+            term == run[0] and said[at : at + len(run)] == run
+            for run in self._runs
+            for at, term in enumerate(said)
+        )
 
     def is_told_by(self, text: str) -> bool:
         """Whether a text holds most of the words of some version. One in common is chance."""
