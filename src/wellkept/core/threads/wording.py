@@ -27,14 +27,15 @@ class Wording:
         self.texts = {text.strip() for text in texts}
         quotes = (text.rstrip(".!。") for text in self.texts)
         self.quote = _any_of(q for q in quotes if len(q.encode()) >= SHORTEST_QUOTE)
-        self._versions = [terms(text) for text in self.texts]
+        in_order = [_in_order(text) for text in self.texts]
+        self._versions = [set(version) for version in in_order]
         self.keys = frozenset().union(*self._versions) - _FRAME
-        runs = ([word.term for word in _words(text) if word.term != _USER] for text in self.texts)
+        runs = ([term for term in version if term != _USER] for version in in_order)
         self._runs = [run for run in runs if len(run) > 1 and not self.keys.isdisjoint(run)]
 
     def is_restated_by(self, text: str) -> bool:
         """Whether a text has all of a version's words in a row, as "I live in Porto" does."""
-        said = [word.term for word in _words(text)] if self._runs else []
+        said = _in_order(text) if self._runs else []
         return any(
             term == run[0] and said[at : at + len(run)] == run
             for run in self._runs
@@ -52,7 +53,7 @@ class Wording:
 
 
 def terms(text: str) -> set[int]:
-    return {word.term for word in _words(text)}
+    return set(_in_order(text))
 
 
 def blot(text: str, unwanted: Set[int]) -> str:
@@ -65,6 +66,10 @@ def blot(text: str, unwanted: Set[int]) -> str:
                 kept += [text[done : word.start], BLOT]
             done = max(done, word.end)
     return "".join(kept) + text[done:]
+
+
+def _in_order(text: str) -> list[int]:
+    return [word.term for word in _words(text)]
 
 
 def _words(text: str) -> list[Word]:
