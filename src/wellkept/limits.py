@@ -1,4 +1,4 @@
-"""Sizes past which input is refused, before any work is done on it."""
+"""Sizes past which input is refused before any work is done on it, and how output is cut."""
 
 TEXT_CHARS = 100_000  # a fact or a log entry
 CONTENT_CHARS = 2_000_000  # a message or a document, as JSON
@@ -11,3 +11,8 @@ K = 1_000
 BUDGET_TOKENS = 10_000_000
 SPAN_DAYS = 365_000  # a time to live, or an age
 ID = 2**63 - 1
+
+
+def cut(text: str, most: int) -> str:
+    """The first `most` characters of a text, and an ellipsis if there were more."""
+    return text if len(text) <= most else text[:most] + "…"

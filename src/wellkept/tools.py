@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from wellkept import Fact, InvalidInput, Item, NotFound, User
+from wellkept import Fact, InvalidInput, Item, NotFound, User, limits
 
 GLIMPSE_CHARS = 120
 
@@ -182,4 +182,4 @@ def _ids(ids: Sequence[int]) -> str:
 
 def _glimpse(item: Item) -> str:
     words = " ".join(item.text.split())
-    return f"{item.kind} {item.id}: {words[:GLIMPSE_CHARS]}" + "…" * (len(words) > GLIMPSE_CHARS)
+    return f"{item.kind} {item.id}: {limits.cut(words, GLIMPSE_CHARS)}"

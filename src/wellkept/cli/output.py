@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime, tzinfo
 from typing import Any
 
-from wellkept import Fact, Item, as_dict
+from wellkept import Fact, Item, as_dict, limits
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 CELL_CHARS = 400
@@ -36,7 +36,7 @@ def when(moment: datetime | None, timezone: tzinfo) -> str:
 
 
 def shorten(text: str) -> str:
-    return text if len(text) <= CELL_CHARS else text[:CELL_CHARS] + "…"
+    return limits.cut(text, CELL_CHARS)
 
 
 def describe(item: Item) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 
+from wellkept import limits
 from wellkept.core import secrets
 from wellkept.records import Document, Fact, Item, Message
 
@@ -31,8 +32,8 @@ def line(item: Item, timezone: tzinfo) -> str:
         label = item.key
     if isinstance(item, Message):
         text, label = secrets.redact(text), item.speaker or item.role
-    if not isinstance(item, Fact) and len(text) > EXCERPT_CHARS:
-        text = text[:EXCERPT_CHARS] + "…"
+    if not isinstance(item, Fact):
+        text = limits.cut(text, EXCERPT_CHARS)
     day = item.at.astimezone(timezone).date()
     return f"- {as_data(f'{label}: {text}' if label else text)} ({day}, #{item.id})"
 

@@ -114,8 +114,8 @@ def _page(scopes: Scopes, found: Sequence[tuple[str, Item]]) -> tuple[str, int]:
     chosen: dict[str, list[Item]] = {}
     text = ""
     for count, (name, item) in enumerate(found):
-        if isinstance(item, Fact) and len(item.text) > FACT_CHARS:
-            item = replace(item, text=item.text[:FACT_CHARS] + "…")
+        if isinstance(item, Fact):
+            item = replace(item, text=limits.cut(item.text, FACT_CHARS))
         chosen.setdefault(name, []).append(item)
         longer = titled(scopes, {name: scopes[name].quote(some) for name, some in chosen.items()})
         if text and len(longer) > PAGE_CHARS:
