@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
+SQL := \b(SELECT|INSERT INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA|WHERE)\b|\btx\.(run|run_many|rows?|tuples|column|value|script)\(|\bitems\.select\(
+
 .PHONY: demo test lint bench multilingual pins
 
 demo: .venv/.core
@@ -16,6 +18,8 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy --strict src
 	$(BIN)/lint-imports --no-cache
+	@! grep -rnE '$(SQL)' src/wellkept --include='*.py' --exclude-dir=storage \
+		|| { echo "SQL belongs in storage/, as a named query."; exit 1; }
 
 # DATA is a folder with the data sets that docs/benchmarks.md names.
 bench: .venv/.dev

@@ -15,7 +15,7 @@ from statistics import median
 from time import perf_counter
 
 from wellkept import Memory
-from wellkept.models.embedders import choose_embedder
+from wellkept.models.choice import choose_embedder
 
 ALLOWED = 1.5
 KEY = "a key for the benchmark"

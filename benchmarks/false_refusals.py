@@ -9,8 +9,7 @@ import sys
 from pathlib import Path
 from time import perf_counter
 
-from wellkept import SecretRefused, limits
-from wellkept.core import secrets
+from wellkept import SecretRefused, limits, secrets
 
 ALLOWED = 1 / 2_000
 AWKWARD = ("a", "sk-", "eyJaaaaaaaa=", "://a:", "xoxb-1-", "password for ", "token=", "pw: ")

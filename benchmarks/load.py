@@ -27,7 +27,8 @@ from urllib.parse import urlsplit
 import psycopg
 
 from wellkept import Memory
-from wellkept.models.embedders import choose_embedder, encode
+from wellkept.models.choice import choose_embedder
+from wellkept.models.embedders import encode
 
 VERBS = "Planned Cancelled Booked Discussed Postponed Enjoyed Reviewed Organised".split()
 EVENTS = (

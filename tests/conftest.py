@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from wellkept import Memory
-from wellkept.models.embedders import choose_embedder
+from wellkept.models.choice import choose_embedder
 
 POSTGRES = os.environ.get("WELLKEPT_TEST_POSTGRES")
 

@@ -1,19 +1,19 @@
 """Memory for AI agents that stays true, stays small in the prompt, and can really be erased."""
 
-from wellkept.core.documents import DocumentStore
-from wellkept.core.keys import ApiKey, ApiKeys
-from wellkept.core.memory import Memory
-from wellkept.core.receipts import Receipt, write_once
-from wellkept.core.sections import Section
+from wellkept.api.documents import DocumentStore
+from wellkept.api.keys import ApiKeys
+from wellkept.api.memory import Memory
+from wellkept.api.protocols import DocumentsLike, ThreadLike, UserLike
+from wellkept.api.thread import Thread
+from wellkept.api.user import User, write_once
+from wellkept.core.promotion import Change, Promotion
+from wellkept.core.receipts import Receipt
+from wellkept.core.review import Review
+from wellkept.core.review.contradictions import Contradiction
 from wellkept.core.sync.reports import SyncChange, Synced, SyncNotice
-from wellkept.core.threads.promotion import Change, Promotion
-from wellkept.core.threads.thread import Thread
 from wellkept.core.threads.window import Window
 from wellkept.core.tokens import count_tokens
 from wellkept.core.transfer.reports import Imported, Skipped
-from wellkept.core.upkeep.contradictions import Contradiction
-from wellkept.core.upkeep.review import Review
-from wellkept.core.user import User
 from wellkept.errors import (
     Conflict,
     EmbedderMismatch,
@@ -32,6 +32,7 @@ from wellkept.models.language import Model, named_model
 from wellkept.models.language_anthropic import AnthropicModel
 from wellkept.models.language_openai import OpenAIModel
 from wellkept.records import (
+    ApiKey,
     Check,
     Context,
     Document,
@@ -43,13 +44,14 @@ from wellkept.records import (
     LogEntry,
     Message,
     Scope,
+    Section,
     Stats,
     Swept,
     ThreadInfo,
     Usage,
     as_dict,
 )
-from wellkept.search.glossary import describe_signal
+from wellkept.search.signals import describe_signal
 
 __version__ = "0.1.0"
 
@@ -64,6 +66,7 @@ __all__ = [
     "Contradiction",
     "Document",
     "DocumentStore",
+    "DocumentsLike",
     "Embedder",
     "EmbedderMismatch",
     "Fact",
@@ -97,8 +100,10 @@ __all__ = [
     "Synced",
     "Thread",
     "ThreadInfo",
+    "ThreadLike",
     "Usage",
     "User",
+    "UserLike",
     "WellkeptError",
     "Window",
     "WrongKey",

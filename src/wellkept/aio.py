@@ -19,16 +19,15 @@ __all__ = ["AsyncMemory", "AsyncThread", "AsyncUser"]
 
 P = ParamSpec("P")
 S = TypeVar("S")
-S_co = TypeVar("S_co", covariant=True)  # since a method of User belongs to one of its bases
 R = TypeVar("R")
 W = TypeVar("W")
 RECORDS_AT_A_TIME = 500
 
 
-class _Twin(Generic[S_co]):
+class _Twin(Generic[S]):
     """Stands for `blocking`, which is there for the adapters and for code in other threads."""
 
-    def __init__(self, blocking: S_co) -> None:
+    def __init__(self, blocking: S) -> None:
         self.blocking = blocking
 
     def __repr__(self) -> str:
@@ -144,6 +143,7 @@ class AsyncUser(_Twin[User]):
     import_ = _awaitable(User.import_)
     sync = _awaitable(User.sync)
     unlink = _awaitable(User.unlink)
+    write_once = _awaitable(User.write_once)
     stats = _awaitable(User.stats)
     thread = _wrapped(User.thread, AsyncThread)
     threads = _wrapped(User.threads, lambda threads: [AsyncThread(each) for each in threads])

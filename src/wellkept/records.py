@@ -187,6 +187,27 @@ class Stats:
 
 
 @dataclass(frozen=True, slots=True)
+class Section:
+    """A heading, and how many current facts stand under it. Those under none have no `name`."""
+
+    name: str | None
+    facts: int
+
+
+@dataclass(frozen=True, slots=True)
+class ApiKey:
+    """What a key may do. With no `user`, it may act for any user of its project and environment."""
+
+    id: str
+    name: str | None
+    project: str
+    environment: str
+    user: str | None
+    read_only: bool
+    created_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
 class Check:
     """One line of a store's health report."""
 

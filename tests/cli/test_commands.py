@@ -65,8 +65,8 @@ def test_recall_imports_only_what_it_needs(cli):
     assert not imports & {
         "huggingface_hub",
         "numpy.ma",
-        "wellkept.core.secrets.credentials",
-        "wellkept.core.upkeep.claims",
+        "wellkept.secrets.credentials",
+        "wellkept.core.review.claims",
         "wellkept.formats.foreign",
         "wellkept.formats.markdown.reading",
     }

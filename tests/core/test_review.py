@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from wellkept import ModelError
-from wellkept.core.upkeep import contradictions, neighbours
+from wellkept.core.review import contradictions, neighbours
 
 CONFLICTS = [
     ("Lives in Ghent", "Moved to Turin"),

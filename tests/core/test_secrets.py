@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from wellkept import SecretRefused
-from wellkept.core import secrets
+from wellkept import SecretRefused, secrets
 
 NOISE = "q7Zt2LmX9vB4nRk8Wc3Yd6Hf1Js5Pg0A" * 4
 WORD = "hunter" + "2"
@@ -232,7 +231,7 @@ def test_long_repetitive_text_does_not_hang(piece):
 
 def test_ordinary_text_does_not_import_the_rule_set():
     script = (
-        "import sys; from wellkept.core import secrets\n"
+        "import sys; from wellkept import secrets\n"
         f"secrets.redact({COMMIT + ' ' + UUID!r})\n"
         "print('detect_secrets' in sys.modules)"
     )

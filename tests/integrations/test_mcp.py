@@ -14,13 +14,13 @@ from wellkept.mcp import build_server
 
 # The real command, with an embedder that chatters on standard output and does not finish loading.
 SLOW_SERVER = """
-import time, wellkept.cli, wellkept.core.memory
+import time, wellkept.cli, wellkept.api.memory
 class Slow:
     name = "slow"
     def embed(self, texts):
         print("Loading the model", flush=True)
         time.sleep(600)
-wellkept.core.memory.choose_embedder = lambda spec: Slow()
+wellkept.api.memory.choose_embedder = lambda spec: Slow()
 wellkept.cli.main()
 """
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from wellkept import Conflict
-from wellkept.core.erasure import Erasure
+from wellkept.core import erasure
 from wellkept.formats.markdown.folder import DRAFT
 
 START = "# Memory\n\n<!-- mine -->\n- Owns a canoe\n- The codeword is marzipan\n"
@@ -149,14 +149,14 @@ def test_erase_goes_ahead_without_a_folder(user, folder):
 
 def test_no_sync_refills_the_files_in_the_middle_of_an_erase(user, folder, monkeypatch):
     link(user, folder)
-    original = Erasure.erase
+    original = erasure.erase_stored
 
-    def sync_first(self, **options):
+    def sync_first(*arguments):
         with pytest.raises(Conflict, match="being erased"):
             user.sync(folder)
-        return original(self, **options)
+        return original(*arguments)
 
-    monkeypatch.setattr(Erasure, "erase", sync_first)
+    monkeypatch.setattr(erasure, "erase_stored", sync_first)
     user.erase()
     assert not user.sync(folder).changed
     assert user.facts() == []

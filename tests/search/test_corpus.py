@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from wellkept.storage import corpora, corpus, items
-from wellkept.storage.columns import Postings
+from wellkept.search import cache, corpus
+from wellkept.search.columns import Postings
+from wellkept.storage import items
 
 WORDS = "otter violin harbour saffron glacier ledger lantern orchard".split()
 ALL = ("fact", "log", "message")
@@ -56,11 +57,11 @@ def test_an_erased_scope_is_not_served(open_memory, target):
 
 
 def test_the_cache_is_bounded(memory, monkeypatch):
-    monkeypatch.setattr(corpora, "BYTES_KEPT", 5_000)
+    monkeypatch.setattr(cache, "BYTES_KEPT", 5_000)
     for word in WORDS:
         memory.user(word).log(word)
         assert memory.user(word).recall(word)[0].text == word
-    assert len(memory._engine.index.corpora._kept) in (2, 3)
+    assert len(memory._engine.index.cache._kept) in (2, 3)
 
 
 def test_threads_each_see_their_own_write(user):

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from wellkept import EmbedderMismatch, InvalidInput, ModelError
-from wellkept.core import indexing
 from wellkept.models import onnx
+from wellkept.search import index as indexing
 
 FACTS = ["Lives in Porto", "Allergic to peanuts", "Plays the oboe", "Has a beagle called Miso"]
 

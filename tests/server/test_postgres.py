@@ -135,7 +135,7 @@ def test_failures_do_not_use_up_the_connections(postgres_url, open_memory):
     for _ in range(POOL_SIZE + 1):
         with pytest.raises(NotFound):
             user.retire(1)
-        with pytest.raises(WellkeptError, match="refused"), user._write() as tx:
+        with pytest.raises(WellkeptError, match="refused"), user._scoped.write() as tx:
             tx.run("SELECT 1 / 0")
     assert user.remember("Owns a canoe") in user.facts()
 

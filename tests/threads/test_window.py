@@ -6,7 +6,7 @@ from standin import Reply, rules
 from standin.turns import SHAPES, exchange, small_talk
 
 from wellkept import count_tokens
-from wellkept.core.threads import blocks
+from wellkept.core.messages import blocks
 
 KEY = "-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEAquince\n-----END RSA PRIVATE KEY-----"
 

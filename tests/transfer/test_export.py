@@ -7,7 +7,8 @@ import pytest
 
 from wellkept import Conflict, InvalidInput, Scope
 from wellkept.formats import native
-from wellkept.storage import items, threads
+from wellkept.storage import links, threads
+from wellkept.storage.stored import Link
 
 SECRET = "-----BEGIN RSA PRIVATE KEY-----\nXk29fLq7vTzMIIEowIBAAKCAQEA7bq98s1k3Jd0aLw4\n"
 
@@ -59,9 +60,9 @@ def fill(user, clock):
     last = thread.add("assistant", [{"type": "text", "text": "Noted."}])
     user.update(word.id, "The codeword is nougat")  # so that only its id finds the recalled copy
     canoe = user.remember("Has a boat")
-    with user._write() as tx:
-        items.link(tx, canoe.id, [said.id], "source")
-        id = threads.find(tx, "plan", user._now())["id"]
+    with user._scoped.write() as tx:
+        links.add(tx, [Link(canoe.id, said.id, "source")])
+        id = threads.find(tx, "plan", user._scoped.now()).id
         threads.update(tx, id, summary="Boats", summarised_to=said.id, promoted_to=last.id)
     thread.archive()
 

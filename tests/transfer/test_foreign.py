@@ -248,7 +248,7 @@ def test_what_is_present_is_not_embedded_again(memory, user, monkeypatch):
     assert user.import_(file(turns), thread="first").present == 2
     turns[1]["name"] = "Ada"  # the speaker is indexed with the text
     assert user.import_(file(turns), thread="second").added == 2
-    assert [row["speaker"] for row in embedded] == ["Ada"]
+    assert [item.speaker for item in embedded] == ["Ada"]
 
     original, copy = (user.thread(name).messages()[0].id for name in ("first", "second"))
     with memory._engine.store.read(Scope("u-42")) as tx:

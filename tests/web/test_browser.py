@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from starlette.responses import HTMLResponse
 
-from wellkept.search.glossary import describe_signal
+from wellkept.search.signals import describe_signal
 from wellkept.server import create_app
 from wellkept.server.web import create_local_web
 from wellkept.server.web.routes import PAGES

@@ -1,6 +1,7 @@
 """Checks on what callers pass in. Each returns the value in the form that is stored."""
 
 import inspect
+import json
 import math
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
@@ -9,8 +10,9 @@ from typing import Any, TypeVar, get_args
 
 from wellkept import limits
 from wellkept.errors import InvalidInput, NotFound
-from wellkept.records import Kind
-from wellkept.storage.items import MICROSECOND, to_json
+from wellkept.records import Kind, Metadata
+from wellkept.search.labels import Labels
+from wellkept.storage.stored import MICROSECOND, to_json
 
 T = TypeVar("T")
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -61,15 +63,15 @@ def several(values: object, what: str) -> list[Any]:
     return list(values)
 
 
-def tags(values: object) -> list[str]:
+def tags(values: object) -> tuple[str, ...]:
     listed = several(() if values is None else values, "tags")
     if len(listed) > limits.TAGS:
         raise InvalidInput(f"There are {len(listed):,} tags; the limit is {limits.TAGS}.")
-    return list(dict.fromkeys(name(tag, "a tag") for tag in listed))
+    return tuple(dict.fromkeys(name(tag, "a tag") for tag in listed))
 
 
-def tags_json(values: object) -> str | None:
-    return to_json(checked) if (checked := tags(values)) else None
+def labels(wanted_tags: object, where: object) -> Labels:
+    return Labels(tags(wanted_tags), metadata(where, "where"))
 
 
 def kinds(values: object) -> tuple[Kind, ...]:
@@ -126,8 +128,8 @@ def ttl(value: object) -> int | None:
     return None if value is None else span(value, "ttl")
 
 
-def json_value(value: object, what: str, most: int) -> str:
-    """The JSON for a value, which will read back as an equal one."""
+def json_value(value: object, what: str, most: int) -> Any:
+    """A copy of a JSON value, as it will read back from the store."""
     level, size = [value], 0
     for _ in range(limits.JSON_DEPTH + 1):
         below: list[object] = []
@@ -153,13 +155,13 @@ def json_value(value: object, what: str, most: int) -> str:
         encoded = to_json(value)
     except ValueError as error:  # an integer of thousands of digits
         raise InvalidInput(f"{what} holds a number that is too long.") from error
-    return string(encoded, what, most)
+    return json.loads(string(encoded, what, most))
 
 
-def metadata_json(value: object, what: str = "metadata") -> str | None:
+def metadata(value: object, what: str = "metadata") -> Metadata:
     if not isinstance(value, Mapping | None):
         raise InvalidInput(f"{what} must be a dict, not {type(value).__name__}.")
-    return json_value(dict(value), what, limits.METADATA_CHARS) if value else None
+    return dict(json_value(dict(value), what, limits.METADATA_CHARS)) if value else {}
 
 
 def each(check: Callable[..., T], records: object, what: str) -> list[T]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from wellkept.errors import InvalidInput
-from wellkept.storage.items import from_micros, to_micros
+from wellkept.storage.stored import from_micros, to_micros
 
 When = datetime | date | str
 """A moment or a day. Strings are ISO 8601, and a time with no zone is in the store's."""
@@ -41,13 +41,13 @@ class Clock:
     def local(self, micros: int) -> datetime:
         return from_micros(micros).astimezone(self.timezone)
 
-    def start(self, when: When | None, what: str) -> int | None:
+    def start(self, when: When | None, what: str, default: int) -> int:
         """The moment, or the first instant of the day."""
-        return None if when is None else self._micros(_parse(when, what), time.min)
+        return default if when is None else self._micros(_parse(when, what), time.min)
 
-    def last(self, when: When | None, what: str) -> int | None:
+    def last(self, when: When | None, what: str, default: int) -> int:
         """The moment, or the last instant of the day."""
-        return None if when is None else self._micros(_parse(when, what), time.max)
+        return default if when is None else self._micros(_parse(when, what), time.max)
 
     def _micros(self, when: date, time_of_day: time) -> int:
         moment = when if isinstance(when, datetime) else datetime.combine(when, time_of_day)

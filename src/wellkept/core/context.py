@@ -3,80 +3,60 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from wellkept import limits
-from wellkept.core import checks, prompt
-from wellkept.core.engine import Engine
-from wellkept.core.recall import Filter, Recall
+from wellkept import limits, storage
+from wellkept.core import checks, prompt, recall
+from wellkept.core.engine import Engine, Scoped
 from wellkept.records import Context, Fact, Item
-from wellkept.storage import items
+from wellkept.search.filters import Filter
 
-CURRENT = "FROM items WHERE scope = :scope AND kind = 'fact' AND until IS NULL AND id NOT IN :shown"
 MATCHES = 10  # log entries, messages and documents to consider
 SHORTEST_LINE = 3  # in tokens by any count, which bounds how many facts can fit
 
 
-class Contexts(Recall):
-    def context(
-        self,
-        query: str | None = None,
-        *,
-        budget: int = 1500,
-        kinds: Iterable[str] = ("fact", "log"),
-        exclude: Iterable[int] = (),
-        relevant_only: bool = False,
-    ) -> Context:
-        """A block for the prompt, never over `budget` tokens.
+def build(
+    scoped: Scoped,
+    query: str | None,
+    budget: int,
+    kinds: Iterable[str],
+    exclude: Iterable[int],
+    relevant_only: bool = False,
+) -> Context:
+    budget = checks.whole(budget, "budget", 0, limits.BUDGET_TOKENS)
+    wanted = checks.kinds(kinds)
+    shown = frozenset(checks.item_id(id) for id in checks.several(exclude, "exclude"))
+    query = checks.string("" if query is None else query, "query", limits.QUERY_CHARS).strip()
+    most = budget // SHORTEST_LINE + 1
+    asked = cache(
+        lambda: recall.parse(scoped, query)
+    )  # embedded once, and only if it comes to a search
 
-        While all current facts fit, all go in. Beyond that: the pinned, then the best for the
-        query. Other kinds go in only where they bear on the query; with `relevant_only`, so do
-        facts. `exclude` holds ids that the model has already been shown.
-        """
-        budget = checks.whole(budget, "budget", 0, limits.BUDGET_TOKENS)
-        wanted = checks.kinds(kinds)
-        shown = frozenset(checks.item_id(id) for id in checks.several(exclude, "exclude"))
-        query = checks.string("" if query is None else query, "query", limits.QUERY_CHARS).strip()
-        most = budget // SHORTEST_LINE + 1
-        asked = cache(lambda: self._ask(query))  # embedded once, and only if it comes to a search
+    facts: list[Fact] = []
+    total = 0
+    if "fact" in wanted and not relevant_only:
+        with scoped.read() as tx:
+            foremost, total = storage.facts.foremost(tx, shown, most)
+        facts = [fact.as_fact() for fact in foremost]
+    others = tuple(kind for kind in wanted if relevant_only or kind != "fact")
+    matches = []
+    if query and others:
+        found = recall.search(scoped, asked(), MATCHES, Filter(others, exclude=shown))
+        matches = [each for each in found if each.relevant]
 
-        facts: list[Fact] = []
-        total = 0
-        if "fact" in wanted and not relevant_only:
-            facts, total = self._foremost_facts(shown, most)
-        others = tuple(kind for kind in wanted if relevant_only or kind != "fact")
-        matches = []
-        if query and others:
-            found = self._rank(asked(), MATCHES, Filter(others, exclude=shown))
-            matches = [each for each in found if each.relevant]
+    block = _Block(scoped.engine, budget, total + len(matches))
+    if len(facts) == total and block.take_all(facts):
+        block.take(each.hit.item for each in matches)
+    else:
+        if query:
+            only = Filter(("fact",), exclude=shown)
+            matches += recall.search(scoped, asked(), min(most // 4 + 1, limits.K), only)
+            matches.sort(key=lambda each: (not each.relevant, -each.hit.score))
+        pinned = [fact for fact in facts if fact.pinned]
+        block.take([*pinned, *(each.hit.item for each in matches), *facts])
 
-        block = _Block(self._engine, budget, total + len(matches))
-        if len(facts) == total and block.take_all(facts):
-            block.take(each.hit.item for each in matches)
-        else:
-            if query:
-                only = Filter(("fact",), exclude=shown)
-                matches += self._rank(asked(), min(most // 4 + 1, limits.K), only)
-                matches.sort(key=lambda each: (not each.relevant, -each.hit.score))
-            pinned = [fact for fact in facts if fact.pinned]
-            block.take([*pinned, *(each.hit.item for each in matches), *facts])
-
-        context = block.finish()
-        asked_for = {each.hit.id for each in matches if each.relevant and each.hit.kind == "fact"}
-        self._referenced([id for id in context.ids if id in asked_for])
-        return context
-
-    def _foremost_facts(self, shown: frozenset[int], most: int) -> tuple[list[Fact], int]:
-        """The pinned, important and recent first; and how many there are in all."""
-        with self._read() as tx:
-            rows = tx.rows(
-                f"SELECT * {CURRENT} ORDER BY pinned DESC, importance DESC, at DESC, id DESC "
-                "LIMIT :most",
-                shown=list(shown),
-                most=most,
-            )
-            total = len(rows)
-            if total == most:
-                total = tx.value(f"SELECT count(*) {CURRENT}", shown=list(shown))
-        return [items.as_fact(row) for row in rows], total
+    context = block.finish()
+    asked_for = {each.hit.id for each in matches if each.relevant and each.hit.kind == "fact"}
+    recall.mark_referenced(scoped, [id for id in context.ids if id in asked_for])
+    return context
 
 
 class _Block:

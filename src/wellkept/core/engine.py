@@ -1,72 +1,77 @@
-"""The parts that every scope of one open store shares."""
+"""What the functions of the core are given to work with."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
-from wellkept.core import checks, secrets
+from wellkept import secrets
+from wellkept.core import checks
 from wellkept.core.clock import Clock
-from wellkept.core.indexing import Index, Prepared
 from wellkept.core.references import References
 from wellkept.core.tokens import TokenCounter
 from wellkept.errors import NotFound
 from wellkept.models.language import LanguageModel
-from wellkept.records import Item, Scope
-from wellkept.storage import Store, Transaction, items
-from wellkept.storage.store import Row
+from wellkept.records import Item, Scope, Stats
+from wellkept.search.index import SearchIndex
+from wellkept.storage import Store, Transaction, items, scopes
+from wellkept.storage.stored import StoredItem
 
 
 @dataclass(frozen=True)
 class Engine:
+    """The parts that every scope of one open store shares."""
+
     store: Store
-    index: Index
+    index: SearchIndex
     clock: Clock
     references: References
     model: LanguageModel | None
     count_tokens: TokenCounter
     allow_secrets: bool
 
+    def refuse_secrets(self, note: StoredItem, allowed: bool, fields: Sequence[str] = ()) -> None:
+        """Raise if a fact or log entry holds a credential, in these fields or in any."""
+        if not (checks.flag(allowed, "allow_secrets") or self.allow_secrets):
+            names = fields or ("text", "key", "section", "tags", "source", "metadata")
+            secrets.refuse(**{name: getattr(note, name) for name in names})
 
-class Opened:
-    """The base of each group of a `Memory`'s methods."""
 
-    _engine: Engine
-
-
+@dataclass(frozen=True)
 class Scoped:
-    """The base of each group of a `User`'s methods: an engine, and the one scope it may touch."""
+    """An engine, and the one scope in which it may read and write."""
 
-    def __init__(self, engine: Engine, scope: Scope) -> None:
-        self._engine = engine
-        self._scope = scope
+    engine: Engine
+    scope: Scope
 
-    def _read(self) -> AbstractContextManager[Transaction]:
-        return self._engine.store.read(self._scope)
+    @property
+    def index(self) -> SearchIndex:
+        return self.engine.index
 
-    def _write(self) -> AbstractContextManager[Transaction]:
-        return self._engine.store.write(self._scope)
+    @property
+    def clock(self) -> Clock:
+        return self.engine.clock
 
-    def _erasing(self) -> AbstractContextManager[Transaction]:
-        return self._engine.store.erasing(self._scope)
+    def now(self) -> int:
+        return self.engine.clock.now()
 
-    def _now(self) -> int:
-        return self._engine.clock.now()
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self.engine.store.read(self.scope)
 
-    def _refuse_secrets(self, row: Row, allowed: bool) -> None:
-        if not (allowed or self._engine.allow_secrets):
-            secrets.refuse(row)
+    def write(self) -> AbstractContextManager[Transaction]:
+        return self.engine.store.write(self.scope)
 
-    def _append(
-        self, tx: Transaction, rows: Sequence[Row], prepared: Sequence[Prepared]
-    ) -> list[Row]:
-        """Give new rows their ids, and store them with their passages."""
-        ids = tx.new_ids(len(rows))
-        stored = [items.DEFAULTS | row | {"id": id} for row, id in zip(rows, ids, strict=True)]
-        items.insert(tx, stored)
-        self._engine.index.save(tx, dict(zip(ids, prepared, strict=True)))
-        return stored
+    def erasing(self) -> AbstractContextManager[Transaction]:
+        return self.engine.store.erasing(self.scope)
 
-    def _item(self, tx: Transaction, id: int) -> Item:
-        for item in items.fetch(tx, [checks.item_id(id)], self._now()):
+    def stats(self) -> Stats:
+        with self.read() as tx:
+            return scopes.stats(tx, self.now())
+
+    def get(self, id: int) -> Item:
+        with self.read() as tx:
+            return self.item(tx, id)
+
+    def item(self, tx: Transaction, id: int) -> Item:
+        for item in items.fetch(tx, [checks.item_id(id)], self.now()):
             return item
         raise NotFound(f"Nothing has the id {id}.")

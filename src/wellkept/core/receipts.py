@@ -6,21 +6,17 @@ receipt or a receipt without its write, and no "in progress" state for a crash t
 
 import hashlib
 import hmac
-import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from wellkept import limits
 from wellkept.core import checks
-from wellkept.core.user import User
+from wellkept.core.engine import Scoped
 from wellkept.errors import Conflict
 from wellkept.records import Check, Item, Scope
-from wellkept.storage import Store, Transaction, items
-from wellkept.storage.store import Row
-
-FIND = "SELECT request, ids FROM receipts WHERE scope = :scope AND token = :token AND until > :now"
+from wellkept.storage import Store, Transaction, items, receipts
+from wellkept.storage.stored import MICROSECOND, NEVER
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,56 +29,44 @@ class Receipt:
 
 
 def write_once(
-    user: User,
+    scoped: Scoped,
     token: str,
-    write: Callable[[User], Sequence[Item]],
-    *,
-    request: bytes = b"",
-    keep: timedelta | None = None,
+    write: Callable[[Scoped], Sequence[Item]],
+    request: bytes,
+    keep: timedelta | None,
 ) -> Receipt:
-    """Call `write`, unless a write with this token has already been done in the user's scope.
-
-    `write` makes one call, such as `log`, on the `User` it is given. The token is remembered for
-    `keep`, or until the scope is erased, and using it for another `request` is a `Conflict`.
-    """
-    engine, now = user._engine, user._now()
+    engine, now = scoped.engine, scoped.now()
     secret = checks.name(token, "An idempotency key").encode()
     hashed = hashlib.sha256(secret).hexdigest()
     # Keyed by a token that is not stored, so that the store cannot confirm a guess at the text.
     signed = hmac.new(secret, request, "sha256").hexdigest()
 
     def refuse_repeat(tx: Transaction) -> None:
-        if earlier := tx.row(FIND, token=hashed, now=now):
-            raise _Repeat(earlier)
+        if earlier := receipts.find(tx, hashed, now):
+            raise _Repeat(*earlier)
 
     try:
-        with user._read() as tx:
+        with scoped.read() as tx:
             refuse_repeat(tx)  # before any embedding; the check that counts is under the lock
         with ExitStack() as commit:
             held = _HeldOpen(engine.store, commit, refuse_repeat)
-            written = tuple(write(User(replace(engine, store=held), user.scope)))
+            written = tuple(write(Scoped(replace(engine, store=held), scoped.scope)))
             ids = tuple(item.id for item in written)
             if held.tx:
-                held.tx.run("DELETE FROM receipts WHERE scope = :scope AND until <= :now", now=now)
-                held.tx.run(
-                    "INSERT INTO receipts VALUES (:scope, :token, :request, :ids, :until)",
-                    token=hashed,
-                    request=signed,
-                    ids=json.dumps(ids),
-                    until=limits.ID if keep is None else now + keep // items.MICROSECOND,
-                )
+                until = NEVER if keep is None else now + keep // MICROSECOND
+                receipts.add(held.tx, hashed, signed, list(ids), now, until)
         return Receipt(ids, written, repeated=False)
     except _Repeat as repeat:
-        if repeat.receipt["request"] != signed:
+        if repeat.request != signed:
             raise Conflict("This idempotency key was used for a different request.") from None
-        ids = tuple(json.loads(repeat.receipt["ids"]))
-    with user._read() as tx:
+        ids = tuple(repeat.ids)
+    with scoped.read() as tx:
         return Receipt(ids, tuple(items.fetch(tx, ids, now)), repeated=True)
 
 
 class _Repeat(Exception):
-    def __init__(self, receipt: Row) -> None:
-        self.receipt = receipt
+    def __init__(self, request: str, ids: list[int]) -> None:
+        self.request, self.ids = request, ids
 
 
 class _HeldOpen:

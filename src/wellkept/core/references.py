@@ -5,7 +5,7 @@ from threading import Lock
 
 from wellkept.errors import NotFound, StorageError
 from wellkept.records import Scope
-from wellkept.storage import Store, Transaction
+from wellkept.storage import Store, Transaction, facts
 
 # Staleness is counted in days, so a fact that is found all day long is written about once.
 PRECISION = 6 * 3600 * 10**6
@@ -20,12 +20,7 @@ class References:
 
     def note(self, tx: Transaction, scope: Scope, ids: Collection[int], now: int) -> None:
         """Keep in mind that these were found, until a `flush` gets through."""
-        due = ids and tx.column(
-            "SELECT id FROM items WHERE scope = :scope AND id IN :ids AND referenced_at < :recent",
-            ids=list(ids),
-            recent=now - PRECISION,
-        )
-        if due:
+        if due := facts.unreferenced(tx, ids, now - PRECISION):
             self._keep(scope, dict.fromkeys(due, now))
 
     def flush(self, scope: Scope | None = None, *, wait: bool = False) -> None:
@@ -50,11 +45,7 @@ class References:
             with self._store.write(scope, wait=wait) as tx:
                 if not tx.revision:  # rolling back keeps an erased user's id from being stored anew
                     raise NotFound
-                tx.run_many(
-                    "UPDATE items SET referenced_at = :at "
-                    "WHERE scope = :scope AND id = :id AND referenced_at < :at",
-                    [{"id": id, "at": at} for id, at in found.items()],
-                )
+                facts.mark_referenced(tx, found)
         except NotFound:
             pass
         except StorageError:  # a busy, full or read-only store must not fail a search

@@ -11,7 +11,7 @@ A field that has no value is left out.
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -43,22 +43,19 @@ def _time(micros: int) -> str:
 
 _SPELLINGS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("at", "until", "created_at", "updated_at", "referenced_at"), _time),
-    **dict.fromkeys(("tags", "metadata", "content", "envelope"), json.loads),
-    **dict.fromkeys(("pinned", "archived"), bool),
+    "tags": list,
     # As strings, because many JSON tools round a 64-bit number.
     **dict.fromkeys(("batch", "digest"), str),
     "ttl": lambda micros: micros / 1e6,
 }
 
 
-def record(type: str, row: Mapping[str, Any]) -> Record:
-    """The record for a row of the store."""
+def record(type: str, stored: object) -> Record:
+    """The record for something that is stored."""
     fields = {"type": type}
     for name in FIELDS[type]:
-        if (value := row[name]) is not None:
+        if (value := getattr(stored, name)) not in (None, (), {}) or name == "content":
             fields[name] = _SPELLINGS[name](value) if name in _SPELLINGS else value
-        elif name == "content":
-            fields[name] = row["text"]
     return fields
 
 

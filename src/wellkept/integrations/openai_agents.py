@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
-from wellkept import Message, Thread
+from wellkept import Message, ThreadLike
 from wellkept.errors import needs_extra
 
 with needs_extra("agents"):
@@ -23,7 +23,9 @@ OURS = "openai_agents"
 class WellkeptSession:
     """Pass it as `session` to `Runner.run`."""
 
-    def __init__(self, thread: Thread, *, session_settings: SessionSettings | None = None) -> None:
+    def __init__(
+        self, thread: ThreadLike, *, session_settings: SessionSettings | None = None
+    ) -> None:
         self.session_id = thread.id
         self.session_settings = session_settings
         self._thread = thread

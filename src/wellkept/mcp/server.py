@@ -10,12 +10,12 @@ from mcp.server.lowlevel.helper_types import ReadResourceContents
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError
 from mcp.types import CallToolResult, Resource, TextContent, Tool, ToolAnnotations
-from pydantic import AnyUrl, ValidationError
+from pydantic import AnyUrl
 from starlette.requests import Request
 
-from wellkept import StorageError, StoreUnavailable, User, WellkeptError, __version__
-from wellkept.mcp.reading import PAGE_CHARS, READINGS, Scopes, holder, titled
-from wellkept.tools import MemoryTools, ToolResult
+from wellkept import StorageError, StoreUnavailable, UserLike, WellkeptError, __version__, tools
+from wellkept.tools.reading import PAGE_CHARS
+from wellkept.tools.tool import Scopes, ToolResult
 
 log = logging.getLogger("wellkept.mcp")
 
@@ -47,9 +47,10 @@ SCOPE = {
     "default": "project",
     "description": "'general' if it holds in every project, like a preference of the user's.",
 }
-WRITINGS = {tool.name: tool for tool in MemoryTools.definitions if not tool.read_only}
+DEFINITIONS = [tool.definition() for tool in tools.FOR_MCP]
+WRITINGS = {tool.name for tool in DEFINITIONS if not tool.read_only}
 
-UserFor = Callable[[Request | None], User]
+UserFor = Callable[[Request | None], UserLike]
 
 
 def build_server(
@@ -105,31 +106,37 @@ class _Server(MCPServer):
             raise ResourceError(_explain(error, request)) from None
         return [ReadResourceContents(text, FACTS.mime_type)]
 
-    def _scopes(self, request: Request | None) -> Scopes:
-        return {name: resolve(request) for name, resolve in self._resolvers.items()}
+    def _scopes(self, request: Request | None, written: str = "general") -> Scopes:
+        users = {name: resolve(request) for name, resolve in self._resolvers.items()}
+        return Scopes(users, users[written], source="mcp")
 
     def _facts(self, request: Request | None) -> str:
         scopes = self._scopes(request)
-        budget = FACTS_TOKENS // len(scopes)
-        blocks = {name: user.context(budget=budget).text for name, user in scopes.items()}
-        return titled(scopes, blocks) or "There are no facts."
+        budget = FACTS_TOKENS // len(scopes.readable)
+        blocks = {name: user.context(budget=budget).text for name, user in scopes.readable.items()}
+        return scopes.titled(blocks) or "There are no facts."
 
     def _call(self, name: str, arguments: dict[str, Any], request: Request | None) -> ToolResult:
         try:
-            scopes = self._scopes(request)
-            if name in READINGS:
-                return ToolResult(READINGS[name].model_validate(arguments).run(scopes))
-            if name not in WRITINGS:
-                names = ", ".join(tool.name for tool in self._offered)
-                return ToolResult(f"There is no such tool. There are: {names}.", True)
-            if self._writable and not self._writable(request):
-                return ToolResult("This connection is read-only.", True)
-            return _write(scopes, name, dict(arguments))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            return ToolResult(f"Bad argument {fault['loc'][0]}: {fault['msg']}.", True)
+            if name in WRITINGS:
+                return self._write(name, dict(arguments), request)
+            return tools.run(tools.FOR_MCP, self._scopes(request), name, arguments)
         except Exception as error:
             return ToolResult(_explain(error, request), True)
+
+    def _write(self, name: str, arguments: dict[str, Any], request: Request | None) -> ToolResult:
+        if self._writable and not self._writable(request):
+            return ToolResult("This connection is read-only.", True)
+        several = len(self._resolvers) > 1
+        chosen = str(arguments.pop("scope", SCOPE["default"])) if several else "general"
+        if chosen not in self._resolvers:
+            return ToolResult(f"scope must be one of: {', '.join(self._resolvers)}.", True)
+        result = tools.run(tools.FOR_MCP, self._scopes(request, chosen), name, arguments)
+        if len(result.text) <= PAGE_CHARS:
+            return result
+        # Long facts quoted as related. The end stays, because it closes their fence.
+        half = PAGE_CHARS // 2
+        return ToolResult(f"{result.text[:half]}…{result.text[-half:]}", result.is_error)
 
 
 def _explain(error: Exception, request: Request | None) -> str:
@@ -145,35 +152,17 @@ def _explain(error: Exception, request: Request | None) -> str:
     return "The server failed. Its log says where."
 
 
-def _write(scopes: Scopes, name: str, arguments: dict[str, Any]) -> ToolResult:
-    chosen = str(arguments.pop("scope", SCOPE["default"])) if len(scopes) > 1 else "general"
-    if chosen not in scopes:
-        return ToolResult(f"scope must be one of: {', '.join(scopes)}.", True)
-    about = str(arguments.get("id") or arguments.get("replaces"))
-    user = holder(scopes, int(about)) if about.isdecimal() and len(about) < 20 else scopes[chosen]
-    result = MemoryTools(user, source="mcp").call(name, arguments)
-    if len(result.text) <= PAGE_CHARS:
-        return result
-    # Long facts quoted as related. The end stays, because it closes their fence.
-    half = PAGE_CHARS // 2
-    return ToolResult(f"{result.text[:half]}…{result.text[-half:]}", result.is_error)
-
-
 def _tools(*, with_scope: bool) -> Iterator[Tool]:
-    for name, reading in READINGS.items():
-        schema = reading.model_json_schema()
-        hints = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
-        yield Tool(
-            name=name, description=schema.pop("description"), input_schema=schema, annotations=hints
-        )
-    for name, tool in WRITINGS.items():
+    for tool in DEFINITIONS:
         schema = tool.schema
-        if with_scope and "id" not in schema["properties"]:
+        if with_scope and not tool.read_only and "id" not in schema["properties"]:
             schema = schema | {"properties": schema["properties"] | {"scope": SCOPE}}
         hints = ToolAnnotations(
-            read_only_hint=False, destructive_hint=tool.destructive, open_world_hint=False
+            read_only_hint=tool.read_only, destructive_hint=tool.destructive, open_world_hint=False
         )
-        yield Tool(name=name, description=tool.description, input_schema=schema, annotations=hints)
+        yield Tool(
+            name=tool.name, description=tool.description, input_schema=schema, annotations=hints
+        )
 
 
 def _request(context: Context[Any, Any] | None) -> Request | None:

@@ -1,15 +1,13 @@
 """Embedders turn text into vectors. Any object with `name` and `embed` will do."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wellkept.errors import InvalidInput, ModelError
+from wellkept.errors import ModelError
 
 BATCH = 256
 
@@ -51,31 +49,6 @@ class Encoding:
     vector: NDArray[np.float32]
     tokens: NDArray[np.float32] | None = None
     offsets: NDArray[np.int64] | None = None
-
-
-EmbedderSpec = Embedder | str | os.PathLike[str] | None
-
-
-def choose_embedder(spec: EmbedderSpec) -> Embedder:
-    """The default, an ONNX folder, `sentence-transformers:ID`, `openai:ID`, or an object."""
-    if spec is None:
-        spec = os.environ.get("WELLKEPT_EMBEDDER") or None
-    if spec is not None and not isinstance(spec, str | os.PathLike):
-        if not (isinstance(getattr(spec, "name", None), str) and hasattr(spec, "embed")):
-            raise InvalidInput("An embedder needs a `name` and an `embed(texts)` method.")
-        return spec
-    provider, _, model = spec.partition(":") if isinstance(spec, str) else ("", "", "")
-    if provider == "sentence-transformers" and model:
-        from wellkept.models.other_embedders import SentenceTransformerEmbedder
-
-        return SentenceTransformerEmbedder(model)
-    if provider == "openai" and model:
-        from wellkept.models.other_embedders import OpenAIEmbedder
-
-        return OpenAIEmbedder(model)
-    from wellkept.models.onnx import OnnxEmbedder
-
-    return OnnxEmbedder(Path(spec).expanduser() if spec else None)
 
 
 def encode(embedder: Embedder, texts: Sequence[str]) -> Iterator[Encoding]:

@@ -71,11 +71,11 @@ def _passages(
         if position == 0:
             terms.add(text.fingerprint(source.body))
         vectors = word_vectors(encoding, words)
-        signs = b"" if vectors is None else np.packbits(vectors[vectors.any(axis=1)] > 0, axis=1)
+        bits = b"" if vectors is None else np.packbits(vectors[vectors.any(axis=1)] > 0, axis=1)
         yield Passage(
             vector=pack(encoding.vector),
             terms=np.array(sorted(terms), "<u4").tobytes(),
-            signs=bytes(signs),
+            word_bits=bytes(bits),
             length=len(words),
             traits=traits_of(piece),
             subject=subject,

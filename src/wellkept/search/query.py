@@ -11,7 +11,7 @@ from wellkept.models.embedders import Embedder, encode
 from wellkept.search import text
 from wellkept.search.analysis import word_vectors
 from wellkept.search.dates import Mention, find_dates
-from wellkept.storage.items import MICROSECOND, to_micros
+from wellkept.storage.stored import MICROSECOND, to_micros
 
 CHARS_READ = 4_000  # of a longer query, the start and the end are read
 DATE_WORD_EMPHASIS = 0.3  # "March" says when a thing was stored more often than what it says

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wellkept.search import signals, traits
-from wellkept.search.finalists import Finalists, Signs, choose_finalists
-from wellkept.search.query import Query
-from wellkept.search.scan import Flags, Scan, Scores
-from wellkept.storage.corpus import Corpus
+from wellkept.search.candidates import Candidates
+from wellkept.search.corpus import Corpus
+from wellkept.search.scan import Flags, Scores
 
 RELATED = 0.3  # the cosine of two facts
 RELEVANT = 0.4
@@ -24,11 +23,8 @@ class Ranked:
     relevant: bool
 
 
-def rank(corpus: Corpus, query: Query, allowed: Flags, k: int, signs: Signs) -> list[Ranked]:
-    """The `k` best of the allowed items. Of equals, the one stored last comes first."""
-    if not allowed.any():
-        return []
-    found = choose_finalists(Scan(corpus, query, allowed), k, signs)
+def rank(found: Candidates, k: int) -> list[Ranked]:
+    """The `k` best candidates. Of equals, the one stored last comes first."""
     shares = _shares(found, signals.FITTED)
     shares["newer"] = signals.newer(found, np.sum(list(shares.values()), axis=0))
     shares |= _shares(found, signals.FIXED)
@@ -54,12 +50,12 @@ def resembling(corpus: Corpus, id: int, allowed: Flags, k: int) -> list[int]:
     return ids[others[closest[cosines[closest] > RELATED]]].tolist()
 
 
-def _shares(found: Finalists, weights: dict[signals.Signal, float]) -> dict[str, Scores]:
+def _shares(found: Candidates, weights: dict[signals.Signal, float]) -> dict[str, Scores]:
     return {signal.__name__: signal(found) * float(weight) for signal, weight in weights.items()}
 
 
-def _relevant(found: Finalists, shares: dict[str, Scores]) -> Flags:
-    """Which bear on the query at all. Scores cannot tell: something always scores highest."""
+def _relevant(found: Candidates, shares: dict[str, Scores]) -> Flags:
+    """A mask of the candidates that are relevant. The top one may well be unrelated."""
     certain: Flags = shares["exact"] + shares["identifier"] + shares["period"] > 0
     if found.query.only_a_date:
         return certain | found.holds[:, found.query.emphasis[found.scan.words] < 1].all(axis=1)

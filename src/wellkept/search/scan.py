@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellkept.search import traits
+from wellkept.search.corpus import KINDS, Corpus
 from wellkept.search.query import Query
-from wellkept.storage.corpus import KINDS, Corpus
 
 Scores = NDArray[Any]  # of floats
 Flags = NDArray[np.bool_]
@@ -38,7 +38,7 @@ class Scan:
         self.exact: Rows = corpus.passages["item"][exact]
         self.identified = [distinct(corpus.passages["item"][rows]) for rows in named if len(rows)]
 
-        size, held = corpus.census(query.terms, holders)
+        size, held = corpus.term_counts(query.terms, holders)
         counts = np.array(held)
         rarity = np.log1p((size - counts + 0.5) / (counts + 0.5)) * query.emphasis
         self.words: Rows = np.sort(np.lexsort((-rarity, counts == 0))[:WORDS])

@@ -15,9 +15,9 @@ from starlette.routing import Route
 from wellkept import Memory, __version__
 from wellkept.server import memorysync, monitoring, reference, v1
 from wellkept.server.errors import answer
-from wellkept.server.gate import Gate, RateLimit
 from wellkept.server.logs import trace
 from wellkept.server.mcp import McpEndpoint
+from wellkept.server.middleware import AccessMiddleware, RateLimit
 from wellkept.server.monitoring import Metrics, Monitor
 from wellkept.server.web import create_web
 
@@ -35,7 +35,7 @@ SECURITY = {
 
 class Service(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        # The gate checks keys before any route, so FastAPI does not know of them.
+        # The middleware checks keys before any route, so FastAPI does not know of them.
         document = super().openapi()
         document["components"]["securitySchemes"] = SECURITY
         return document
@@ -82,7 +82,7 @@ def create_app(
     for path in ("/", "/ui"):
         app.add_route(path, _to_web_page, include_in_schema=False)
     app.state.memory, app.state.metrics = memory, metrics
-    app.add_middleware(Gate, memory, max_body, rate)
+    app.add_middleware(AccessMiddleware, memory, max_body, rate)
     app.add_middleware(Monitor, metrics)
     return app
 

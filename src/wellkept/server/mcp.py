@@ -1,4 +1,4 @@
-"""MCP over streamable HTTP, behind the same gate as the API."""
+"""MCP over streamable HTTP, behind the same middleware as the API."""
 
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import Request

@@ -24,7 +24,7 @@ END_USER = {
 }
 
 Name = Annotated[str, AfterValidator(lambda encoded: unquote(encoded, errors="strict"))]
-"""A name in a path, which the gate has left encoded."""
+"""A name in a path, which the middleware has left encoded."""
 When = Annotated[
     str, Field(description="An ISO 8601 day or time.", examples=["2026-03-01T09:30:00Z"])
 ]

@@ -1,12 +1,25 @@
-"""Rows, terms and vectors in one database, changed in one transaction."""
+"""Transactions, and every SQL statement as a named query. Each module has one subject's."""
 
 from pathlib import Path
 
 from wellkept.errors import InvalidInput, needs_extra
+from wellkept.storage import documents, facts, items, keys, links, receipts, scopes, threads
 from wellkept.storage.sqlite import SqliteStore
 from wellkept.storage.store import Store, Transaction
 
-__all__ = ["Store", "Transaction", "open_store"]
+__all__ = [
+    "Store",
+    "Transaction",
+    "documents",
+    "facts",
+    "items",
+    "keys",
+    "links",
+    "open_store",
+    "receipts",
+    "scopes",
+    "threads",
+]
 
 
 def open_store(target: str, encryption_key: str | None) -> Store:

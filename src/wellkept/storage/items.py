@@ -1,58 +1,116 @@
-"""Rows of the `items` table. Every change goes through here, so that caches hear of it."""
+"""Queries on items of any kind. Every change goes through here, so that caches hear of it."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import fields
 from typing import Any
 
-from wellkept.records import Document, Fact, Item, LogEntry, Message
-from wellkept.storage import threads
+from wellkept.records import Item, Kind, Metadata
 from wellkept.storage.store import Row, Transaction
+from wellkept.storage.stored import NEVER, StoredItem, to_json
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-MICROSECOND = timedelta(microseconds=1)
 CHANGES_KEPT = 2_000  # a cache that is further behind than this starts afresh
+PAGE = 100
 
-DEFAULTS: Row = {"importance": 0.5, "pinned": 0} | dict.fromkeys(
-    "until tags metadata source digest key section lineage referenced_at "
-    "thread role speaker content envelope".split()
-)
-COLUMNS = ("scope", "id", "kind", "text", "at", "created_at", *DEFAULTS)
-INSERT = f"INSERT INTO items ({', '.join(COLUMNS)}) VALUES (:{', :'.join(COLUMNS)})"
+FIELDS = tuple(each.name for each in fields(StoredItem))
+COLUMNS = ", ".join(f"items.{name}" for name in FIELDS)
+INSERT = f"INSERT INTO items (scope, digest, {', '.join(FIELDS)}) "
+INSERT += f"VALUES (:scope, :digest, :{', :'.join(FIELDS)})"
 
 # What has expired is out of every read at once, although only a sweep erases it.
-FETCH = f"""
-    SELECT items.*, threads.name AS thread_name FROM items
-    LEFT JOIN threads ON threads.scope = items.scope AND threads.id = items.thread
-    WHERE items.scope = :scope AND items.id IN :ids
-      AND {threads.LIVE}
+LIVE_THREAD = "(threads.ttl IS NULL OR threads.updated_at + threads.ttl > :now)"
+LIVE = f"""
+    FROM items LEFT JOIN threads ON threads.scope = items.scope AND threads.id = items.thread
+    WHERE items.scope = :scope AND {LIVE_THREAD}
       AND (items.kind <> 'document' OR items.until IS NULL OR items.until > :now)
 """
 
 
-def to_micros(moment: datetime) -> int:
-    return (moment - EPOCH) // MICROSECOND
+def select(tx: Transaction, condition: str, /, **parameters: Any) -> list[StoredItem]:
+    """The scope's items that meet a condition in SQL. Only other queries call this."""
+    sql = f"SELECT {COLUMNS} FROM items WHERE scope = :scope AND {condition}"
+    return [_decoded(row) for row in tx.rows(sql, **parameters)]
 
 
-def from_micros(micros: int) -> datetime:
-    return EPOCH + micros * MICROSECOND
+def get(tx: Transaction, ids: Collection[int]) -> list[StoredItem]:
+    """The items with these ids, expired or not."""
+    return select(tx, "id IN :ids", ids=list(ids))
 
 
-def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+def fetch(tx: Transaction, ids: Sequence[int], now: int) -> list[Item]:
+    """The public records of those ids that exist and have not expired, in the order asked for."""
+    sql = f"SELECT {COLUMNS}, threads.name {LIVE} AND items.id IN :ids"
+    found = {row["id"]: _public(row) for row in tx.rows(sql, ids=list(ids), now=now)}
+    return [found[id] for id in ids if id in found]
 
 
-def insert(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
-    """Add rows, each with an id from `tx.new_ids`."""
-    tx.run_many(INSERT, (DEFAULTS | dict(row) for row in rows))
-    announce(tx, [row["id"] for row in rows])
+def every(tx: Transaction) -> Iterator[StoredItem]:
+    """All the scope's items by id, read a page at a time."""
+    after = 0
+    while page := select(tx, f"id > :after ORDER BY id LIMIT {PAGE}", after=after):
+        yield from page
+        after = page[-1].id
 
 
-def update(tx: Transaction, ids: Collection[int], **columns: Any) -> None:
-    assignments = ", ".join(f"{column} = :{column}" for column in columns)
-    sql = f"UPDATE items SET {assignments} WHERE scope = :scope AND id IN :ids"
-    tx.run(sql, ids=list(ids), **columns)
-    announce(tx, ids)
+def log(
+    tx: Transaction, first: int, last: int, after: tuple[int, int] | None, newest_first: bool
+) -> Iterator[StoredItem]:
+    """The log between two times, read a page at a time. `after` is a time and an id."""
+    beyond, order = ("<", "DESC") if newest_first else (">", "ASC")
+    condition = f"""
+        kind = 'log' AND (at, id) {beyond} (:at, :id) AND at BETWEEN :first AND :last
+        ORDER BY at {order}, id {order} LIMIT {PAGE}
+    """
+    at, id = after or ((last, NEVER) if newest_first else (first, 0))
+    while page := select(tx, condition, at=at, id=id, first=first, last=last):
+        yield from page
+        at, id = page[-1].at, page[-1].id
+
+
+def facts_and_log(tx: Transaction) -> list[StoredItem]:
+    return select(tx, "kind IN ('fact', 'log') ORDER BY id")
+
+
+def alike(tx: Transaction, item: StoredItem) -> list[StoredItem]:
+    """The items of the same kind, time and text."""
+    condition = "kind = :kind AND at = :at AND text = :text ORDER BY id"
+    return select(tx, condition, kind=item.kind, at=item.at, text=item.text)
+
+
+def latest_from_user(tx: Transaction, kind: Kind, since: int, most: int) -> list[int]:
+    """The ids of the newest log entries, or of the newest messages that the user wrote."""
+    sql = """
+        SELECT id FROM items WHERE scope = :scope AND kind = :kind AND at >= :since
+        AND (kind = 'log' OR role = 'user') AND text <> '' ORDER BY at DESC, id DESC LIMIT :most
+    """
+    return tx.column(sql, kind=kind, since=since, most=most)
+
+
+def by_labels(
+    tx: Transaction, kinds: Sequence[Kind]
+) -> Iterator[tuple[list[str], Metadata, list[int]]]:
+    """Each set of tags and metadata that is in use, with the ids of the items that have it."""
+    groups: dict[tuple[str, str], list[int]] = {}
+    sql = "SELECT id, tags, metadata FROM items WHERE scope = :scope AND kind IN :kinds"
+    for id, tags, metadata in tx.tuples(sql, kinds=list(kinds)):
+        groups.setdefault((tags or "[]", metadata or "{}"), []).append(id)
+    return ((json.loads(tags), json.loads(data), ids) for (tags, data), ids in groups.items())
+
+
+def insert(tx: Transaction, new: Sequence[StoredItem]) -> None:
+    """Add items, each with an id from `tx.new_ids`."""
+    tx.run_many(INSERT, map(_row, new))
+    announce(tx, [item.id for item in new])
+
+
+def rewrite(tx: Transaction, item: StoredItem) -> None:
+    """Store an item over the one with its id."""
+    _set(tx, [item.id], {name: value for name, value in _row(item).items() if name != "id"})
+
+
+def update(tx: Transaction, ids: Collection[int], **changes: Any) -> None:
+    """Set some fields of these items. To change text or content, use `rewrite`."""
+    _set(tx, ids, _encoded(changes))
 
 
 def delete(tx: Transaction, ids: Collection[int]) -> None:
@@ -83,100 +141,46 @@ def changed_since(tx: Transaction, revision: int) -> set[int] | None:
     return set(ids) if len(ids) == tx.revision - revision else None
 
 
-def link(tx: Transaction, item: int, origins: Iterable[int], relation: str) -> None:
-    """Record that an item was made from others, or holds a copy of them."""
-    tx.run_many(
-        "INSERT INTO links VALUES (:scope, :item, :origin, :relation) ON CONFLICT DO NOTHING",
-        [{"item": item, "origin": origin, "relation": relation} for origin in origins],
-    )
+def _set(tx: Transaction, ids: Collection[int], columns: Row) -> None:
+    assignments = ", ".join(f"{column} = :{column}" for column in columns)
+    sql = f"UPDATE items SET {assignments} WHERE scope = :scope AND id IN :ids"
+    tx.run(sql, ids=list(ids), **columns)
+    announce(tx, ids)
 
 
-def fetch(tx: Transaction, ids: Sequence[int], now: int) -> list[Item]:
-    """The records of those ids that exist and have not expired, in the order asked for."""
-    rows = {row["id"]: row for row in tx.rows(FETCH, ids=list(ids), now=now)}
-    return [as_item(rows[id]) for id in ids if id in rows]
+def _encoded(values: Row) -> Row:
+    for name in values.keys() & {"tags", "metadata", "envelope"}:
+        values[name] = to_json(values[name]) if values[name] else None
+    return values | ({"pinned": int(values["pinned"])} if "pinned" in values else {})
 
 
-def as_item(row: Row) -> Item:
-    match row["kind"]:
+def _row(item: StoredItem) -> Row:
+    is_note = item.kind in ("fact", "log")
+    return _encoded({name: getattr(item, name) for name in FIELDS}) | {
+        "digest": item.digest if is_note else None,
+        "content": None if is_note or item.content == item.text else to_json(item.content),
+    }
+
+
+def _decoded(row: Row) -> StoredItem:
+    row["tags"] = tuple(json.loads(row["tags"])) if row["tags"] else ()
+    for name in ("metadata", "envelope"):
+        row[name] = json.loads(row[name]) if row[name] else {}
+    row["pinned"] = bool(row["pinned"])
+    if row["kind"] in ("message", "document"):
+        row["content"] = row["text"] if row["content"] is None else json.loads(row["content"])
+    return StoredItem(**row)
+
+
+def _public(row: Row) -> Item:
+    thread_name = row.pop("name")
+    item = _decoded(row)
+    match item.kind:
         case "fact":
-            return as_fact(row)
+            return item.as_fact()
         case "log":
-            return as_log_entry(row)
+            return item.as_log_entry()
         case "message":
-            return as_message(row, row["thread_name"])
-        case _:
-            return as_document(row)
-
-
-def as_fact(row: Row) -> Fact:
-    return Fact(
-        **_common(row),
-        key=row["key"],
-        section=row["section"],
-        tags=tags_of(row),
-        importance=row["importance"],
-        pinned=bool(row["pinned"]),
-        until=_until(row),
-        source=row["source"],
-    )
-
-
-def as_log_entry(row: Row) -> LogEntry:
-    return LogEntry(**_common(row), tags=tags_of(row), source=row["source"])
-
-
-def as_message(row: Row, thread: str) -> Message:
-    envelope = envelope_of(row)
-    return Message(
-        **_common(row),
-        thread=thread,
-        role=row["role"],
-        content=_content(row),
-        speaker=row["speaker"],
-        tool_calls=envelope.get("tool_calls"),
-        tool_call_id=envelope.get("tool_call_id"),
-        recalled=envelope.get("recalled"),
-    )
-
-
-def as_document(row: Row) -> Document:
-    return Document(
-        **_common(row),
-        key=row["key"],
-        value=_content(row),
-        created_at=from_micros(row["created_at"]),
-        until=_until(row),
-    )
-
-
-def tags_of(row: Row) -> tuple[str, ...]:
-    return tuple(json.loads(row["tags"])) if row["tags"] else ()
-
-
-def metadata_of(row: Row) -> dict[str, Any]:
-    return json.loads(row["metadata"]) if row["metadata"] else {}
-
-
-def envelope_of(row: Row) -> dict[str, Any]:
-    return json.loads(row["envelope"]) if row["envelope"] else {}
-
-
-def envelope_with(row: Row, **entries: Any) -> str | None:
-    """The row's envelope with these entries set, or removed where they are None."""
-    merged = envelope_of(row) | entries
-    kept = {name: value for name, value in merged.items() if value is not None}
-    return to_json(kept) if kept else None
-
-
-def _common(row: Row) -> Row:
-    at = from_micros(row["at"])
-    return {"id": row["id"], "text": row["text"], "at": at, "metadata": metadata_of(row)}
-
-
-def _until(row: Row) -> datetime | None:
-    return None if row["until"] is None else from_micros(row["until"])
-
-
-def _content(row: Row) -> Any:
-    return row["text"] if row["content"] is None else json.loads(row["content"])
+            return item.as_message(thread_name)
+        case "document":
+            return item.as_document()

@@ -3,21 +3,30 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wellkept.errors import EmbedderMismatch, NotFound
-from wellkept.storage import shortlist
+from wellkept.storage import items, shortlist
 from wellkept.storage.store import Row, Transaction
+from wellkept.storage.stored import NEVER, StoredItem
 
 FIXED_POINT = 32_767
 
 _UNINDEXED = """
-    FROM items WHERE EXISTS (SELECT 1 FROM passages p WHERE p.scope = items.scope AND item = id)
+    EXISTS (SELECT 1 FROM passages p WHERE p.scope = items.scope AND item = id)
     AND NOT EXISTS (
         SELECT 1 FROM passages p WHERE p.scope = items.scope AND item = id AND embedder = :embedder
     )
+"""
+_FOR_CORPUS = f"""
+    SELECT id, kind, at, coalesce(until, {NEVER}), coalesce(thread, 0),
+           coalesce(role, '') = 'assistant', importance, subject,
+           traits, length, vector, terms, section
+    FROM passages JOIN items ON items.scope = passages.scope AND items.id = passages.item
+    WHERE passages.scope = :scope AND embedder = :embedder AND {{which}} ORDER BY item, position
 """
 
 
@@ -25,7 +34,7 @@ _UNINDEXED = """
 class Passage:
     vector: bytes  # see `pack`
     terms: bytes  # distinct, uint32
-    signs: bytes  # for each word, the sign bits of its vector; empty if the embedder gives none
+    word_bits: bytes  # for each word, the sign bits of its vector; empty if the embedder gives none
     length: int  # in words
     traits: int
     subject: int  # the term of the speaker's name, or of a fact's first word; or 0
@@ -90,7 +99,8 @@ def save(tx: Transaction, embedder: str, passages: Mapping[int, Sequence[Passage
     tx.run_many(
         f"INSERT INTO passages VALUES ({key}, :length, :traits, :subject, :vector, :terms)", rows
     )
-    tx.run_many(f"INSERT INTO word_signs VALUES ({key}, :signs)", [r for r in rows if r["signs"]])
+    with_bits = [row for row in rows if row["word_bits"]]
+    tx.run_many(f"INSERT INTO word_signs VALUES ({key}, :word_bits)", with_bits)
     if tx.dialect == "postgres":
         shortlist.save(tx, [row | {"vector": _unpacked(row["vector"])} for row in rows])
 
@@ -108,7 +118,35 @@ def first_vector(tx: Transaction, embedder: str, item: int) -> NDArray[np.float3
     return _unpacked(vector)
 
 
-def signs(tx: Transaction, embedder: str, wanted: Sequence[tuple[int, int]]) -> list[bytes]:
+def item_ids(tx: Transaction) -> list[int]:
+    """The item of each of the scope's passages, in rising order."""
+    return tx.column("SELECT item FROM passages WHERE scope = :scope ORDER BY item")
+
+
+def for_corpus(tx: Transaction, embedder: str, ids: list[int] | range) -> list[tuple[Any, ...]]:
+    """The passages of these items, each with what a search needs to know of its item."""
+    code = embedder_code(embedder)
+    if isinstance(ids, list):
+        return tx.tuples(_FOR_CORPUS.format(which="item IN :ids"), embedder=code, ids=ids)
+    sql = _FOR_CORPUS.format(which="item >= :start AND item < :stop")
+    return tx.tuples(sql, embedder=code, start=ids.start, stop=ids.stop)
+
+
+def of_items(tx: Transaction, embedder: str, ids: list[int]) -> dict[int, list[Passage]]:
+    """The stored passages of these items, by item id."""
+    sql = """
+        SELECT item, position, vector, terms, length, traits, subject FROM passages
+        WHERE scope = :scope AND embedder = :embedder AND item IN :ids ORDER BY item, position
+    """
+    rows = tx.tuples(sql, embedder=embedder_code(embedder), ids=ids)
+    found: dict[int, list[Passage]] = {}
+    all_bits = word_bits(tx, embedder, [row[:2] for row in rows])
+    for (item, _, vector, terms, *rest), bits in zip(rows, all_bits, strict=True):
+        found.setdefault(item, []).append(Passage(vector, terms, bits, *rest))
+    return found
+
+
+def word_bits(tx: Transaction, embedder: str, wanted: Sequence[tuple[int, int]]) -> list[bytes]:
     """The words' sign bits for each (item, position)."""
     select = """
         SELECT item, signs FROM word_signs
@@ -128,18 +166,14 @@ def signs(tx: Transaction, embedder: str, wanted: Sequence[tuple[int, int]]) -> 
 
 def count_unindexed(tx: Transaction, embedder: str) -> int:
     """How many items in the whole store have passages from other embedders only."""
-    count: int = tx.value(f"SELECT count(*) {_UNINDEXED}", embedder=embedder_code(embedder))
-    return count
+    sql = f"SELECT count(*) FROM items WHERE {_UNINDEXED}"
+    return int(tx.value(sql, embedder=embedder_code(embedder)))
 
 
-def unindexed(tx: Transaction, embedder: str, after: int, limit: int) -> list[Row]:
+def unindexed(tx: Transaction, embedder: str, after: int, limit: int) -> list[StoredItem]:
     """The next such items in this scope."""
-    return tx.rows(
-        f"SELECT * {_UNINDEXED} AND scope = :scope AND id > :after ORDER BY id LIMIT :limit",
-        embedder=embedder_code(embedder),
-        after=after,
-        limit=limit,
-    )
+    condition = f"{_UNINDEXED} AND id > :after ORDER BY id LIMIT :limit"
+    return items.select(tx, condition, embedder=embedder_code(embedder), after=after, limit=limit)
 
 
 def switch_to(tx: Transaction, embedder: str) -> None:

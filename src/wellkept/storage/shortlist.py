@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellkept.storage.store import Row, Transaction
+from wellkept.storage.stored import Selection
+from wellkept.storage.threads import EXPIRED_IDS
 
 LARGE_SCOPE = 150_000  # passages: about as many as fill the whole cache of corpora
 LENGTH = 200  # of each list, at least
@@ -19,10 +21,13 @@ WITH_NEIGHBOURS = 40  # the best this many of each list bring in the turns aroun
 PERIODS = 8  # a date such as "in March" has several readings, the likeliest first
 TERMS = 32  # of a longer query, the rarest are used
 
-_ALLOWED = """
+_ALLOWED = f"""
     (SELECT shortlist.*, at FROM shortlist
      JOIN items ON items.scope = shortlist.scope AND items.id = shortlist.item
-     WHERE shortlist.scope = :scope AND embedder = :embedder AND {condition}) AS allowed
+     WHERE shortlist.scope = :scope AND embedder = :embedder
+       AND kind IN :kinds AND at BETWEEN :since AND :latest AND id NOT IN :exclude {{among}}
+       AND (until IS NULL OR until > CASE kind WHEN 'fact' THEN :true_at ELSE :now END)
+       AND (thread IS NULL OR thread NOT IN ({EXPIRED_IDS}))) AS allowed
 """
 _NEAREST = """
     SELECT item FROM {allowed} WHERE at >= :start AND at < :end
@@ -52,15 +57,14 @@ _ALL_TIME = (-(2**63), 2**63 - 1)
 
 @dataclass(frozen=True)
 class Probe:
-    """What to look for. `condition` is SQL on the columns of `items`, with its `parameters`."""
+    """What to look for."""
 
     vector: NDArray[np.float32]
     k: int
-    condition: str
-    parameters: Row
+    selection: Selection
     terms: Sequence[int] = ()
     periods: Sequence[tuple[int, int]] = ()
-    always: Sequence[int] = ()  # ids to list whatever the condition says
+    always: Sequence[int] = ()  # ids to list whatever the selection says
 
 
 @dataclass(frozen=True)
@@ -87,23 +91,20 @@ def save(tx: Transaction, passages: Sequence[Row]) -> None:
     )
 
 
-def size_if_large(tx: Transaction, embedder: int) -> int | None:
-    """The number of passages in a scope that is searched by shortlist, and None for any other."""
+def is_large(tx: Transaction, embedder: int) -> bool:
+    """Whether the scope is searched by shortlist."""
     # Every item has moved the revision on, and few have ten passages, so most scopes need no count.
-    if tx.dialect != "postgres" or tx.revision <= LARGE_SCOPE // 10:
-        return None
-    size: int = tx.value(
-        "SELECT count(*) FROM shortlist WHERE scope = :scope AND embedder = :code", code=embedder
-    )
-    return size if size > LARGE_SCOPE else None
+    may_be = tx.dialect == "postgres" and tx.revision > LARGE_SCOPE // 10
+    return may_be and _size(tx, embedder) > LARGE_SCOPE
 
 
-def find(tx: Transaction, embedder: int, size: int, probe: Probe) -> Shortlist:
+def find(tx: Transaction, embedder: int, probe: Probe) -> Shortlist:
     """The best by vector, by vector within each period, and by terms; and their neighbours."""
+    size = _size(tx, embedder)
     # The best plan depends on the terms and the filter, and a reused one can be ten times slower.
     tx.run("SET LOCAL plan_cache_mode = force_custom_plan")
-    allowed = _ALLOWED.format(condition=probe.condition)
-    given = probe.parameters | {"embedder": embedder, "length": max(LENGTH, 2 * probe.k)}
+    allowed = _ALLOWED.format(among="" if probe.selection.among is None else "AND id IN :among")
+    given = vars(probe.selection) | {"embedder": embedder, "length": max(LENGTH, 2 * probe.k)}
     nearest, vector = _NEAREST.format(allowed=allowed), probe.vector.tolist()
     lists = [
         tx.column(nearest, start=start, end=end, vector=vector, **given)
@@ -119,6 +120,11 @@ def find(tx: Transaction, embedder: int, size: int, probe: Probe) -> Shortlist:
 
     lists.append(tx.column(_NEIGHBOURS, ids=[id for ids in lists for id in ids[:WITH_NEIGHBOURS]]))
     return Shortlist(sorted(set(probe.always).union(*lists)), size, holders)
+
+
+def _size(tx: Transaction, embedder: int) -> int:
+    sql = "SELECT count(*) FROM shortlist WHERE scope = :scope AND embedder = :embedder"
+    return int(tx.value(sql, embedder=embedder))
 
 
 def _in_scope(tx: Transaction, terms: Sequence[int]) -> list[int]:

@@ -18,7 +18,7 @@ from wellkept.storage.sqlite_connection import (
     SqliteTransaction,
     connect,
     explained,
-    insist,
+    retry_while_busy,
     wait_for_lock,
 )
 from wellkept.storage.store import Transaction
@@ -94,7 +94,7 @@ class SqliteStore:
         self._require_open()
         with self._key_lock, explained(self.path, self.encrypted):
             try:
-                insist(begin, REKEY_PATIENCE_SECONDS)
+                retry_while_busy(begin, REKEY_PATIENCE_SECONDS)
             except apsw.BusyError as error:
                 raise StoreUnavailable(
                     f"Something else has {self.path} open. Close it, such as a server or an "
@@ -103,7 +103,7 @@ class SqliteStore:
             except OSError as error:
                 raise StorageError(f"Cannot write beside {self.path}: {error.strerror}.") from error
             self._key, self.encrypted = key, True
-            insist(lambda: rekeying.finish(self.path))
+            retry_while_busy(lambda: rekeying.finish(self.path))
         self._prepare()
 
     def close(self) -> None:
@@ -154,7 +154,9 @@ class SqliteStore:
     def _connect(self) -> apsw.Connection:
         with suppress(apsw.NotADBError):
             return connect(self.path, self._key)
-        insist(lambda: rekeying.finish(self.path))  # a change of key may have been cut short
+        retry_while_busy(
+            lambda: rekeying.finish(self.path)
+        )  # a change of key may have been cut short
         return connect(self.path, self._key)
 
     def _create_private(self) -> None:
@@ -177,7 +179,7 @@ class SqliteStore:
                 rekeying.discard_copy(self.path)
         if not uses_wal:  # it is new, or a backup, or has just changed its key
             with self.connection() as connection, suppress(apsw.ReadOnlyError):
-                insist(lambda: connection.pragma("journal_mode", "wal"))
+                retry_while_busy(lambda: connection.pragma("journal_mode", "wal"))
         if behind:
             with self.write() as tx:
                 migrate(tx, self._format(tx))

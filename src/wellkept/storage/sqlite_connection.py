@@ -81,7 +81,7 @@ def wait_for_lock(seconds: float = PATIENCE_SECONDS) -> Callable[[int], bool]:
     return keep_waiting
 
 
-def insist(step: Callable[[], object], seconds: float = PATIENCE_SECONDS) -> None:
+def retry_while_busy(step: Callable[[], object], seconds: float = PATIENCE_SECONDS) -> None:
     """Wait for a lock where SQLite does not call the busy handler."""
     keep_waiting = wait_for_lock(seconds)
     while keep_waiting(0):

@@ -1,67 +1,134 @@
-"""Rows of the `threads` table, and the messages under them."""
+"""Queries on threads, and on the messages under them."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import asdict, fields, replace
 from typing import Any
 
-from wellkept import limits
-from wellkept.storage.store import Row, Transaction
+from wellkept.storage import items
+from wellkept.storage.items import LIVE_THREAD, PAGE
+from wellkept.storage.store import Transaction
+from wellkept.storage.stored import NEVER, StoredItem, StoredThread
 
-LIVE = "(threads.ttl IS NULL OR threads.updated_at + threads.ttl > :now)"
 EXPIRED = "(ttl IS NOT NULL AND updated_at + ttl <= :now)"
-PAGE = 100
+EXPIRED_IDS = f"SELECT id FROM threads WHERE scope = :scope AND {EXPIRED}"
+
+FIELDS = tuple(each.name for each in fields(StoredThread))
+INSERT = f"INSERT INTO threads (scope, {', '.join(FIELDS)}) VALUES (:scope, :{', :'.join(FIELDS)})"
 
 
 class Stale(Exception):
     """Rolls back a write that rests on an outdated read, so that not even its scope is made."""
 
 
-def find(tx: Transaction, name: str, now: int) -> Row | None:
-    """The thread of this name, unless it has expired."""
-    return tx.row(
-        f"SELECT * FROM threads WHERE scope = :scope AND name = :name AND {LIVE}",
-        name=name,
-        now=now,
-    )
+def find(tx: Transaction, name: str, now: int | None = None) -> StoredThread | None:
+    """The thread of this name, unless it has expired by `now`."""
+    condition = "name = :name" if now is None else f"name = :name AND {LIVE_THREAD}"
+    return next(iter(_select(tx, condition, name=name, now=now)), None)
 
 
-def update(tx: Transaction, id: int, **columns: Any) -> None:
-    assignments = ", ".join(f"{column} = :{column}" for column in columns)
-    tx.run(f"UPDATE threads SET {assignments} WHERE scope = :scope AND id = :id", id=id, **columns)
+def every(tx: Transaction) -> Iterator[StoredThread]:
+    """All the scope's threads by id, expired or not, read a page at a time."""
+    after = 0
+    while page := _select(tx, f"id > :after ORDER BY id LIMIT {PAGE}", after=after):
+        yield from page
+        after = page[-1].id
 
 
-def require_unrevised(tx: Transaction, seen: Row, *columns: str) -> None:
-    """Go on only if nothing was taken from a thread since it was read, and these columns stand."""
-    now = tx.row("SELECT * FROM threads WHERE scope = :scope AND id = :id", id=seen["id"])
-    if now is None or any(now[name] != seen[name] for name in ("revision", *columns)):
+def newest(
+    tx: Transaction, now: int, archived: bool | None, after: StoredThread | None, most: int
+) -> list[str]:
+    """The names of the threads, the most recently written first."""
+    sql = f"""
+        SELECT name FROM threads WHERE scope = :scope AND {LIVE_THREAD} AND archived IN :states
+        AND (updated_at, id) < (:at, :id) ORDER BY updated_at DESC, id DESC LIMIT :most
+    """
+    at, id = (after.updated_at, after.id) if after else (NEVER, NEVER)
+    states = [0, 1] if archived is None else [int(archived)]
+    return tx.column(sql, now=now, states=states, at=at, id=id, most=most)
+
+
+def expired(tx: Transaction, now: int) -> list[int]:
+    return tx.column(EXPIRED_IDS, now=now)
+
+
+def with_recalled_content(tx: Transaction) -> list[StoredThread]:
+    """The threads in which a message's content holds a recalled block."""
+    holders = "SELECT thread FROM items WHERE scope = :scope AND content LIKE '%<memory>%'"
+    return _select(tx, f"id IN ({holders})")
+
+
+def insert(tx: Transaction, thread: StoredThread) -> None:
+    tx.run(INSERT, **_encoded(asdict(thread)))
+
+
+def touch(tx: Transaction, name: str, now: int, ttl: int | None) -> int | None:
+    """Create or reopen a thread for a write, and give its id. One that has expired gives None."""
+    sql = f"""
+        INSERT INTO threads (scope, id, name, created_at, updated_at, ttl)
+        VALUES (:scope, :id, :name, :now, :now, :ttl)
+        ON CONFLICT (scope, name) DO UPDATE
+        SET updated_at = :now, archived = 0, ttl = coalesce(excluded.ttl, threads.ttl)
+        WHERE {LIVE_THREAD} RETURNING id
+    """
+    id: int | None = tx.value(sql, id=tx.new_ids(1)[0], name=name, now=now, ttl=ttl)
+    return id
+
+
+def update(tx: Transaction, id: int, **changes: Any) -> None:
+    assignments = ", ".join(f"{name} = :{name}" for name in changes)
+    sql = f"UPDATE threads SET {assignments} WHERE scope = :scope AND id = :id"
+    tx.run(sql, id=id, **_encoded(changes))
+
+
+def delete(tx: Transaction, ids: Collection[int]) -> list[int]:
+    """Delete threads with their messages, and give the ids of those."""
+    gone = tx.column("SELECT id FROM items WHERE scope = :scope AND thread IN :ids", ids=list(ids))
+    items.delete(tx, gone)
+    tx.run("DELETE FROM threads WHERE scope = :scope AND id IN :ids", ids=list(ids))
+    return gone
+
+
+def require_unrevised(tx: Transaction, seen: StoredThread, *unchanged: str) -> None:
+    """Raise `Stale` if a thread has lost anything since it was read, or these fields differ."""
+    now = _select(tx, "id = :id", id=seen.id)
+    if not now or any(getattr(now[0], n) != getattr(seen, n) for n in ("revision", *unchanged)):
         raise Stale
 
 
-def revise(tx: Transaction, thread: Row, *, drop_summary: bool) -> None:
+def revise(tx: Transaction, thread: StoredThread, *, drop_summary: bool) -> None:
     """Note that messages were taken or rewritten, which voids any model call now reading them."""
     dropped = {"summary": None, "summarised_to": 0} if drop_summary else {}
-    update(tx, thread["id"], revision=thread["revision"] + 1, **dropped)
+    update(tx, thread.id, revision=thread.revision + 1, **dropped)
 
 
 def messages(
-    tx: Transaction, thread: int, *, after: int = 0, before: int = limits.ID, back: bool = False
-) -> Iterator[Row]:
+    tx: Transaction, thread: int, *, after: int = 0, before: int = NEVER, back: bool = False
+) -> Iterator[StoredItem]:
     """The messages between two ids, read a page at a time. With `back`, the newest come first."""
-    sql = f"""
-        SELECT * FROM items WHERE scope = :scope AND thread = :thread
-        AND id > :after AND id < :before ORDER BY id {"DESC" if back else "ASC"} LIMIT {PAGE}
+    condition = f"""
+        thread = :thread AND id > :after AND id < :before
+        ORDER BY id {"DESC" if back else "ASC"} LIMIT :size
     """
+    size = 4  # many callers want only the first few
     while True:
-        page = tx.rows(sql, thread=thread, after=after, before=before)
+        page = items.select(tx, condition, thread=thread, after=after, before=before, size=size)
         yield from page
-        if len(page) < PAGE:
+        if len(page) < size:
             return
-        after, before = (after, page[-1]["id"]) if back else (page[-1]["id"], before)
+        after, before = (after, page[-1].id) if back else (page[-1].id, before)
+        size = PAGE
 
 
-def forgotten_among(tx: Transaction, ids: Collection[int]) -> set[int]:
-    """Those that were forgotten, and that no import has since brought back."""
-    sql = """
-        SELECT id FROM forgotten WHERE scope = :scope AND id IN :ids
-        AND NOT EXISTS (SELECT 1 FROM items WHERE scope = :scope AND items.id = forgotten.id)
-    """
-    return set(tx.column(sql, ids=list(ids))) if ids else set()
+def count_messages(tx: Transaction, thread: int) -> int:
+    sql = "SELECT count(*) FROM items WHERE scope = :scope AND thread = :thread"
+    return int(tx.value(sql, thread=thread))
+
+
+def _select(tx: Transaction, condition: str, /, **parameters: Any) -> list[StoredThread]:
+    sql = f"SELECT {', '.join(FIELDS)} FROM threads WHERE scope = :scope AND {condition}"
+    rows = tx.rows(sql, **parameters)
+    return [replace(StoredThread(**row), archived=bool(row["archived"])) for row in rows]
+
+
+def _encoded(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: int(each) if isinstance(each, bool) else each for name, each in values.items()}

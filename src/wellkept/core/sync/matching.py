@@ -8,10 +8,11 @@ from itertools import groupby
 from operator import attrgetter
 
 from wellkept.core.sync import ledger
-from wellkept.core.sync.ledger import Ledger, Link
-from wellkept.core.versions import digest
+from wellkept.core.sync.ledger import Ledger
 from wellkept.formats.markdown.folder import Contents
 from wellkept.formats.markdown.page import SUBSECTION, Entry, Note
+from wellkept.storage.stored import digest
+from wellkept.storage.synced import Line
 
 ALIKE = 0.5  # the score from which a new line is taken for an edit of a missing one
 NEARBY = 40  # how many missing lines, each way, a new one is compared with
@@ -28,7 +29,7 @@ class Matching:
         self._links = [link for link in store.links if link.file not in contents.unread]
         found = self._unchanged()
 
-        self.same = {entry: link for entry, link in found.items() if link.item in store.rows}
+        self.same = {entry: link for entry, link in found.items() if link.item in store.items}
         """As they were at the last sync, though perhaps in another place."""
         self.known = self._stored([entry for entry in self._entries if entry not in self.same])
         """New to the file, with the id of a current item that already says so."""
@@ -42,15 +43,15 @@ class Matching:
         self.missing = [link for link in self._links if link not in used]
         """The links whose lines are gone."""
 
-    def _unchanged(self) -> dict[Entry, Link]:
+    def _unchanged(self) -> dict[Entry, Line]:
         """Equal lines go first to links of living items, and first to those in the same place."""
         marks = {e: (ledger.words(e.note), e.file, ledger.section(e.note)) for e in self._entries}
-        found: dict[Entry, Link] = {}
+        found: dict[Entry, Line] = {}
         for living, depth in [(True, 3), (True, 2), (True, 1), (False, 2), (False, 1)]:
             used = set(found.values())
-            waiting: dict[Hashable, deque[Link]] = defaultdict(deque)
+            waiting: dict[Hashable, deque[Line]] = defaultdict(deque)
             for link in self._links:
-                if link not in used and (link.item in self._store.rows) == living:
+                if link not in used and (link.item in self._store.items) == living:
                     waiting[(link.line_words, link.file, link.line_section)[:depth]].append(link)
             for entry, mark in marks.items():
                 if entry not in found and (queue := waiting.get(mark[:depth])):
@@ -87,10 +88,10 @@ class Matching:
                     break
         return known
 
-    def _edits(self, new: Sequence[Entry], found: Mapping[Entry, Link]) -> dict[Entry, Link]:
+    def _edits(self, new: Sequence[Entry], found: Mapping[Entry, Line]) -> dict[Entry, Line]:
         """Pair each new line with the missing line of its file that it is most like."""
         used, fresh = set(found.values()), set(new)
-        missing: dict[str, dict[Link, Link | None]] = defaultdict(dict)
+        missing: dict[str, dict[Line, Line | None]] = defaultdict(dict)
         for file, links in groupby(self._links, attrgetter("file")):
             above = None
             for link in links:
@@ -98,7 +99,7 @@ class Matching:
                     above = link
                 else:
                     missing[file][link] = above
-        edits: dict[Entry, Link] = {}
+        edits: dict[Entry, Line] = {}
         for file, entries in groupby(self._entries, attrgetter("file")):
             above, added = None, {}
             for entry in entries:
@@ -109,8 +110,8 @@ class Matching:
         return edits
 
     def _pair(
-        self, added: Mapping[Entry, Link | None], missing: Mapping[Link, Link | None]
-    ) -> dict[Entry, Link]:
+        self, added: Mapping[Entry, Line | None], missing: Mapping[Line, Line | None]
+    ) -> dict[Entry, Line]:
         """Each line comes with the unchanged line above it, which names the gap that it is in."""
         links, scored = list(missing), []
         turn = _turns(added) | _turns(missing)
@@ -130,7 +131,7 @@ class Matching:
                     score -= ALIKE / 2
                 if score >= ALIKE:
                     scored.append((score, entry, link))
-        pairs: dict[Entry, Link] = {}
+        pairs: dict[Entry, Line] = {}
         taken = set()
         for _, entry, link in sorted(scored, key=lambda each: -each[0]):
             if entry not in pairs and link not in taken:
@@ -161,9 +162,9 @@ def resembles(note: Note, stored: Note) -> bool:
     return same_key or _overlap(note, stored, _trigrams) >= ALIKE
 
 
-def _turns(gaps: Mapping[Entry, Link | None] | Mapping[Link, Link | None]) -> dict[object, object]:
+def _turns(gaps: Mapping[Entry, Line | None] | Mapping[Line, Line | None]) -> dict[object, object]:
     """Each line's number within its gap, and the size of that gap."""
-    sizes, seen = Counter(gaps.values()), Counter[Link | None]()
+    sizes, seen = Counter(gaps.values()), Counter[Line | None]()
     turns: dict[object, object] = {}
     for line, gap in gaps.items():
         seen[gap] += 1

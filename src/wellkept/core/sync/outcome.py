@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple
 from difflib import unified_diff
 
-from wellkept.core import secrets, versions
-from wellkept.core.indexing import Index, Prepared
+from wellkept import secrets
+from wellkept.core import versions
 from wellkept.core.sync import ledger
-from wellkept.core.sync.ledger import Link
 from wellkept.core.sync.plan import Plan, Remark
 from wellkept.core.sync.reports import SyncChange, Synced, SyncNotice
 from wellkept.formats.markdown.folder import Folder
 from wellkept.formats.markdown.page import Entry, Note, Page
-from wellkept.storage import Transaction, items
+from wellkept.search.index import Prepared, SearchIndex
+from wellkept.storage import Transaction, items, synced
+from wellkept.storage.synced import Line
 
 
 class Outcome:
@@ -37,7 +38,7 @@ class Outcome:
         self,
         tx: Transaction,
         folder: Folder,
-        index: Index,
+        index: SearchIndex,
         prepared: Mapping[Entry, Prepared],
         now: int,
     ) -> None:
@@ -51,19 +52,19 @@ class Outcome:
         for id, entry in plan.moved.items():
             items.update(tx, [id], section=entry.note.section)
         for entry, draft in plan.incoming.items():
-            if draft.row["kind"] == "fact":
+            if draft.item.kind == "fact":
                 self._ids[entry] = versions.place(tx, index, draft, prepared[entry], now)
         logged = [entry for entry in plan.incoming if entry.note.at]
-        if logged:
-            self._ids.update(zip(logged, tx.new_ids(len(logged)), strict=True))
-            items.insert(tx, [plan.incoming[e].row | {"id": self._ids[e]} for e in logged])
-            index.save(tx, {self._ids[entry]: prepared[entry] for entry in logged})
+        added = index.add(
+            tx, [plan.incoming[e].item for e in logged], [prepared[e] for e in logged]
+        )
+        self._ids.update(zip(logged, (item.id for item in added), strict=True))
 
         touched = [*plan.moved, *(self._ids[entry] for entry in plan.incoming)]
-        for row in tx.rows("SELECT * FROM items WHERE scope = :scope AND id IN :ids", ids=touched):
-            self._notes[row["id"]] = ledger.note_of(row, plan.store.clock)
+        for item in items.get(tx, touched):
+            self._notes[item.id] = ledger.note_of(item, plan.store.clock)
         for name, links in self._relinked().items():
-            ledger.replace_links(tx, plan.store.folder, name, links)
+            synced.replace_lines(tx, plan.store.folder, name, links)
         for old, new in self._written:
             folder.write(new.name, old.text if old else None, new.text)
 
@@ -77,7 +78,7 @@ class Outcome:
             dry_run=dry_run,
         )
 
-    def _relinked(self) -> dict[str, list[Link]]:
+    def _relinked(self) -> dict[str, list[Line]]:
         """The new links of each file in which they differ from the old."""
         plan = self._plan
         old, new = defaultdict(list), defaultdict(list)
@@ -87,7 +88,7 @@ class Outcome:
         for name, revision in plan.revisions.items():
             for origin, entry in zip(revision.origins, revision.page.entries, strict=True):
                 if id := self._ids.get(origin):
-                    new[name].append(Link.between(entry, id, self._notes[id]))
+                    new[name].append(ledger.line_of(entry, id, self._notes[id]))
                 elif isinstance(origin, Entry) and origin in plan.held:
                     new[name].append(plan.held[origin])
         return {

@@ -1,23 +1,22 @@
 """Decides what a sync will do to each side. Nothing here writes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from wellkept import limits
-from wellkept.core import secrets
+from wellkept import limits, secrets
+from wellkept.core import checks, facts, log
+from wellkept.core.engine import Engine
 from wellkept.core.sync import ledger
-from wellkept.core.sync.ledger import Ledger, Link
+from wellkept.core.sync.ledger import Ledger
 from wellkept.core.sync.matching import Matching, has_label, qualified
-from wellkept.core.versions import Draft, digest
+from wellkept.core.versions import Draft
 from wellkept.errors import InvalidInput, SecretRefused
 from wellkept.formats.markdown.folder import Contents
 from wellkept.formats.markdown.page import MAIN, Entry, Note, Page, daily_name, day_of
 from wellkept.formats.markdown.writing import Revision, blank_page, find_section, revise
-from wellkept.storage.store import Row
-
-Drafter = Callable[[Note, Row | None], Draft]
-"""Checks a note as it would be stored, with the fact that it replaces."""
+from wellkept.storage.stored import StoredItem, digest
+from wellkept.storage.synced import Line
 
 TO_REVIVE = "To have it back, remember or log it again."
 
@@ -35,13 +34,13 @@ class Remark:
 class Plan:
     """Compares each side with how the last sync left it, and carries its changes to the other."""
 
-    def __init__(self, contents: Contents, store: Ledger, drafter: Drafter) -> None:
-        self.contents, self.store, self._drafter = contents, store, drafter
+    def __init__(self, contents: Contents, store: Ledger, engine: Engine) -> None:
+        self.contents, self.store, self._engine = contents, store, engine
         self.incoming: dict[Entry, Draft] = {}
         self.moved: dict[int, Entry] = {}
         self.retired: dict[int, str] = {}  # with the file that each was in
         self.items: dict[Entry | Note, int] = {}  # the stored item that each line stands for
-        self.held: dict[Entry, Link] = {}  # an edit that is not taken in keeps its old link
+        self.held: dict[Entry, Line] = {}  # an edit that is not taken in keeps its old link
         self.conflicts: list[Remark] = []
         self.skipped = [Remark(name, f"Not read. {why}.") for name, why in contents.unread.items()]
         self._changed: dict[str, dict[Entry, Note | None]] = defaultdict(dict)
@@ -53,9 +52,7 @@ class Plan:
         self._present = {*lines.known.values(), *(link.item for link in lines.same.values())}
         self._present |= unread
         self._keys = {store.notes[id].label: id for id in store.current}
-        self._keyless = {
-            store.rows[id]["digest"] for id in store.current if not store.rows[id]["key"]
-        }
+        self._keyless = {store.items[id].digest for id in store.current if not store.items[id].key}
 
         self.items.update(lines.known.items())
         for entry, link in lines.same.items():
@@ -72,7 +69,7 @@ class Plan:
         self._write_out(emptied)
         self.revisions = self._revise()
 
-    def _follow_store(self, entry: Entry, link: Link) -> None:
+    def _follow_store(self, entry: Entry, link: Line) -> None:
         """The line says what it did, so it takes on whatever has become of its fact."""
         id = self.store.latest(link.item)
         if id is None or (id != link.item and id in self._present):
@@ -96,8 +93,8 @@ class Plan:
         elif ledger.section(entry.note) != link.line_section:
             self.moved[id] = entry
 
-    def _follow_edit(self, entry: Entry, link: Link) -> None:
-        old = self.store.rows.get(link.item)
+    def _follow_edit(self, entry: Entry, link: Line) -> None:
+        old = self.store.items.get(link.item)
         if old is None:
             self.held[entry] = link
             message = "This stands where a forgotten line did, and may be an edit of it. "
@@ -108,7 +105,7 @@ class Plan:
                 outcome = "Both are kept." if latest else "It was retired there; the edit is kept."
                 message = f"Fact {latest or link.item} was changed here and in the store. {outcome}"
                 self.conflicts.append(Remark(entry.file, message, entry))
-        elif old["kind"] == "log" or link.item in self._present:
+        elif old.kind == "log" or link.item in self._present:
             if not self._take_in(entry):
                 self.held[entry] = link
         else:
@@ -116,9 +113,9 @@ class Plan:
             if not self._take_in(entry, old):
                 self.held[entry] = link
 
-    def _follow_removals(self, missing: Sequence[Link]) -> set[int]:
+    def _follow_removals(self, missing: Sequence[Line]) -> set[int]:
         """Retire the facts whose lines were removed, and give the items of files that were lost."""
-        had = Counter(link.file for link in self.store.links if link.item in self.store.rows)
+        had = Counter(link.file for link in self.store.links if link.item in self.store.items)
         present, lost = self._present | set(self.items.values()), set()
         for link in missing:
             id = self.store.latest(link.item)
@@ -148,34 +145,30 @@ class Plan:
             message = f"Fact {rival} has this key in the store, with another text. Both are kept."
             self.conflicts.append(Remark(entry.file, message, entry))
 
-    def _take_in(self, entry: Entry, old: Row | None = None) -> bool:
+    def _take_in(self, entry: Entry, old: StoredItem | None = None) -> bool:
         """Make a new item of an entry, or say why not."""
         note = self._keyed(entry.note, old)
-        loses_key = old and old["key"] and entry.note.label and not note.label
+        loses_key = old and old.key and entry.note.label and not note.label
         try:
-            self.incoming[entry] = self._drafter(note, None if loses_key else old)
+            self.incoming[entry] = _draft(self._engine, note, None if loses_key else old)
         except InvalidInput as error:
             offset = self._secret_at(entry) if isinstance(error, SecretRefused) else 0
             self.skipped.append(Remark(entry.file, str(error), entry, offset))
             return False
         if old and loses_key:
-            self.retired[old["id"]] = entry.file
+            self.retired[old.id] = entry.file
         if note.label:
             self._keys[note.label] = 0
         elif not note.at:
             self._keyless.add(digest(note.text))
         return True
 
-    def _keyed(self, note: Note, old: Row | None) -> Note:
+    def _keyed(self, note: Note, old: StoredItem | None) -> Note:
         """A label is the key, unless that would replace another fact. Then it stays in the text."""
-        if (
-            old
-            and old["key"]
-            and (not note.label or has_label(self.store.notes[old["id"]], note.label))
-        ):
-            return replace(note, label=old["key"])
+        if old and old.key and (not note.label or has_label(self.store.notes[old.id], note.label)):
+            return replace(note, label=old.key)
         says_other = digest(note.text) in self._keyless and not (
-            old and old["digest"] == digest(note.text)
+            old and old.digest == digest(note.text)
         )
         if note.label and not says_other:
             for key in (note.label, qualified(note)):
@@ -212,7 +205,7 @@ class Plan:
             if section and not day_of(name)
         }
         waiting = (id for id in self.store.current if id not in done)
-        for id in sorted(waiting, key=lambda id: self.store.rows[id]["at"]):
+        for id in sorted(waiting, key=lambda id: self.store.items[id].at):
             note = self.store.notes[id]
             if not note.at:
                 home = homes.get(id)
@@ -236,6 +229,20 @@ class Plan:
             name: revise(page, self._changed[name], self._added[name])
             for name, page in sorted(pages.items())
         }
+
+
+def _draft(engine: Engine, note: Note, old: StoredItem | None) -> Draft:
+    """Check a note as it would be stored, with the fact that it replaces."""
+    if not engine.allow_secrets:  # a password may be known only by the heading in front of it
+        secrets.refuse(text=checks.text(note.words), section=note.section)
+    if note.at:
+        about = {"section": note.section} if note.section else None
+        return Draft(log.draft(engine, note.text, at=note.at, source="markdown", metadata=about))
+    new = facts.draft(engine, note.text, key=note.label, section=note.section, source="markdown")
+    if old is None:
+        return new
+    kept = replace(new.item, tags=old.tags, importance=old.importance, metadata=old.metadata)
+    return Draft(kept, replaces=old.id)
 
 
 def _is_emptied(page: Page | None, had: int) -> bool:

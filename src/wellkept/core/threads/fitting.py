@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from wellkept.core.threads import blocks
+from wellkept.core.messages import blocks
 from wellkept.core.tokens import TokenCounter
 from wellkept.records import Message
 
@@ -28,15 +28,15 @@ def paired(turn: Sequence[Message]) -> list[Message]:
     return kept
 
 
-class Scales:
-    """Weighs messages, and cuts them down."""
+class Trimmer:
+    """Counts the tokens of messages, and cuts them down."""
 
     def __init__(self, count: TokenCounter) -> None:
         self.count = count
 
-    def weigh(self, messages: Iterable[Message]) -> int:
+    def size(self, messages: Iterable[Message]) -> int:
         return sum(
-            MESSAGE_TOKENS + self._weigh([m.recalled, m.content, m.tool_calls]) for m in messages
+            MESSAGE_TOKENS + self._size([m.recalled, m.content, m.tool_calls]) for m in messages
         )
 
     def cut(self, text: str, most: int) -> str:
@@ -66,21 +66,21 @@ class Scales:
         for replies in (False, True):
             # Cuts come from a fixed ladder, so that a result reads the same in the next request.
             for power in range(max(room, SMALLEST_CUT).bit_length(), 3, -1):
-                if self.weigh(cut := self.capped(turn, 2**power, replies=replies)) <= room:
+                if self.size(cut := self.capped(turn, 2**power, replies=replies)) <= room:
                     return cut
         question, *rounds = blocks.rounds(cut)
-        excess = self.weigh(cut) - room
+        excess = self.size(cut) - room
         needed = 1 if blocks.results(turn[-1]) else 0
         while excess > 0 and len(rounds) > needed:
-            excess -= self.weigh(rounds.pop(0))
+            excess -= self.size(rounds.pop(0))
         return question + [message for round in rounds for message in round]
 
-    def _weigh(self, value: Any) -> int:
+    def _size(self, value: Any) -> int:
         if isinstance(value, list):
-            return sum(map(self._weigh, value))
+            return sum(map(self._size, value))
         if not isinstance(value, dict):
             return 0 if value is None else self.count(str(value))
         if blocks.is_binary(value):
             return ATTACHMENT_TOKENS
         unread = ("type", "signature", "encrypted_content")
-        return sum(1 + self._weigh(each) for key, each in value.items() if key not in unread)
+        return sum(1 + self._size(each) for key, each in value.items() if key not in unread)

@@ -4,10 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
-from wellkept.core.threads import blocks
+from wellkept.core.messages import blocks
 from wellkept.records import Message
-from wellkept.storage import items
-from wellkept.storage.store import Row
+from wellkept.storage.stored import StoredThread, to_json
 
 Pairs = list[list[int]]
 
@@ -25,11 +24,11 @@ class Layout:
     reasoning_after: int = 0  # reasoning up to this id is never sent again
 
     @classmethod
-    def of(cls, thread: Row) -> "Layout":
-        return cls(**json.loads(thread["layout"] or "{}"))
+    def of(cls, thread: StoredThread) -> "Layout":
+        return cls(**json.loads(thread.layout or "{}"))
 
     def to_json(self) -> str:
-        return items.to_json(asdict(self))
+        return to_json(asdict(self))
 
     def following(self, last: "Layout", stored: Sequence[Message]) -> "Layout":
         """Reasoning is bound to all that preceded it. If any of that has changed, it must go."""

@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 
-from wellkept.core import secrets
+from wellkept import secrets
 from wellkept.core.engine import Scoped
 from wellkept.core.threads import transcripts
 from wellkept.errors import ModelError
 from wellkept.records import Usage
 from wellkept.storage import threads
-from wellkept.storage.store import Row
+from wellkept.storage.stored import StoredThread
 
 SYSTEM = """\
 You keep the running summary of a conversation, for an assistant that can no longer see its older
@@ -32,27 +32,26 @@ New messages:
 Now write the new summary, in plain prose."""
 
 
-class Summaries(Scoped):
-    def extend(self, thread: Row, before: int, budget: int) -> Usage | None:
-        """Fold the next batch of messages before an id into the summary. None if there is none."""
-        if (model := self._engine.model) is None:
-            return None
-        with self._read() as tx:
-            rows = threads.messages(tx, thread["id"], after=thread["summarised_to"], before=before)
-            batch = transcripts.read(self._engine, rows, max(2 * budget, 6_000))
-        if batch.last is None:
-            return None
-        summary, usage = thread["summary"], Usage()
-        if batch.rows:
-            written, usage = model.write(
-                SYSTEM.format(words=min(max(budget // 12, 20), 1_500)),
-                PROMPT.format(summary=summary or "(none)", messages=batch.text),
-            )
-            if batch.text.partition("\n")[0] in written:  # as very small models do
-                raise ModelError("The model repeated the messages instead of summarising them.")
-            summary = secrets.redact(written)
-        # If something was forgotten during the call, the new summary may still hold it.
-        with suppress(threads.Stale), self._write() as tx:
-            threads.require_unrevised(tx, thread, "summarised_to")
-            threads.update(tx, thread["id"], summary=summary, summarised_to=batch.last)
-        return usage
+def extend(scoped: Scoped, thread: StoredThread, before: int, budget: int) -> Usage | None:
+    """Fold the next batch of messages before an id into the summary. None if there is none."""
+    if (model := scoped.engine.model) is None:
+        return None
+    with scoped.read() as tx:
+        older = threads.messages(tx, thread.id, after=thread.summarised_to, before=before)
+        batch = transcripts.read(scoped.engine, older, max(2 * budget, 6_000))
+    if batch.last is None:
+        return None
+    summary, usage = thread.summary, Usage()
+    if batch.messages:
+        written, usage = model.write(
+            SYSTEM.format(words=min(max(budget // 12, 20), 1_500)),
+            PROMPT.format(summary=summary or "(none)", messages=batch.text),
+        )
+        if batch.text.partition("\n")[0] in written:  # as very small models do
+            raise ModelError("The model repeated the messages instead of summarising them.")
+        summary = secrets.redact(written)
+    # If something was forgotten during the call, the new summary may still hold it.
+    with suppress(threads.Stale), scoped.write() as tx:
+        threads.require_unrevised(tx, thread, "summarised_to")
+        threads.update(tx, thread.id, summary=summary, summarised_to=batch.last)
+    return usage

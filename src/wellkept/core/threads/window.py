@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from wellkept.core.threads import blocks
-from wellkept.core.threads.blocks import Block
+from wellkept.core.messages import blocks
+from wellkept.core.messages.blocks import Block
 from wellkept.records import Message, Usage
 
 _FENCE = re.compile(r"<(?=\W{0,20}summary)", re.IGNORECASE)

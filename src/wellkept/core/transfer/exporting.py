@@ -2,65 +2,36 @@
 
 from collections.abc import Iterable, Iterator
 
+from wellkept.core.engine import Engine
 from wellkept.formats import native
 from wellkept.formats.native import Record
-from wellkept.records import Scope, as_dict
-from wellkept.storage import Transaction, threads
-from wellkept.storage.store import Row
-
-PAGE = 200
-
-ITEMS = """
-    SELECT * FROM items WHERE scope = :scope AND id > :after ORDER BY id LIMIT :size
-"""
-THREADS = f"""
-    SELECT * FROM threads WHERE scope = :scope AND id > :after AND {threads.LIVE}
-    ORDER BY id LIMIT :size
-"""
-# These two are ordered so that equal stores give equal files.
-LINKS = """
-    SELECT * FROM links WHERE scope = :scope AND item > :after AND item <= :last
-    ORDER BY item, origin, relation
-"""
-CONFIRMATIONS = """
-    SELECT * FROM confirmations WHERE scope = :scope AND item > :after AND item <= :last
-    ORDER BY item, batch
-"""
+from wellkept.records import Scope
+from wellkept.storage import Transaction, documents, facts, items, links, scopes, threads
 
 
-def records(tx: Transaction, scopes: Iterable[Scope], now: int, **header: int) -> Iterator[Record]:
-    yield {"type": native.HEADER, "version": native.VERSION, **header}
-    for scope in scopes:
-        tx.enter(scope)
-        yield native.record("scope", as_dict(scope))
-        yield from _contents(tx, now)
-    yield {"type": native.END}
+def records(engine: Engine, chosen: Iterable[Scope] | None = None) -> Iterator[Record]:
+    """Some scopes or the whole store, read a page at a time from one snapshot."""
+    with engine.store.read() as tx:
+        now, whole = engine.clock.now(), {"last_id": tx.last_id()} if chosen is None else {}
+        yield {"type": native.HEADER, "version": native.VERSION, **whole}
+        for scope in scopes.with_items_or_threads(tx) if chosen is None else chosen:
+            tx.enter(scope)
+            yield native.record("scope", scope)
+            yield from _contents(tx, now)
+        yield {"type": native.END}
 
 
 def _contents(tx: Transaction, now: int) -> Iterator[Record]:
-    live: set[int | None] = {None}
-    for page in _pages(tx, THREADS, now):
-        live.update(row["id"] for row in page)
-        yield from (native.record("thread", row) for row in page)
-
-    expired, bounds = set(), []
-    for page in _pages(tx, ITEMS, now):
-        bounds.append({"after": page[0]["id"] - 1, "last": page[-1]["id"]})
-        for row in page:
-            ended = row["kind"] == "document" and row["until"] is not None and row["until"] <= now
-            if ended or row["thread"] not in live:
-                expired.add(row["id"])
-            else:
-                yield native.record(row["kind"], row)
-
-    for type, sql in (("link", LINKS), ("confirmation", CONFIRMATIONS)):
-        for row in (row for between in bounds for row in tx.rows(sql, **between)):
-            if expired.isdisjoint((row["item"], row.get("origin"))):
-                yield native.record(type, row)
-
-
-def _pages(tx: Transaction, sql: str, now: int) -> Iterator[list[Row]]:
-    after = 0
-    while page := tx.rows(sql, after=after, size=PAGE, now=now):
-        yield page
-        after = page[-1]["id"]
+    ended, expired = set(threads.expired(tx, now)), set(documents.expired(tx, now))
+    for thread in threads.every(tx):
+        if thread.id not in ended:
+            yield native.record("thread", thread)
+    for item in items.every(tx):
+        if item.thread in ended:
+            expired.add(item.id)
+        if item.id not in expired:
+            yield native.record(item.kind, item)
+    for link in links.every(tx):
+        if expired.isdisjoint((link.item, link.origin)):
+            yield native.record("link", link)
+    yield from (native.record("confirmation", each) for each in facts.confirmations(tx))

@@ -8,179 +8,160 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
-from wellkept.core import versions
-from wellkept.core.indexing import Index
-from wellkept.core.threads import blocks, messages, recalled
-from wellkept.core.transfer.arrivals import Arrival, Intake
-from wellkept.core.transfer.export_rows import ID_FIELDS
+from wellkept.core import messages, versions
+from wellkept.core.messages import blocks, recalled
+from wellkept.core.transfer.native_records import ID_FIELDS
+from wellkept.core.transfer.reading import Incoming, Reader
 from wellkept.core.transfer.reports import Skipped
 from wellkept.errors import Conflict
-from wellkept.formats import native
 from wellkept.formats.foreign import at_position
-from wellkept.storage import Transaction, items, threads
-from wellkept.storage.store import Row
+from wellkept.search.index import SearchIndex
+from wellkept.storage import Transaction, documents, facts, items, links, scopes, threads
+from wellkept.storage.stored import Link, StoredItem, StoredThread
 
 BATCH = 256
 # An id at the end of a recalled note, or in a memory tool's receipt.
 MENTION = re.compile(r"(#)(\d{1,18})(?=\)\n)|\A(\w+ #)(\d{1,18})\b")
 
-_THREAD = native.FIELDS["thread"]
-ADD_THREAD = (
-    f"INSERT INTO threads (scope, {', '.join(_THREAD)}) VALUES (:scope, :{', :'.join(_THREAD)})"
-)
-# What these refer to may have been skipped, or taken out of the file.
-ABOUT_ITEMS = {
-    "link": """
-        INSERT INTO links (scope, item, origin, relation)
-        SELECT a.scope, a.id, b.id, :relation FROM items a, items b
-        WHERE a.scope = :scope AND a.id = :item AND b.scope = :scope AND b.id = :origin
-        ON CONFLICT DO NOTHING
-    """,
-    "confirmation": """
-        INSERT INTO confirmations (scope, item, batch, digest, at)
-        SELECT scope, id, :batch, :digest, :at FROM items WHERE scope = :scope AND id = :item
-        ON CONFLICT DO NOTHING
-    """,
-}
-
 
 class Restoring:
     def __init__(
-        self, tx: Transaction, index: Index, intake: Intake, shift: int, outcomes: Counter[str]
+        self,
+        tx: Transaction,
+        index: SearchIndex,
+        reader: Reader,
+        shift: int,
+        outcomes: Counter[str],
     ) -> None:
-        self._tx, self._index, self._intake = tx, index, intake
+        self._tx, self._index, self._reader = tx, index, reader
         self._shift, self._outcomes = shift, outcomes
-        self._merging = bool(tx.value("SELECT 1 FROM items WHERE scope = :scope LIMIT 1"))
-        self._pending: list[Arrival] = []
+        self._merging = scopes.has_items(tx)
+        self._pending: list[Incoming] = []
         self._found: dict[int, int] = {}  # the file's id of what was here already, and ours
         self._claimed: set[int] = set()
         self._kin: dict[int, int] = {}  # one of the file's lineages, and a fact of ours in it
-        self._newest: dict[int, int] = {}  # by thread of ours: when its last message was stored
-        self._rewritten: set[int] = set()  # threads with a message whose ids were changed
+        self._newest: dict[
+            int | None, int
+        ] = {}  # by thread of ours: when its last message was stored
+        self._rewritten: set[int | None] = set()  # threads with a message whose ids were changed
 
-    def restore(self, arrivals: Iterable[Arrival]) -> None:
-        for arrival in arrivals:
-            row = arrival.row | {
-                name: self._id(arrival.row[name]) for name in ID_FIELDS if arrival.row.get(name)
-            }
-            if arrival.type == "thread":
-                with at_position(arrival.position):
-                    self._thread(arrival.row["id"], row)
-            elif arrival.type in ABOUT_ITEMS:
-                self._flush()
-                self._tx.run(ABOUT_ITEMS[arrival.type], **row)
+    def restore(self, incoming: Iterable[Incoming]) -> None:
+        for source in incoming:
+            ids = {name: getattr(source.record, name, None) for name in ID_FIELDS}
+            moved: dict[str, Any] = {name: self._id(id) for name, id in ids.items() if id}
+            record = replace(source.record, **moved)
+            if isinstance(record, StoredThread):
+                with at_position(source.position):
+                    self._thread(record)
+            elif isinstance(record, StoredItem):
+                self._item(source, record)
             else:
-                self._item(arrival, row)
+                self._flush()
+                if isinstance(record, Link):
+                    links.add(self._tx, [record])
+                else:
+                    facts.confirm(self._tx, [record])
         self._flush()
 
     def _id(self, id: int) -> int:
         return self._found.get(id) or id + self._shift
 
-    def _thread(self, id: int, row: Row) -> None:
+    def _thread(self, new: StoredThread) -> None:
         tx = self._tx
-        ours = tx.row("SELECT * FROM threads WHERE scope = :scope AND name = :name", **row)
+        ours = threads.find(tx, new.name)
         if ours is None:
-            tx.run(ADD_THREAD, **row)
+            threads.insert(tx, new)
             self._outcomes["threads"] += 1
             return
-        if ours["created_at"] != row["created_at"]:
-            raise Conflict(f"this scope already has another thread named {row['name']!r}.")
-        self._found[id] = ours["id"]
-        if last := next(threads.messages(tx, ours["id"], back=True), None):
-            self._newest[ours["id"]] = last["created_at"]
-        if row["updated_at"] > ours["updated_at"]:
-            threads.update(tx, ours["id"], **{n: row[n] for n in ("updated_at", "ttl", "archived")})
+        if ours.created_at != new.created_at:
+            raise Conflict(f"this scope already has another thread named {new.name!r}.")
+        self._found[new.id - self._shift] = ours.id
+        if last := next(threads.messages(tx, ours.id, back=True), None):
+            self._newest[ours.id] = last.created_at
+        if new.updated_at > ours.updated_at:
+            threads.update(
+                tx, ours.id, updated_at=new.updated_at, ttl=new.ttl, archived=new.archived
+            )
 
-    def _item(self, arrival: Arrival, row: Row) -> None:
-        if arrival.type == "fact":
-            row["lineage"] = arrival.row["lineage"] + self._shift
-        if ours := self._merging and self._same(row):
-            self._found[arrival.row["id"]] = ours["id"]
-            self._claimed.add(ours["id"])
+    def _item(self, source: Incoming, new: StoredItem) -> None:
+        lineage = (source.item.lineage or 0) + self._shift
+        new = replace(new, lineage=lineage) if new.kind == "fact" else new
+        if ours := self._merging and self._same(new):
+            self._found[source.item.id] = ours.id
+            self._claimed.add(ours.id)
             self._outcomes["present"] += 1
-            if arrival.type == "fact":
+            if new.kind == "fact":
                 self._flush()
-                self._unite(row["lineage"], ours)
-        elif obstacle := self._obstacle(row):
-            self._intake.skipped.append(Skipped(arrival.position, obstacle))
+                self._unite(lineage, ours)
+        elif obstacle := self._obstacle(new):
+            self._reader.skipped.append(Skipped(source.position, obstacle))
         else:
             self._outcomes["added"] += 1
-            if arrival.type == "message" and self._shift:
-                row = self._renumbered(items.DEFAULTS | row)
-            self._pending.append(replace(arrival, row=row))
-            if self._merging and arrival.type == "fact":
+            if new.kind == "message" and self._shift:
+                new = self._renumbered(new)
+            self._pending.append(replace(source, record=new))
+            if self._merging and new.kind == "fact":
                 self._flush()
-                self._unite(row["lineage"], row)
+                self._unite(lineage, new)
             elif len(self._pending) >= BATCH:
                 self._flush()
 
     def _flush(self) -> None:
         if self._pending:
-            items.insert(self._tx, [arrival.row for arrival in self._pending])
-            self._index.save(self._tx, {each.row["id"]: each.prepared for each in self._pending})
+            items.insert(self._tx, [source.item for source in self._pending])
+            self._index.save(self._tx, {each.item.id: each.prepared for each in self._pending})
             self._pending.clear()
 
-    def _same(self, row: Row) -> Row | None:
+    def _same(self, new: StoredItem) -> StoredItem | None:
         """The item of ours that this one repeats. Each stands for one of the file's at most."""
-        if row["kind"] == "fact":
-            alike = versions.same_text(self._tx, row)
+        if new.kind == "fact":
+            alike = versions.same_text(self._tx, new)
             candidates = [
-                *(ours for ours in alike if ours["at"] == row["at"]),
-                *(ours for ours in alike if ours["until"] is None and row["until"] is None),
+                *(ours for ours in alike if ours.at == new.at),
+                *(ours for ours in alike if ours.until is None and new.until is None),
             ]
         else:
-            candidates = self._tx.rows(
-                "SELECT * FROM items WHERE scope = :scope AND kind = :kind AND at = :at "
-                "AND text = :text ORDER BY id",
-                **row,
-            )
-        names = () if row["kind"] == "fact" else ("thread", "role", "key")
+            candidates = items.alike(self._tx, new)
+        names = () if new.kind == "fact" else ("thread", "role", "key")
         for ours in candidates:
-            free = ours["id"] not in self._claimed and ours["id"] < self._id_floor
-            if free and all(ours[name] == row.get(name) for name in names):
+            free = ours.id not in self._claimed and ours.id < self._id_floor
+            if free and all(getattr(ours, name) == getattr(new, name) for name in names):
                 return ours
         return None
 
     @property
     def _id_floor(self) -> int:
         """All that this import adds has this id or a higher one."""
-        return self._intake.lowest_id + self._shift
+        return self._reader.native.lowest_id + self._shift
 
-    def _obstacle(self, row: Row) -> str | None:
-        if row["kind"] == "message" and row["created_at"] < self._newest.get(row["thread"], 0):
+    def _obstacle(self, new: StoredItem) -> str | None:
+        if new.kind == "message" and new.created_at < self._newest.get(new.thread, 0):
             return "Its thread has gone on without it."
-        if row["kind"] == "document" and self._merging:
-            holders = self._tx.column(
-                "SELECT id FROM items WHERE scope = :scope AND kind = 'document' AND key = :key",
-                key=row["key"],
-            )
-            return "Another document has its key." if holders else None
+        if new.kind == "document" and documents.with_keys(self._tx, [str(new.key)]):
+            return "Another document has its key." if self._merging else None
         return None
 
-    def _unite(self, lineage: int, fact: Row) -> None:
+    def _unite(self, lineage: int, fact: StoredItem) -> None:
         """Make one history of a fact's versions here and in the file, with the latest current."""
         tx = self._tx
-        kin = [versions.fact_row(tx, self._kin.setdefault(lineage, fact["id"]))]
-        if fact["key"] is not None and fact["until"] is None:
-            kin += tx.rows(
-                "SELECT * FROM items WHERE scope = :scope AND key = :key "
-                "AND kind = 'fact' AND until IS NULL",
-                key=fact["key"],
-            )
-        oldest, *others = sorted({fact["lineage"], *(row["lineage"] for row in kin)})
+        kin = [versions.get(tx, self._kin.setdefault(lineage, fact.id))]
+        if fact.key is not None and fact.until is None:
+            kin += [other for other in facts.with_keys(tx, [fact.key]) if other.until is None]
+        oldest, *others = sorted({each.lineage or 0 for each in (fact, *kin)})
         for other in others:
-            versions.join(tx, other, oldest)
-        current = [r for r in versions.versions_of(tx, {"lineage": oldest}) if r["until"] is None]
-        for row in current[:-1]:
-            items.update(tx, [row["id"]], until=current[-1]["at"])
+            facts.join(tx, other, oldest)
+        current = [r for r in facts.versions(tx, oldest) if r.until is None]
+        for new in current[:-1]:
+            items.update(tx, [new.id], until=current[-1].at)
 
-    def _renumbered(self, row: Row) -> Row:
+    def _renumbered(self, new: StoredItem) -> StoredItem:
         """`forget` finds recalled notes and receipts by the ids in them, so those must follow."""
-        message = items.as_message(row, "")
+        message = new.as_message("")
         named = {id for id, _ in recalled.notes_in(message)}
         named.update(id for each in blocks.results(message) for id in recalled.written_by(each))
-        known = range(self._intake.lowest_id, self._intake.highest_id + 1)
+        known = range(self._reader.native.lowest_id, self._reader.native.highest_id + 1)
         moved = {id: self._id(id) for id in named if id in known and id != self._id(id)}
 
         def mention(found: re.Match[str]) -> str:
@@ -188,13 +169,13 @@ class Restoring:
             return f"{lead}{moved[id]}" if id in moved else found[0]
 
         if moved:
-            self._rewritten.add(row["thread"])
+            self._rewritten.add(new.thread)
             message = replace(
                 message,
                 content=blocks.rewritten(message.content, lambda text: MENTION.sub(mention, text)),
                 recalled=message.recalled and MENTION.sub(mention, message.recalled),
             )
-        if row["thread"] not in self._rewritten:
-            return row
+        if new.thread not in self._rewritten:
+            return new
         # A provider refuses reasoning once anything before it has changed.
-        return row | messages.columns(row, blocks.without(message, reasoning=True) or message)
+        return messages.edited(new, blocks.without(message, reasoning=True) or message)

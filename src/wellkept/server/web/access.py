@@ -1,6 +1,6 @@
 """Who may come in, and what they may reach.
 
-A browser keeps one secret in a cookie, and a door turns it into a grant on every request. So a
+A browser keeps one secret in a cookie, and a auth turns it into a grant on every request. So a
 server keeps no sessions, and any number of them agree on a revoked key at once.
 """
 
@@ -33,7 +33,7 @@ class Grant:
         )
 
 
-class Door(Protocol):
+class Auth(Protocol):
     def enter(self, offered: str) -> str | None:
         """The secret for the browser to keep, if what it offers lets it in."""
 
@@ -41,7 +41,7 @@ class Door(Protocol):
         """What a browser that holds this secret may do now."""
 
 
-class KeyDoor:
+class KeyAuth:
     """Opens to an API key, as far as that key reaches."""
 
     def __init__(self, memory: Memory) -> None:
@@ -55,7 +55,7 @@ class KeyDoor:
         return Grant(key.user, key.project, key.environment, key.read_only, key) if key else None
 
 
-class LinkDoor:
+class LinkAuth:
     """Opens the whole store to the first browser that brings `token`."""
 
     def __init__(self) -> None:

@@ -21,11 +21,11 @@ from starlette.types import Scope as Connection
 
 from wellkept import Memory, Scope, StorageError, StoreUnavailable
 from wellkept.server.errors import STATUSES, Refusal
-from wellkept.server.gate import RateLimit
 from wellkept.server.logs import trace
-from wellkept.server.web.access import Door, KeyDoor, LinkDoor, from_another_site, same
+from wellkept.server.middleware import RateLimit
+from wellkept.server.web.access import Auth, KeyAuth, LinkAuth, from_another_site, same
+from wellkept.server.web.page_request import PageRequest
 from wellkept.server.web.routes import BY_KEY, BY_LINK, PAGES, Page
-from wellkept.server.web.visit import Visit
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ HEADERS = {
 
 def create_web(memory: Memory, rate: RateLimit | None = None) -> Starlette:
     """The page for a server to mount. Visitors sign in with one of the store's API keys."""
-    return _site(memory, KeyDoor(memory), (*BY_KEY, *PAGES), rate)
+    return _site(memory, KeyAuth(memory), (*BY_KEY, *PAGES), rate)
 
 
 def create_local_web(memory: Memory, scope: Scope | None = None) -> tuple[Starlette, str]:
@@ -52,33 +52,35 @@ def create_local_web(memory: Memory, scope: Scope | None = None) -> tuple[Starle
 
     The link leads to `scope`, or else to the list of users.
     """
-    door = LinkDoor()
+    auth = LinkAuth()
     # Cookies ignore ports. A path that nobody can guess keeps ours from other local servers.
     root = f"/{secrets.token_hex(6)}"
     elsewhere = PlainTextResponse("Open the link that `wellkept ui` printed.", 404, HEADERS)
     app = Starlette(
-        routes=[Mount(root, _site(memory, door, (*BY_LINK, *PAGES))), Mount("", elsewhere)],
+        routes=[Mount(root, _site(memory, auth, (*BY_LINK, *PAGES))), Mount("", elsewhere)],
         # A site whose name has been pointed at this machine still sends that name as its Host.
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])],
     )
-    query = urlencode({"token": door.token} | (asdict(scope) if scope else {}))
+    query = urlencode({"token": auth.token} | (asdict(scope) if scope else {}))
     return app, f"{root}/open?{query}"
 
 
 def _site(
-    memory: Memory, door: Door, pages: Iterable[Page], rate: RateLimit | None = None
+    memory: Memory, auth: Auth, pages: Iterable[Page], rate: RateLimit | None = None
 ) -> Starlette:
     def route(page: Page) -> Route:
         async def endpoint(request: Request) -> Response:
             form = await request.form(max_files=0, max_fields=50, max_part_size=FORM_BYTES)
-            return await run_in_threadpool(_answer, page, Visit(memory, door, request, form), rate)
+            return await run_in_threadpool(
+                _answer, page, PageRequest(memory, auth, request, form), rate
+            )
 
         return Route(page.path, endpoint, methods=[page.method], max_body_size=FORM_BYTES)
 
     def no_such_page(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
         reason = "There is no page at this address." if error.status_code == 404 else error.detail
-        return Visit(memory, door, request).show("problem", error.status_code, error=reason)
+        return PageRequest(memory, auth, request).show("problem", error.status_code, error=reason)
 
     site = Starlette(
         routes=[*map(route, pages), Mount("/static", StaticFiles(packages=[STATIC]))],
@@ -101,7 +103,7 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
     return respond
 
 
-def _answer(page: Page, visit: Visit, rate: RateLimit | None) -> Response:
+def _answer(page: Page, visit: PageRequest, rate: RateLimit | None) -> Response:
     if page.method == "POST" and from_another_site(visit.request.headers):
         return _refuse(visit, "This form came from another site, so nothing was done.")
     try:
@@ -113,7 +115,7 @@ def _answer(page: Page, visit: Visit, rate: RateLimit | None) -> Response:
         return visit.show("problem", status, error=reason, typed=visit.typed("text"))
 
 
-def _explain(error: Exception, visit: Visit) -> tuple[int, Exception | str]:
+def _explain(error: Exception, visit: PageRequest) -> tuple[int, Exception | str]:
     if isinstance(error, Refusal):
         return error.status, error.problem.detail
     for kind, (status, _) in STATUSES.items():
@@ -127,10 +129,10 @@ def _explain(error: Exception, visit: Visit) -> tuple[int, Exception | str]:
     return 500, shown or "The server failed. Its log says where."
 
 
-def _turn_away(page: Page, visit: Visit, rate: RateLimit | None) -> Response | None:
+def _turn_away(page: Page, visit: PageRequest, rate: RateLimit | None) -> Response | None:
     if page.needs == "nothing":
         return None
-    visit.grant = visit.door.grant(visit.secret)
+    visit.grant = visit.auth.grant(visit.secret)
     if visit.grant is None:
         return visit.show("sign_in", 401, typed=visit.typed("text"))
     if rate and (key := visit.grant.key):
@@ -144,5 +146,5 @@ def _turn_away(page: Page, visit: Visit, rate: RateLimit | None) -> Response | N
     return None
 
 
-def _refuse(visit: Visit, reason: str, typed: str = "") -> Response:
+def _refuse(visit: PageRequest, reason: str, typed: str = "") -> Response:
     return visit.show("problem", 403, error=reason, typed=typed)

@@ -6,8 +6,8 @@ from typing import Literal
 
 from starlette.responses import Response
 
+from wellkept.server.web.page_request import PageRequest
 from wellkept.server.web.pages import editing, entrance, facts, forget, log, review, search, threads
-from wellkept.server.web.visit import Visit
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +16,7 @@ class Page:
 
     method: Literal["GET", "POST"]
     path: str
-    answer: Callable[[Visit], Response]
+    answer: Callable[[PageRequest], Response]
     needs: Literal["nothing", "read", "write"]
     form: str | None = None
 

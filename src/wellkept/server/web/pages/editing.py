@@ -6,29 +6,29 @@ from typing import Any
 from starlette.responses import Response
 
 from wellkept import Fact, InvalidInput, NotFound
+from wellkept.server.web.page_request import PageRequest
 from wellkept.server.web.rendering import fingerprint
-from wellkept.server.web.visit import Visit
 
 FIELDS = ("text", "section", "key", "tags", "importance", "pinned")
 SOURCE = "web"
 
 
-def blank(visit: Visit) -> Response:
+def blank(visit: PageRequest) -> Response:
     return _form(visit, {"importance": "0.5"})
 
 
-def filled(visit: Visit) -> Response:
+def filled(visit: PageRequest) -> Response:
     fact = _fact(visit)
     ended = "yes" if fact.until else ""
     return _form(visit, _as_typed(fact) | {"seen": fingerprint(fact), "ended": ended})
 
 
-def add(visit: Visit) -> Response:
+def add(visit: PageRequest) -> Response:
     fact = visit.user.remember(**_arguments(visit), source=SOURCE, allow_secrets=_allowed(visit))
     return _show(visit, fact)
 
 
-def save(visit: Visit) -> Response:
+def save(visit: PageRequest) -> Response:
     fact, arguments = _fact(visit), _arguments(visit)
     if visit.typed("seen") != fingerprint(fact):
         values = {**visit.form, "seen": fingerprint(fact)}
@@ -56,33 +56,33 @@ def save(visit: Visit) -> Response:
     return _show(visit, successor, "replaced")
 
 
-def pin(visit: Visit) -> Response:
+def pin(visit: PageRequest) -> Response:
     fact = visit.user.update(visit.id, pinned=bool(visit.typed("pinned")))
     return visit.go_back(visit.url(f"/items/{fact.id}"))
 
 
-def retire(visit: Visit) -> Response:
+def retire(visit: PageRequest) -> Response:
     fact = visit.user.retire(visit.id)
     return visit.go_back(visit.url(f"/items/{fact.id}", done="retired", about=fact.id))
 
 
-def restore(visit: Visit) -> Response:
+def restore(visit: PageRequest) -> Response:
     fact = visit.user.restore(visit.id)
     return visit.go_back(visit.url(f"/items/{fact.id}", done="restored"))
 
 
-def _fact(visit: Visit) -> Fact:
+def _fact(visit: PageRequest) -> Fact:
     found = visit.user.get(visit.id)
     if not isinstance(found, Fact):
         raise NotFound(f"{found.id} is not a fact, and only facts can be edited.")
     return found
 
 
-def _form(visit: Visit, values: dict[str, str]) -> Response:
+def _form(visit: PageRequest, values: dict[str, str]) -> Response:
     return visit.show("fact_form", values=values, sections=visit.user.sections())
 
 
-def _show(visit: Visit, fact: Fact, done: str = "saved") -> Response:
+def _show(visit: PageRequest, fact: Fact, done: str = "saved") -> Response:
     return visit.go(visit.url(f"/items/{fact.id}", done=done))
 
 
@@ -97,7 +97,7 @@ def _as_typed(fact: Fact) -> dict[str, str]:
     }
 
 
-def _arguments(visit: Visit) -> dict[str, Any]:
+def _arguments(visit: PageRequest) -> dict[str, Any]:
     try:
         importance = float(visit.typed("importance") or 0.5)
     except ValueError:
@@ -112,5 +112,5 @@ def _arguments(visit: Visit) -> dict[str, Any]:
     }
 
 
-def _allowed(visit: Visit) -> bool:
+def _allowed(visit: PageRequest) -> bool:
     return bool(visit.typed("allow_secrets"))

@@ -3,38 +3,38 @@
 from starlette.responses import Response
 
 from wellkept import Scope
-from wellkept.server.web.visit import PAGE_SIZE, QUERY, SESSION, Visit
+from wellkept.server.web.page_request import PAGE_SIZE, QUERY, SESSION, PageRequest
 
 
-def sign_in(visit: Visit) -> Response:
-    secret = visit.door.enter(visit.typed("key").strip())
+def sign_in(visit: PageRequest) -> Response:
+    secret = visit.auth.enter(visit.typed("key").strip())
     if secret is None:
         error = "That key is not known here, or has been revoked."
         return visit.show("sign_in", 401, error=error)
     return _holding(secret, visit, visit.go_back(visit.url("/")))
 
 
-def sign_out(visit: Visit) -> Response:
+def sign_out(visit: PageRequest) -> Response:
     return _holding(None, visit, visit.go(visit.url("/")))
 
 
-def follow_link(visit: Visit) -> Response:
+def follow_link(visit: PageRequest) -> Response:
     # A HEAD request is some program looking the link over, and must not use it up.
-    entering = visit.request.method == "GET" and visit.door.enter(visit.asked("token"))
+    entering = visit.request.method == "GET" and visit.auth.enter(visit.asked("token"))
     secret = entering or visit.secret
-    visit.grant = visit.door.grant(secret)
+    visit.grant = visit.auth.grant(secret)
     if visit.grant is None:
         return visit.show("sign_in", 401)
     return _holding(secret, visit, visit.go(visit.url("/")))
 
 
-def start(visit: Visit) -> Response:
+def start(visit: PageRequest) -> Response:
     """Go straight to the facts where there is only one user to pick."""
     scopes = [visit.scope] if visit.scope else _scopes(visit)
     return visit.go(visit.url("/facts", scopes[0]) if len(scopes) == 1 else visit.url("/users"))
 
 
-def users(visit: Visit) -> Response:
+def users(visit: PageRequest) -> Response:
     wanted = visit.asked("find").strip()
     scopes = [scope for scope in _scopes(visit) if wanted.casefold() in scope.user.casefold()]
     rows = [
@@ -48,14 +48,14 @@ def users(visit: Visit) -> Response:
     return visit.show("users", rows=rows, total=len(scopes), more=more, new=new)
 
 
-def _scopes(visit: Visit) -> list[Scope]:
+def _scopes(visit: PageRequest) -> list[Scope]:
     grant = visit.grant
     assert grant is not None
     found = visit.memory.scopes(project=grant.project, environment=grant.environment)
     return [scope for scope in found if grant.covers(scope)]
 
 
-def _holding(secret: str | None, visit: Visit, response: Response) -> Response:
+def _holding(secret: str | None, visit: PageRequest, response: Response) -> Response:
     visit.keep(response, SESSION, secret)
     visit.keep(response, QUERY, None)
     return response

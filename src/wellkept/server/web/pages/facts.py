@@ -6,11 +6,11 @@ from contextlib import suppress
 from starlette.responses import Response
 
 from wellkept import EmbedderMismatch, Fact, ModelError, Section
+from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
 from wellkept.server.web.rendering import fingerprint
-from wellkept.server.web.visit import PAGE_SIZE, Visit
 
 
-def current(visit: Visit) -> Response:
+def current(visit: PageRequest) -> Response:
     sections = visit.user.sections()
     # A section's name is the user's own text, so addresses, which get logged, do not spell it.
     wanted = visit.asked("section")
@@ -26,7 +26,9 @@ def current(visit: Visit) -> Response:
     )
 
 
-def _page_of(visit: Visit, sections: list[Section]) -> Iterator[tuple[str | None, list[Fact]]]:
+def _page_of(
+    visit: PageRequest, sections: list[Section]
+) -> Iterator[tuple[str | None, list[Fact]]]:
     skip, room = visit.skip, PAGE_SIZE
     for section in sections:
         if room and skip < section.facts:
@@ -36,12 +38,12 @@ def _page_of(visit: Visit, sections: list[Section]) -> Iterator[tuple[str | None
         skip = max(0, skip - section.facts)
 
 
-def retired(visit: Visit) -> Response:
+def retired(visit: PageRequest) -> Response:
     facts = visit.user.facts(retired=True, limit=PAGE_SIZE + 1, after=visit.number("after"))
     return visit.show("retired", facts=facts[:PAGE_SIZE], more=len(facts) > PAGE_SIZE)
 
 
-def item(visit: Visit) -> Response:
+def item(visit: PageRequest) -> Response:
     found = visit.user.get(visit.id)
     if not isinstance(found, Fact):
         return visit.show("item", item=found)

@@ -4,17 +4,17 @@ from starlette.responses import Response
 
 from wellkept import Forgotten
 from wellkept.server.access import without_paths
+from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
 from wellkept.server.web.rendering import fingerprint
-from wellkept.server.web.visit import PAGE_SIZE, Visit
 
 LISTS = {"fact": "/facts", "log": "/log", "message": "/threads", "document": "/facts"}
 
 
-def preview(visit: Visit) -> Response:
+def preview(visit: PageRequest) -> Response:
     return visit.show("forget", plan=_plan(visit), listed=PAGE_SIZE)
 
 
-def forget(visit: Visit) -> Response:
+def forget(visit: PageRequest) -> Response:
     kind = visit.user.get(visit.id).kind
     plan = _plan(visit)
     if visit.typed("seen") != fingerprint(plan.ids):
@@ -24,6 +24,6 @@ def forget(visit: Visit) -> Response:
     return visit.go(visit.url(LISTS[kind], done="forgotten", about=len(gone.items)))
 
 
-def _plan(visit: Visit) -> Forgotten:
+def _plan(visit: PageRequest) -> Forgotten:
     plan = visit.user.forget(visit.id, dry_run=True)
     return plan if visit.local else without_paths(plan)

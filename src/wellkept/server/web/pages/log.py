@@ -4,11 +4,11 @@ from itertools import groupby
 
 from starlette.responses import Response
 
+from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
 from wellkept.server.web.pages.editing import SOURCE
-from wellkept.server.web.visit import PAGE_SIZE, Visit
 
 
-def days(visit: Visit) -> Response:
+def days(visit: PageRequest) -> Response:
     entries = visit.user.logs(
         until=visit.asked("day") or None,
         newest_first=True,
@@ -25,7 +25,7 @@ def days(visit: Visit) -> Response:
     )
 
 
-def add(visit: Visit) -> Response:
+def add(visit: PageRequest) -> Response:
     allowed = bool(visit.typed("allow_secrets"))
     visit.user.log(visit.typed("text").strip(), source=SOURCE, allow_secrets=allowed)
     return visit.go(visit.url("/log", done="logged"))

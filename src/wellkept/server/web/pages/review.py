@@ -5,13 +5,13 @@ from datetime import timedelta
 from starlette.responses import Response
 
 from wellkept import InvalidInput
-from wellkept.server.web.visit import Visit
+from wellkept.server.web.page_request import PageRequest
 
 STALE_DAYS, MOST_DAYS = 30, 36_500
 LISTED = 20  # of each kind; settling one brings up the next
 
 
-def queue(visit: Visit) -> Response:
+def queue(visit: PageRequest) -> Response:
     asked = visit.number("days")
     days = STALE_DAYS if asked is None else min(asked, MOST_DAYS)
     # Opening a page must not spend the operator's money, or send anything anywhere.
@@ -19,7 +19,7 @@ def queue(visit: Visit) -> Response:
     return visit.show("review", review=review, days=days, listed=LISTED)
 
 
-def decide(visit: Visit) -> Response:
+def decide(visit: PageRequest) -> Response:
     """The address names the fact that stays, and `other` the rest of its pair."""
     user, other = visit.user, visit.number("other")
     match visit.typed("verdict"), other:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from starlette.responses import Response
 
 from wellkept import describe_signal
-from wellkept.server.web.visit import QUERY, Visit
+from wellkept.server.web.page_request import QUERY, PageRequest
 
 COOKIE_CHARS = 3_000  # browsers and proxies stop at about 4,000
 KINDS = ["fact", "log"]
@@ -18,7 +18,7 @@ LEAST = 0.005  # a smaller share of a score would read as 0.00
 BUDGET = 1_500
 
 
-def hits(visit: Visit) -> Response:
+def hits(visit: PageRequest) -> Response:
     query, kinds, as_of = visit.query, _kinds(visit), visit.given("as_of")
     if carried := _carry(visit, as_of=as_of):
         return carried
@@ -36,7 +36,7 @@ def hits(visit: Visit) -> Response:
     )
 
 
-def block(visit: Visit) -> Response:
+def block(visit: PageRequest) -> Response:
     budget = visit.number("budget")
     if carried := _carry(visit, budget=visit.given("budget")):
         return carried
@@ -45,11 +45,11 @@ def block(visit: Visit) -> Response:
     return visit.show("prompt", context=context, budget=budget)
 
 
-def _kinds(visit: Visit) -> list[str]:
+def _kinds(visit: PageRequest) -> list[str]:
     return visit.ticked("kinds") or KINDS
 
 
-def _carry(visit: Visit, **options: str) -> Response | None:
+def _carry(visit: PageRequest, **options: str) -> Response | None:
     """Send a posted query on to a page of its own. One too long for that is answered here."""
     packed = quote(visit.query, safe="")
     if visit.request.method != "POST" or visit.scope is None or len(packed) > COOKIE_CHARS:

@@ -1,0 +1,46 @@
+"""The keys that a server accepts."""
+
+from wellkept.core import checks, keys
+from wellkept.core.engine import Engine
+from wellkept.records import ApiKey
+from wellkept.storage.stored import from_micros
+
+
+class ApiKeys:
+    """A store's keys. Get this from `Memory.keys`."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def create(
+        self,
+        *,
+        project: str = "default",
+        environment: str = "default",
+        user: str | None = None,
+        read_only: bool = False,
+        name: str | None = None,
+    ) -> tuple[ApiKey, str]:
+        """A new key, and its secret. Only a hash is stored, so the secret is given just once."""
+        wanted = ApiKey(
+            id="",
+            name=checks.optional_name(name, "name"),
+            project=checks.name(project, "project"),
+            environment=checks.name(environment, "environment"),
+            user=checks.optional_name(user, "The user's id"),
+            read_only=checks.flag(read_only, "read_only"),
+            created_at=from_micros(self._engine.clock.now()),
+        )
+        return keys.create(self._engine.store, wanted)
+
+    def verify(self, secret: str) -> ApiKey | None:
+        """The key with this secret, or None if there is none or it has been revoked."""
+        return keys.verify(self._engine.store, secret)
+
+    def revoke(self, id: str) -> ApiKey:
+        """Erase a key, named by its id or secret. Every server refuses it from then on."""
+        return keys.revoke(self._engine.store, id)
+
+    def list(self) -> list[ApiKey]:
+        """Every key, oldest first."""
+        return keys.listed(self._engine.store)

@@ -1,0 +1,161 @@
+"""An open store."""
+
+import os
+from collections.abc import Callable
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Self
+
+from wellkept.api.keys import ApiKeys
+from wellkept.api.user import User
+from wellkept.core import administration, checks, transfer
+from wellkept.core.administration import Target
+from wellkept.core.clock import Clock
+from wellkept.core.engine import Engine, Scoped
+from wellkept.core.erasure import expiry
+from wellkept.core.references import References
+from wellkept.core.tokens import TokenCounter, count_tokens
+from wellkept.core.transfer import File, exporting
+from wellkept.core.transfer.reports import Imported
+from wellkept.models.choice import EmbedderSpec, choose_embedder
+from wellkept.models.language import ModelSpec, choose_model
+from wellkept.records import Check, Scope, Swept
+from wellkept.search.index import Progress, SearchIndex
+from wellkept.storage import open_store
+from wellkept.storage.backups import back_up
+
+
+class Memory:
+    """A store of memories, in a SQLite file or a PostgreSQL database.
+
+    It is safe to share between threads, and many processes may open the same store. With no
+    `model`, everything works but summaries and promotion.
+    """
+
+    def __init__(
+        self,
+        target: Target = None,
+        *,
+        model: ModelSpec = None,
+        embedder: EmbedderSpec = None,
+        encryption_key: str | None = None,
+        timezone: tzinfo | str | None = None,
+        clock: Callable[[], datetime] | None = None,
+        token_counter: TokenCounter = count_tokens,
+        allow_secrets: bool = False,
+    ) -> None:
+        if encryption_key is None:
+            encryption_key = os.environ.get("WELLKEPT_ENCRYPTION_KEY") or None
+        if encryption_key is not None:
+            checks.text(encryption_key, "The encryption key")
+        time = Clock(timezone or os.environ.get("WELLKEPT_TIMEZONE") or None, clock)
+        language_model, vectors = choose_model(model), choose_embedder(embedder)
+        # Last, so that a bad argument leaves no file.
+        store = open_store(administration.locate(target), encryption_key)
+        self._engine = Engine(
+            store=store,
+            index=SearchIndex(store, vectors),
+            clock=time,
+            references=References(store),
+            model=language_model,
+            count_tokens=token_counter,
+            allow_secrets=allow_secrets,
+        )
+
+    @property
+    def location(self) -> str:
+        """The file's path, or the database's URL without its password."""
+        return self._engine.store.location
+
+    @property
+    def encrypted(self) -> bool:
+        return self._engine.store.encrypted
+
+    @property
+    def timezone(self) -> tzinfo:
+        """The zone in which days begin and end."""
+        return self._engine.clock.timezone
+
+    @property
+    def keys(self) -> ApiKeys:
+        """The keys that `wellkept serve` accepts."""
+        return ApiKeys(self._engine)
+
+    def now(self) -> datetime:
+        """The present by the store's clock, in its time zone."""
+        return self._engine.clock.local(self._engine.clock.now())
+
+    def user(self, id: str, project: str = "default", environment: str = "default") -> User:
+        """One scope's memory. Nothing is stored until something is written to it."""
+        scope = Scope(
+            checks.name(id, "The user's id"),
+            checks.name(project, "project"),
+            checks.name(environment, "environment"),
+        )
+        return User(Scoped(self._engine, scope))
+
+    def scopes(self, *, project: str | None = None, environment: str | None = None) -> list[Scope]:
+        """Every scope that holds something, in order of name."""
+        return administration.list_scopes(self._engine.store, project, environment)
+
+    def sweep(self) -> Swept:
+        """Erase the expired threads and documents of every scope. Promoted facts stay."""
+        return expiry.sweep(self._engine)
+
+    def export(self, file: File) -> int:
+        """Write every scope, as of one moment, as JSON Lines. Gives the number of items."""
+        return transfer.export(self._engine, exporting.records(self._engine), file)
+
+    def import_(
+        self,
+        file: File,
+        *,
+        project: str | None = None,
+        environment: str | None = None,
+        thread: str | None = None,
+        allow_secrets: bool = False,
+        progress: Progress | None = None,
+    ) -> Imported:
+        """Like `User.import_`, but each record goes to the user that the file names, or "default".
+
+        `project` and `environment` take the place of those in the file.
+        """
+        given = {"project": project, "environment": environment}
+        into = {part: checks.name(name, part) for part, name in given.items() if name is not None}
+        return transfer.import_(self._engine, file, into, thread, allow_secrets, progress)
+
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """Copy the store as of one moment to a new SQLite file, while others go on using it.
+
+        The backup of an encrypted store is encrypted with the same key.
+        """
+        back_up(self._engine.store, Path(path).expanduser())
+
+    def encrypt(self, key: str) -> None:
+        """Encrypt a plain SQLite store, which nothing else may have open. Safe to interrupt."""
+        administration.set_key(self._engine.store, key, first=True)
+
+    def rekey(self, new_key: str) -> None:
+        """Change the key of a store that nothing else has open. Safe to interrupt."""
+        administration.set_key(self._engine.store, new_key, first=False)
+
+    def reindex(self, progress: Progress | None = None) -> int:
+        """Switch the store to this `Memory`'s embedder, and give the number of items embedded.
+
+        Others may go on writing meanwhile. If interrupted, a second call carries on.
+        """
+        return self._engine.index.rebuild(progress)
+
+    def doctor(self) -> list[Check]:
+        """Check the database and the embedder."""
+        return administration.doctor(self._engine)
+
+    def close(self) -> None:
+        self._engine.references.flush()
+        self._engine.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,124 @@
+"""One conversation."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from wellkept import core, limits
+from wellkept.core import checks, erasure, messages, promotion
+from wellkept.core.clock import When
+from wellkept.core.engine import Scoped
+from wellkept.core.promotion import Promotion
+from wellkept.core.threads import history
+from wellkept.core.threads.builder import WindowBuilder
+from wellkept.core.threads.window import Window
+from wellkept.records import Message, ThreadInfo
+
+
+class Thread:
+    """A conversation. It comes to exist with its first message."""
+
+    def __init__(self, scoped: Scoped, id: str) -> None:
+        self._scoped = scoped
+        self.id = checks.name(id, "A thread's id")
+        self._ttl: int | None = None
+
+    @property
+    def has_model(self) -> bool:
+        """Whether the store was opened with a model, as summaries and promotion need."""
+        return self._scoped.engine.model is not None
+
+    def add(
+        self,
+        role: str,
+        content: str | Sequence[Any] | None = None,
+        *,
+        speaker: str | None = None,
+        at: When | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        tool_calls: Sequence[Any] | None = None,
+        tool_call_id: str | None = None,
+    ) -> Message:
+        """Store one turn. `content` is a string or a provider's blocks.
+
+        Writing reopens an archived thread, and starts an expired one afresh.
+        """
+        draft = messages.draft(
+            self._scoped.clock,
+            role,
+            content,
+            speaker=speaker,
+            at=at,
+            metadata=metadata,
+            tool_calls=tool_calls,
+            tool_call_id=tool_call_id,
+        )
+        return history.add(self._scoped, self.id, [draft], self._ttl)[0]
+
+    def extend(self, messages: Iterable[Mapping[str, Any]]) -> list[Message]:
+        """Store all of these or none. Each dict holds the arguments of `add`."""
+        drafts = checks.each(partial(core.messages.draft, self._scoped.clock), messages, "message")
+        return history.add(self._scoped, self.id, drafts, self._ttl)
+
+    def messages(self, *, limit: int | None = None, after: int | None = None) -> list[Message]:
+        """The messages in the order added. `after` is the last id of the page before."""
+        start = checks.whole(after or 0, "after", 0, limits.ID)
+        return history.page(self._scoped, self.id, checks.page_size(limit), after=start)
+
+    def last(self, n: int) -> list[Message]:
+        """The newest `n` messages, in the order added."""
+        return history.page(self._scoped, self.id, checks.whole(n, "n", 0, limits.ID), back=True)[
+            ::-1
+        ]
+
+    def pop(self) -> Message | None:
+        """Remove the newest message and give it back, or None if there is none."""
+        return history.pop(self._scoped, self.id)
+
+    def info(self) -> ThreadInfo | None:
+        """What is stored about the thread, or None if it does not exist. No model is called."""
+        return history.info(self._scoped, self.id)
+
+    def window(self, budget: int = 4000, *, recall: int = 0, prefix: str = "") -> Window:
+        """What to send now: the recent turns, after a summary of the older ones.
+
+        It is a valid request within `budget` tokens, except that the newest question always goes
+        in whole. `recall` is how many of those tokens may go to memories, which are attached to
+        that question and replayed with it. `prefix` stands for whatever else you send first, such
+        as a system prompt: when it changes, the reasoning that was bound to it is left out.
+        """
+        budget = checks.whole(budget, "budget", 0, limits.BUDGET_TOKENS)
+        return WindowBuilder(self._scoped, self.id, budget).build(
+            checks.whole(recall, "recall", 0, limits.BUDGET_TOKENS),
+            checks.string(prefix, "prefix", limits.CONTENT_CHARS),
+        )
+
+    def promote(self) -> Promotion:
+        """Have the model extract facts from the turns that it has not yet read.
+
+        If it fails, `ModelError` is raised and the next call reads those turns again.
+        """
+        return promotion.promote(self._scoped, self.id)
+
+    def close(self) -> Promotion:
+        """Promote what is left, if there is a model, and archive."""
+        done = self.promote() if self.has_model else Promotion()
+        self.archive()
+        return done
+
+    def archive(self) -> None:
+        """Mark the thread as finished. It stays readable and searchable."""
+        history.configure(self._scoped, self.id, archived=True)
+
+    def set_ttl(self, ttl: timedelta | None) -> None:
+        """Expire this long after the last write or, with None, never."""
+        self._ttl = checks.ttl(ttl)
+        history.configure(self._scoped, self.id, ttl=self._ttl)
+
+    def delete(self) -> int:
+        """Erase the thread for good, and give the number of messages. Promoted facts stay."""
+        return erasure.delete_thread(self._scoped, self.id)
+
+    def __repr__(self) -> str:
+        return f"Thread({self.id!r})"

@@ -1,0 +1,421 @@
+"""One scope's memory."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from datetime import timedelta
+from functools import partial
+from types import EllipsisType
+from typing import Any
+
+from wellkept import core
+from wellkept.api.documents import DocumentStore
+from wellkept.api.thread import Thread
+from wellkept.core import (
+    checks,
+    context,
+    erasure,
+    facts,
+    log,
+    prompt,
+    recall,
+    receipts,
+    review,
+    sync,
+    transfer,
+    upkeep,
+    versions,
+)
+from wellkept.core.clock import When
+from wellkept.core.engine import Scoped
+from wellkept.core.receipts import Receipt
+from wellkept.core.review import Review
+from wellkept.core.sync import FolderPath
+from wellkept.core.sync.reports import Synced
+from wellkept.core.threads import history
+from wellkept.core.transfer import File, exporting
+from wellkept.core.transfer.reports import Imported
+from wellkept.records import Context, Fact, Forgotten, Hit, Item, LogEntry, Scope, Section, Stats
+from wellkept.search.index import Progress
+from wellkept.search.labels import Where
+
+
+class User:
+    """All that is remembered in one (user, project, environment). Get one from `Memory.user`."""
+
+    def __init__(self, scoped: Scoped) -> None:
+        self._scoped = scoped
+
+    def __repr__(self) -> str:
+        return f"User({self.scope})"
+
+    @property
+    def scope(self) -> Scope:
+        return self._scoped.scope
+
+    @property
+    def documents(self) -> DocumentStore:
+        """Files and JSON values by key. They are searched on request, and never always loaded."""
+        return DocumentStore(self._scoped)
+
+    def get(self, id: int) -> Item:
+        """The fact, log entry, message or document with this id."""
+        return self._scoped.get(id)
+
+    def stats(self) -> Stats:
+        """How many of each kind there are."""
+        return self._scoped.stats()
+
+    # Facts
+
+    def remember(
+        self,
+        text: str,
+        *,
+        key: str | None = None,
+        section: str | None = None,
+        tags: Iterable[str] = (),
+        importance: float = 0.5,
+        pinned: bool = False,
+        at: When | None = None,
+        source: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        replaces: int | None = None,
+        allow_secrets: bool = False,
+    ) -> Fact:
+        """Keep a fact. The same text again gives the same fact.
+
+        The same `key`, or `replaces`, ends the older fact, whose key, section and pin carry over.
+        A keyed fact dated before the current one goes into history instead.
+        """
+        draft = facts.draft(
+            self._scoped.engine,
+            text,
+            key=key,
+            section=section,
+            tags=tags,
+            importance=importance,
+            pinned=pinned,
+            at=at,
+            source=source,
+            metadata=metadata,
+            replaces=replaces,
+            allow_secrets=allow_secrets,
+        )
+        return facts.remember(self._scoped, [draft])[0]
+
+    def remember_many(self, facts: Iterable[Mapping[str, Any]]) -> list[Fact]:
+        """Keep all of these or none. Each dict holds the arguments of `remember`."""
+        return core.facts.remember_many(self._scoped, facts)
+
+    def facts(
+        self,
+        *,
+        key: str | None = None,
+        section: str | None = None,
+        tags: Iterable[str] = (),
+        where: Where | None = None,
+        retired: bool = False,
+        limit: int | None = None,
+        after: int | None = None,
+    ) -> list[Fact]:
+        """Current facts, or the retired ones, by id. `after` is the last id of the page before."""
+        labels = checks.labels(tags, where)
+        return facts.listed(self._scoped, key, section, labels, retired, limit, after)
+
+    def sections(self) -> list[Section]:
+        """The headings of the current facts, by name, with the nameless one last."""
+        return facts.sections(self._scoped)
+
+    def facts_under(
+        self, section: str | None, *, skip: int = 0, limit: int | None = None
+    ) -> list[Fact]:
+        """The current facts under a heading, or under none, by id and from any position."""
+        return facts.under(self._scoped, section, skip, limit)
+
+    def history(self, id: int) -> list[Fact]:
+        """Every version of a fact, oldest first."""
+        return facts.history(self._scoped, id)
+
+    def update(
+        self,
+        id: int,
+        text: str | None = None,
+        *,
+        key: str | EllipsisType | None = ...,
+        section: str | EllipsisType | None = ...,
+        tags: Iterable[str] | None = None,
+        importance: float | None = None,
+        pinned: bool | None = None,
+        source: str | EllipsisType | None = ...,
+        metadata: Mapping[str, Any] | None = None,
+        allow_secrets: bool = False,
+    ) -> Fact:
+        """Correct a fact in place, with no new version. `None` clears a key, section or source.
+
+        When the truth itself has changed, use `remember(..., replaces=id)`.
+        """
+        values: dict[str, Any] = {
+            "text": text,
+            "tags": tags,
+            "importance": importance,
+            "pinned": pinned,
+        }
+        values |= {"metadata": metadata}
+        names = {"key": key, "section": section, "source": source}
+        changes = {field: value for field, value in values.items() if value is not None}
+        changes |= {field: name for field, name in names.items() if name is not ...}
+        return facts.correct(self._scoped, id, changes, allow_secrets)
+
+    def retire(self, id: int) -> Fact:
+        """Mark a fact as no longer true. It stays in history."""
+        return facts.retire(self._scoped, id)
+
+    def restore(self, id: int) -> Fact:
+        """Make a retired or replaced fact current again, as if it had never ended."""
+        return facts.restore(self._scoped, id)
+
+    # The log
+
+    def log(
+        self,
+        text: str,
+        *,
+        at: When | None = None,
+        tags: Iterable[str] = (),
+        source: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        allow_secrets: bool = False,
+    ) -> LogEntry:
+        """Note that something happened, now or at `at`."""
+        draft = log.draft(self._scoped.engine, text, at, tags, source, metadata, allow_secrets)
+        return log.add(self._scoped, [draft])[0]
+
+    def log_many(self, entries: Iterable[Mapping[str, Any]]) -> list[LogEntry]:
+        """Note all of these or none. Each dict holds the arguments of `log`."""
+        drafts = checks.each(partial(log.draft, self._scoped.engine), entries, "entry")
+        return log.add(self._scoped, drafts)
+
+    def logs(
+        self,
+        since: When | None = None,
+        until: When | None = None,
+        *,
+        tags: Iterable[str] = (),
+        where: Where | None = None,
+        newest_first: bool = False,
+        limit: int | None = None,
+        after: int | None = None,
+    ) -> list[LogEntry]:
+        """Entries in time order, ends included. `after` is the last id of the page before."""
+        labels = checks.labels(tags, where)
+        return log.listed(self._scoped, since, until, labels, newest_first, limit, after)
+
+    # Threads
+
+    def thread(self, id: str, *, ttl: timedelta | None = None) -> Thread:
+        """The thread with this id. With `ttl`, it expires that long after its last write."""
+        thread = Thread(self._scoped, id)
+        if ttl is not None:
+            thread.set_ttl(ttl)
+        return thread
+
+    def threads(
+        self, *, archived: bool | None = None, limit: int | None = None, after: str | None = None
+    ) -> list[Thread]:
+        """The threads, most recently written first. `after` is the last id of the page before."""
+        return [self.thread(name) for name in history.names(self._scoped, archived, limit, after)]
+
+    # Search and the prompt
+
+    def recall(
+        self,
+        query: str,
+        *,
+        k: int = 10,
+        kinds: Iterable[str] = ("fact", "log"),
+        tags: Iterable[str] = (),
+        where: Where | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        as_of: When | None = None,
+    ) -> list[Hit]:
+        """The `k` best matches by meaning and keyword, among the items that pass the filters.
+
+        `since` and `until` include their ends. `as_of` searches what was true at that time.
+        """
+        only = recall.filter_of(
+            self._scoped, kinds, checks.labels(tags, where), since, until, as_of
+        )
+        return recall.recall(self._scoped, query, k, only)
+
+    def related(self, id: int, *, k: int = 5) -> list[Fact]:
+        """Current facts that may repeat or contradict this one, the closest first."""
+        return recall.related(self._scoped, id, k)
+
+    def context(
+        self,
+        query: str | None = None,
+        *,
+        budget: int = 1500,
+        kinds: Iterable[str] = ("fact", "log"),
+        exclude: Iterable[int] = (),
+        relevant_only: bool = False,
+    ) -> Context:
+        """A block for the prompt, never over `budget` tokens.
+
+        While all current facts fit, all go in. Beyond that: the pinned, then the best for the
+        query. Other kinds go in only where they bear on the query; with `relevant_only`, so do
+        facts. `exclude` holds ids that the model has already been shown.
+        """
+        return context.build(self._scoped, query, budget, kinds, exclude, relevant_only)
+
+    def quote(self, found: Iterable[Item]) -> str:
+        """Items as a recalled block, such as for a tool's result. `forget` finds it in a thread."""
+        return prompt.render(list(found), 0, self._scoped.clock.timezone)
+
+    # Erasure
+
+    def forget(self, id: int, *, dry_run: bool = False) -> Forgotten:
+        """Erase an item for good, and report all that went. A fact takes its history with it.
+
+        Threads lose the messages it was taken from, the summaries built on those, its recalled
+        copies, the tool calls and results that carried it, and its exact words. Its lines leave
+        the linked Markdown files; one that is out of reach loses them at its next sync.
+        """
+        return erasure.forget(self._scoped, id, dry_run)
+
+    def erase(self, *, dry_run: bool = False) -> Forgotten:
+        """Erase the whole scope for good, down to the user's id.
+
+        Its lines leave the linked Markdown files, and the folders are unlinked. A file that is
+        out of reach gives a warning, and keeps its lines.
+        """
+        return erasure.erase(self._scoped, dry_run)
+
+    # Upkeep
+
+    def review(
+        self,
+        *,
+        stale_after: timedelta = timedelta(days=30),
+        limit: int | None = None,
+        use_model: bool = True,
+    ) -> Review:
+        """Facts not referenced for `stale_after`, likely conflicts, and near-duplicates.
+
+        With a model, one call to it also finds the facts that recent log entries and messages
+        contradict. `limit` cuts each list. Settle the findings with `confirm`, `merge`, `replace`
+        and `retire`.
+        """
+        return review.review(self._scoped, stale_after, limit, use_model)
+
+    def feedback(self, id: int, *, helpful: bool) -> Fact:
+        """Move a fact's importance up or down by 0.1, within 0 and 1, and with it its rank."""
+        return upkeep.feedback(self._scoped, id, helpful)
+
+    def confirm(self, *ids: int) -> list[Fact]:
+        """Say that these facts still hold, which counts as a reference to each.
+
+        They are also taken to hold together, so `review` does not pair them with each other again.
+        """
+        return upkeep.confirm(self._scoped, ids)
+
+    def merge(self, keep_id: int, other_id: int) -> Fact:
+        """Make one fact of two that say the same. The other's wording goes into history.
+
+        The one kept gains the other's tags, metadata and pin, the higher importance, and its
+        key, section and source where it has none.
+        """
+        return upkeep.supersede(self._scoped, other_id, keep_id, versions.merged)
+
+    def replace(self, old_id: int, new_id: int) -> Fact:
+        """End one fact in favour of another that is already stored, and give the one that stays.
+
+        As with `remember(..., replaces=)`, the key, section and pin carry over.
+        """
+        return upkeep.supersede(self._scoped, old_id, new_id, versions.inherited)
+
+    def prune(
+        self,
+        *,
+        stale_after: timedelta | None = None,
+        max_facts: int | None = None,
+        dry_run: bool = False,
+    ) -> list[Fact]:
+        """Retire facts by a policy, and give them. A pinned fact is never retired.
+
+        First go those not referenced for `stale_after`. Then, while more than `max_facts` remain,
+        go the least important, and among equals the one referenced longest ago.
+        """
+        return upkeep.prune(self._scoped, stale_after, max_facts, dry_run)
+
+    # Files
+
+    def sync(self, folder: FolderPath, *, dry_run: bool = False) -> Synced:
+        """Bring a folder's `MEMORY.md` and daily logs into step with this scope, both ways.
+
+        The folder stays linked, so that what is forgotten leaves its files too.
+        """
+        return sync.open_folder(self._scoped, folder).sync(dry_run=checks.flag(dry_run, "dry_run"))
+
+    def watch(self, folder: FolderPath) -> Iterator[Synced]:
+        """Sync now, and again whenever either side has changed, for as long as you iterate.
+
+        After the first sync, trouble that may pass is reported in `skipped` instead of raised.
+        """
+        yield from sync.open_folder(self._scoped, folder).watch()
+
+    def unlink(self, folder: FolderPath) -> None:
+        """Stop keeping a folder in step. Its files stay as they are, whatever is forgotten."""
+        sync.unlink(self._scoped, folder)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """The records that `export` writes, read a page at a time from one snapshot."""
+        return exporting.records(self._scoped.engine, [self.scope])
+
+    def export(self, file: File) -> int:
+        """Write all that this scope holds as JSON Lines, and give the number of items."""
+        return transfer.export(self._scoped.engine, self.records(), file)
+
+    def import_(
+        self,
+        file: File,
+        *,
+        thread: str | None = None,
+        allow_secrets: bool = False,
+        progress: Progress | None = None,
+    ) -> Imported:
+        """Take one user's export, or another tool's file, into this scope: all of it or none.
+
+        What is already here is not added again, and secrets are skipped and reported. A transcript
+        that names no thread goes into `thread`, or one named after the file.
+        """
+        into = asdict(self.scope)
+        return transfer.import_(self._scoped.engine, file, into, thread, allow_secrets, progress)
+
+    def write_once(
+        self,
+        token: str,
+        write: Callable[["User"], Sequence[Item]],
+        *,
+        request: bytes = b"",
+        keep: timedelta | None = None,
+    ) -> Receipt:
+        """Call `write`, unless a write with this token has already been done in this scope.
+
+        `write` makes one call, such as `log`, on the `User` it is given. The token is remembered
+        for `keep`, or until the scope is erased. Using it for another `request` is a `Conflict`.
+        """
+        return receipts.write_once(self._scoped, token, lambda s: write(User(s)), request, keep)
+
+
+def write_once(
+    user: User,
+    token: str,
+    write: Callable[[User], Sequence[Item]],
+    *,
+    request: bytes = b"",
+    keep: timedelta | None = None,
+) -> Receipt:
+    """The same as `user.write_once`."""
+    return user.write_once(token, write, request=request, keep=keep)

@@ -1,0 +1,59 @@
+"""What is done to a store as a whole: finding it, listing and checking it, and changing its key."""
+
+import os
+
+from wellkept.core import checks
+from wellkept.core.engine import Engine
+from wellkept.errors import InvalidInput, WellkeptError
+from wellkept.records import Check, Scope
+from wellkept.storage import Store, passages, scopes
+from wellkept.storage.sqlite import SqliteStore
+
+Target = str | os.PathLike[str] | None
+
+
+def locate(target: Target) -> str:
+    """The path or URL meant: the one given, else `WELLKEPT_DB`, else the user's data folder."""
+    if target is None:
+        from platformdirs import user_data_path
+
+        target = os.environ.get("WELLKEPT_DB") or user_data_path("wellkept", False) / "memory.db"
+    located = os.fspath(target) if isinstance(target, os.PathLike) else target
+    if located == ":memory:":
+        raise InvalidInput(
+            "A store is always on disk. For a throwaway one, use a temporary folder."
+        )
+    return checks.text(located, "The store's path")
+
+
+def list_scopes(store: Store, project: str | None, environment: str | None) -> list[Scope]:
+    project = checks.optional_name(project, "project")
+    with store.read() as tx:
+        return scopes.with_items(tx, project, checks.optional_name(environment, "environment"))
+
+
+def doctor(engine: Engine) -> list[Check]:
+    store, name = engine.store, engine.index.embedder.name
+    with store.read() as tx:
+        opened = Check("store", True, f"{store.location}, format {tx.setting('format')}")
+    try:
+        with store.read() as tx:
+            passages.require_embedder(tx, name)
+        engine.index.try_embedder()
+        embedding = Check("embedder", True, name)
+    except WellkeptError as error:
+        embedding = Check("embedder", False, str(error))
+    return [opened, *store.check(), embedding, Check("time zone", True, str(engine.clock.timezone))]
+
+
+def set_key(store: Store, key: str, *, first: bool) -> None:
+    """Encrypt a plain store with its `first` key, or change the key of an encrypted one."""
+    if not isinstance(store, SqliteStore):
+        raise InvalidInput(
+            "Encryption applies to SQLite only. For PostgreSQL, encrypt the server's disk."
+        )
+    if first and store.encrypted:
+        raise InvalidInput("This store is already encrypted. To change its key, use rekey.")
+    if not (first or store.encrypted):
+        raise InvalidInput("This store has no key yet. To give it one, use encrypt.")
+    store.rekey(checks.text(key, "The encryption key" if first else "The new encryption key"))

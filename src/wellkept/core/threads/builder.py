@@ -1,0 +1,236 @@
+"""Cuts a thread's window. It moves in large steps, so that a provider's prompt cache keeps hitting.
+
+Shares of the room that the system messages leave: the window moves when less than a sixth would
+be free for the reply's tool rounds, and then keeps a quarter. A tool result of an earlier turn may
+take a third, recalled memories a quarter, and the summary half.
+"""
+
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from wellkept import limits
+from wellkept.core import context, prompt
+from wellkept.core.engine import Scoped
+from wellkept.core.messages import blocks, recalled
+from wellkept.core.threads import fitting, summaries
+from wellkept.core.threads.layout import Layout, Pairs, alterations
+from wellkept.core.threads.window import Window, fenced
+from wellkept.errors import ModelError
+from wellkept.records import Fact, Message, Usage
+from wellkept.storage import Transaction, items, links, threads
+from wellkept.storage.stored import StoredItem, StoredThread
+
+
+@dataclass(frozen=True)
+class _Tail:
+    """The end of a thread, in one snapshot. It is `partial` if it stops short of `start`."""
+
+    thread: StoredThread
+    system: list[Message]
+    by_id: dict[int, StoredItem]
+    stored: list[Message]
+    start: int
+    partial: bool
+    outdated: Pairs
+
+    @property
+    def mid_round(self) -> bool:
+        return any(blocks.calls(m) or blocks.results(m) for m in self.stored[-1:])
+
+    @property
+    def asks(self) -> bool:
+        return any(map(blocks.opens_turn, self.stored[-1:]))
+
+
+class WindowBuilder:
+    def __init__(self, scoped: Scoped, name: str, budget: int) -> None:
+        self._scoped = scoped
+        self._name = name
+        self._budget = budget
+        self._trimmer = fitting.Trimmer(scoped.engine.count_tokens)
+
+    def build(self, recall: int, prefix: str) -> Window:
+        """Each slow step stores its result and starts over, so that none acts on a stale read."""
+        usage, error, start = Usage(), None, 0
+        recalled_at = None  # where the window started when memories were attached
+        while True:
+            with self._scoped.read() as tx:
+                if not (thread := threads.find(tx, self._name, self._scoped.now())):
+                    return Window(usage=usage)
+                tail = self._tail(tx, thread, start)
+            room = self._budget - self._trimmer.size(tail.system)
+            start, turns = self._choose(tail, room)
+
+            if not (error or tail.mid_round):
+                try:
+                    spent = summaries.extend(self._scoped, thread, start, self._budget)
+                except ModelError as failure:
+                    spent, error = Usage(), str(failure)
+                if spent is not None:
+                    usage += spent
+                    continue
+            # The memories themselves can move the window, which then loses those it showed before.
+            due = tail.asks and (
+                tail.stored[-1].recalled is None or recalled_at not in (None, start)
+            )
+            allowance = min(recall, room // 4) if due else 0
+            with suppress(threads.Stale):
+                if allowance <= 0:
+                    window = self._finish(tail, start, turns, room, prefix)
+                    return replace(window, usage=usage, error=error)
+                self._recall(tail, turns, allowance)
+                recalled_at = start
+
+    def _tail(self, tx: Transaction, thread: StoredThread, start: int) -> _Tail:
+        """Read backwards only until the budget is spent, however long the thread is."""
+        opening = takewhile(
+            lambda item: item.role in ("system", "developer"), threads.messages(tx, thread.id)
+        )
+        system = [item.as_message(self._name) for item in opening]
+        start = max(start, self._earliest(thread))
+        after = max(start - 1, system[-1].id if system else 0)
+
+        stored: list[Message] = []
+        by_id, tokens, partial = {}, 0, False
+        for item in threads.messages(tx, thread.id, after=after, back=True):
+            if partial := tokens > self._budget and blocks.opens_turn(stored[-1]):
+                break
+            by_id[item.id] = item
+            stored.append(item.as_message(self._name))
+            tokens += self._trimmer.size(self._trimmer.capped(stored[-1:], self._budget // 8))
+        tail = _Tail(
+            thread, system, by_id, stored[::-1], start, partial, Layout.of(thread).outdated
+        )
+        return tail if tail.mid_round else replace(tail, outdated=self._outdated(tx, tail.stored))
+
+    def _earliest(self, thread: StoredThread) -> int:
+        """How far back the window may reach. A larger budget brings summarised turns back."""
+        last, covered = Layout.of(thread), thread.summarised_to
+        unsummarised = covered + 1 if covered else 0
+        if thread.layout is None:
+            return unsummarised
+        if (last.budget, last.revision) == (self._budget, thread.revision):
+            return last.start
+        return 0 if self._budget > last.budget else min(last.start, unsummarised)
+
+    def _outdated(self, tx: Transaction, messages: Sequence[Message]) -> Pairs:
+        """The recalled facts that have since been replaced, retired or corrected."""
+        notes = [(m.id, id, note) for m in messages for id, note in recalled.notes_in(m)]
+        current = {
+            fact.id: None if fact.until else prompt.line(fact, self._scoped.clock.timezone) + "\n"
+            for fact in items.fetch(tx, [id for _, id, _ in notes], self._scoped.now())
+            if isinstance(fact, Fact)
+        }
+        return [[holder, id] for holder, id, note in notes if current.get(id, note) != note]
+
+    def _choose(self, tail: _Tail, room: int) -> tuple[int, list[list[Message]]]:
+        """Where the window starts, and its turns, of which the newest is not yet cut to fit."""
+        fresh = (_without_notes(message, tail.outdated) for message in tail.stored)
+        turns = blocks.turns(m for turn in blocks.turns(fresh) for m in fitting.paired(turn))
+        turns = [turn for turn in turns if blocks.opens_turn(turn[0])]
+        if not turns:
+            return tail.start, []
+        turns[:-1] = [self._trimmer.capped(turn, room // 3) for turn in turns[:-1]]
+        sizes = [self._trimmer.size(turn) for turn in turns[:-1]]
+        # In a tool round the window moves only if the results cannot be cut to fit.
+        newest = self._trimmer.capped(turns[-1], room // (16 if tail.mid_round else 3))
+        sizes.append(self._trimmer.size(newest))
+        reserve = 0 if tail.mid_round else room // 6
+        reserve += self._summary(tail, room // 2)[1]
+        if not tail.partial and (len(turns) == 1 or sum(sizes) + reserve <= room):
+            return tail.start, turns
+        while len(turns) > 1 and sum(sizes) > room // 4:
+            del turns[0], sizes[0]
+        return turns[0][0].id, turns
+
+    def _summary(self, tail: _Tail, most: int) -> tuple[str | None, int]:
+        """The summary within a number of tokens, and what it takes with its fence."""
+        fence = fitting.MESSAGE_TOKENS + self._trimmer.count(fenced(""))
+        summary = self._trimmer.cut(tail.thread.summary or "", most - fence)
+        return (summary, fence + self._trimmer.count(summary)) if summary else (None, 0)
+
+    def _recall(self, tail: _Tail, turns: list[list[Message]], allowance: int) -> None:
+        """Attach to the newest message the memories that the window does not already show."""
+        question = tail.stored[-1]
+        earlier = [message for turn in turns for message in turn if message.id != question.id]
+        given = (m for m in earlier if m.role != "assistant")  # its reasoning may never be sent
+        shown = {id for message in given for id, _ in recalled.notes_in(message)}
+        day, *days_before = (
+            f"Today is {m.at.astimezone(self._scoped.clock.timezone):%A %Y-%m-%d}."
+            for m in [question, *earlier]
+        )
+        # One turn in the window carries the foremost facts. If all the rest fit, they follow;
+        # otherwise later turns get only what bears on them.
+        foremost = not any(tail.by_id[m.id].envelope.get("foremost") for m in earlier)
+        heading = f"{day}\n" if foremost or day != days_before[-1] else ""
+        budget = max(0, allowance - self._trimmer.count(heading))
+        query, kinds = question.text[: limits.QUERY_CHARS], ("fact", "log")
+        found = context.build(self._scoped, query, budget, kinds, shown)
+        if found.omitted and not foremost:
+            found = context.build(self._scoped, query, budget // 2, kinds, shown, True)
+        block = ((heading if budget else "") + (found.text if found.ids else "")).strip()
+
+        envelope = tail.by_id[question.id].envelope_with(recalled=block, foremost=foremost or None)
+        with self._scoped.write() as tx:
+            threads.require_unrevised(tx, tail.thread)
+            if not links.forgotten_among(tx, found.ids):
+                items.update(tx, [question.id], envelope=envelope)
+
+    def _finish(
+        self, tail: _Tail, start: int, turns: list[list[Message]], room: int, prefix: str
+    ) -> Window:
+        """The window, with its layout stored."""
+        sent = [message for turn in turns[:-1] for message in turn]
+        left = room - self._trimmer.size(sent)
+        least = self._trimmer.size(self._trimmer.fit(turns[-1], 0)) if turns else 0
+        summary, tokens = self._summary(tail, min(room // 2, left - least))
+        sent += self._trimmer.fit(turns[-1], left - tokens) if turns else []
+
+        last, stored = Layout.of(tail.thread), [m for m in tail.stored if m.id >= start]
+        head = f"{prefix}{tail.thread.summarised_to} {tokens}" if summary else prefix
+        layout = Layout(
+            budget=self._budget,
+            start=start,
+            revision=tail.thread.revision,
+            head=zlib.crc32(head.encode()),
+            altered=alterations(stored, sent),
+            outdated=[pair for pair in tail.outdated if pair[0] >= start],
+        ).following(last, stored)
+        if layout != last:
+            with self._scoped.write() as tx:
+                threads.require_unrevised(tx, tail.thread)
+                threads.update(tx, tail.thread.id, layout=layout.to_json())
+
+        kept = (blocks.without(m, reasoning=m.id <= layout.reasoning_after) for m in sent)
+        messages = [_with_recalled(message) for message in kept if message]
+        shown = (id for message in messages for id, _ in recalled.notes_in(message))
+        return Window(
+            summary=summary,
+            messages=messages,
+            system="\n\n".join(blocks.text_of(m.content) for m in tail.system).strip() or None,
+            tokens=self._budget - room + tokens + self._trimmer.size(sent),
+            recalled=tuple(dict.fromkeys(shown)),
+        )
+
+
+def _without_notes(message: Message, outdated: Pairs) -> Message:
+    if not (ids := {id for holder, id in outdated if holder == message.id}):
+        return message
+
+    def sift(text: str) -> str:
+        return recalled.without(text, lambda id, _: id in ids)
+
+    content = blocks.rewritten(message.content, lambda text: sift(text) or (text and "(outdated)"))
+    return replace(message, content=content, recalled=message.recalled and sift(message.recalled))
+
+
+def _with_recalled(message: Message) -> Message:
+    """A message whose content begins with its recalled block, ready to be sent."""
+    if not (block := (message.recalled or "").strip()):
+        return replace(message, recalled=None)
+    if isinstance(message.content, str):
+        return replace(message, content=f"{block}\n\n{message.content}", recalled=None)
+    return replace(message, content=blocks.of(block) + blocks.of(message.content), recalled=None)

@@ -1,0 +1,99 @@
+"""A thread's messages and settings, stored as they happen."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from wellkept.core import checks, erasure
+from wellkept.core.engine import Scoped
+from wellkept.core.erasure import traces
+from wellkept.core.messages import blocks, recalled
+from wellkept.errors import NotFound
+from wellkept.records import Message, ThreadInfo
+from wellkept.storage import Transaction, items, links, threads
+from wellkept.storage.stored import MICROSECOND, Link, StoredItem, from_micros
+
+
+def add(scoped: Scoped, name: str, drafts: Sequence[StoredItem], ttl: int | None) -> list[Message]:
+    """Store messages at the end of a thread. An expired thread is first erased."""
+    if not drafts:
+        return []
+    prepared = scoped.index.prepare(drafts)
+    while True:
+        with scoped.write() as tx:
+            if thread := threads.touch(tx, name, scoped.now(), ttl):
+                new = [replace(draft, thread=thread) for draft in traces.admit(tx, drafts)]
+                added = [each.as_message(name) for each in scoped.index.add(tx, new, prepared)]
+                for message in added:
+                    _link_writes(tx, thread, message)
+                return added
+        erasure.delete_thread(scoped, name, only_if_expired=True)
+
+
+def page(scoped: Scoped, name: str, size: int, after: int = 0, back: bool = False) -> list[Message]:
+    with scoped.read() as tx:
+        thread = threads.find(tx, name, scoped.now())
+        found = threads.messages(tx, thread.id, after=after, back=back) if thread else ()
+        return [message.as_message(name) for message in islice(found, size)]
+
+
+def pop(scoped: Scoped, name: str) -> Message | None:
+    if not page(scoped, name, 1):
+        return None
+    with scoped.write() as tx:
+        thread = threads.find(tx, name, scoped.now())
+        if not (thread and (last := next(threads.messages(tx, thread.id, back=True), None))):
+            return None
+        items.delete(tx, [last.id])
+        threads.revise(tx, thread, drop_summary=last.id <= thread.summarised_to)
+    return last.as_message(name)
+
+
+def info(scoped: Scoped, name: str) -> ThreadInfo | None:
+    with scoped.read() as tx:
+        if not (thread := threads.find(tx, name, scoped.now())):
+            return None
+        return ThreadInfo(
+            id=name,
+            created_at=from_micros(thread.created_at),
+            updated_at=from_micros(thread.updated_at),
+            ttl=None if thread.ttl is None else thread.ttl * MICROSECOND,
+            archived=thread.archived,
+            messages=threads.count_messages(tx, thread.id),
+            summary=thread.summary,
+            revision=thread.revision,
+        )
+
+
+def configure(scoped: Scoped, name: str, **settings: Any) -> None:
+    """Change a thread's settings, if it exists and they differ."""
+    with scoped.read() as tx:
+        thread = threads.find(tx, name, scoped.now())
+    if thread and replace(thread, **settings) != thread:
+        with scoped.write() as tx:
+            threads.update(tx, thread.id, **settings)
+
+
+def names(scoped: Scoped, archived: bool | None, limit: int | None, after: str | None) -> list[str]:
+    archived = None if archived is None else checks.flag(archived, "archived")
+    with scoped.read() as tx:
+        last = (
+            None if after is None else threads.find(tx, checks.name(after, "after"), scoped.now())
+        )
+        if after is not None and last is None:
+            raise NotFound(f"There is no thread {after!r}.")
+        return threads.newest(tx, scoped.now(), archived, last, checks.page_size(limit))
+
+
+def _link_writes(tx: Transaction, thread: int, message: Message) -> None:
+    """Link what a memory tool stored to the last thing that the user said."""
+    if not any(map(recalled.written_by, blocks.results(message))):
+        return
+    turn = [message]
+    for earlier in threads.messages(tx, thread, before=message.id, back=True):
+        turn.insert(0, earlier.as_message(message.thread))
+        if blocks.opens_turn(turn[0]):
+            written = recalled.receipts(blocks.rounds(turn)[-1])
+            links.add(tx, [Link(id, turn[0].id, links.SOURCE) for _, id in written])
+            return

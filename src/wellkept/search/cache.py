@@ -1,0 +1,88 @@
+"""A bounded cache of corpora, which never serves what another process has changed."""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from threading import Lock, Thread
+
+from wellkept.errors import WellkeptError
+from wellkept.records import Scope
+from wellkept.search.corpus import Corpus
+from wellkept.storage import shortlist
+from wellkept.storage.passages import embedder_code, require_embedder
+from wellkept.storage.store import Store, Transaction
+
+SCOPES_KEPT = 1_000
+BYTES_KEPT = 256 * 2**20  # the scope in use is kept even if it alone is larger
+
+
+@dataclass
+class _Slot:
+    lock: Lock = field(default_factory=Lock)
+    corpus: Corpus | None = None
+    nbytes: int = 0
+
+
+class CorpusCache:
+    """The corpora of the scopes searched most recently, each checked before every use."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = Lock()
+        self._kept: OrderedDict[Scope, _Slot] = OrderedDict()
+        self._nbytes = 0
+
+    @contextmanager
+    def open(self, scope: Scope, embedder: str) -> Iterator[tuple[Transaction, Corpus | None]]:
+        """A snapshot of the scope and a corpus that matches it, for this thread alone.
+
+        A scope that is too large to hold gives no corpus, and is searched by shortlist.
+        """
+        with self._lock:
+            slot = self._kept.setdefault(scope, _Slot())
+            self._kept.move_to_end(scope)
+        # The lock comes before the snapshot, so that a snapshot is never older than the corpus.
+        with ExitStack() as turn, ExitStack() as snapshot:
+            turn.enter_context(slot.lock)
+            tx = snapshot.enter_context(self._store.read(scope))
+            require_embedder(tx, embedder)
+            if shortlist.is_large(tx, embedder_code(embedder)):
+                slot.corpus = None
+                self._make_room(scope, slot, 0)
+                turn.close()
+                yield tx, None
+                return
+            corpus, slot.corpus = slot.corpus, None  # one that fails half-way is not used again
+            if corpus is None or not corpus.catch_up(tx, embedder):
+                del corpus  # so that the old and the new are not in memory together
+                corpus = Corpus(tx, embedder)
+            slot.corpus = corpus
+            self._make_room(scope, slot, corpus.nbytes)
+            yield tx, corpus
+
+    @contextmanager
+    def preloading(self, scope: Scope, embedder: str) -> Iterator[None]:
+        """The first search also has a model to load. Read the scope while the caller does that."""
+        if self._kept:
+            yield
+            return
+
+        def load() -> None:
+            with suppress(WellkeptError), self.open(scope, embedder):
+                pass  # the search will raise any error again
+
+        loader = Thread(target=load, name="wellkept-preload")
+        loader.start()
+        try:
+            yield
+        finally:
+            loader.join()
+
+    def _make_room(self, scope: Scope, slot: _Slot, nbytes: int) -> None:
+        with self._lock:
+            if self._kept.get(scope) is slot:
+                self._nbytes += nbytes - slot.nbytes
+                slot.nbytes = nbytes
+            while len(self._kept) > (1 if self._nbytes > BYTES_KEPT else SCOPES_KEPT):
+                self._nbytes -= self._kept.popitem(last=False)[1].nbytes

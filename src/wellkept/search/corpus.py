@@ -1,0 +1,212 @@
+"""One scope's passages as columns in memory, kept level with the database."""
+
+from collections.abc import Collection, Sequence, Sized
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellkept.search.analysis import terms_of
+from wellkept.search.columns import Columns, Postings
+from wellkept.storage import items, passages, threads
+from wellkept.storage.shortlist import Shortlist
+from wellkept.storage.store import Transaction
+from wellkept.storage.stored import NEVER, Selection
+
+PASSAGES_PER_READ = 2_000
+
+GONE = 0
+KINDS = {"fact": 1, "log": 2, "message": 3, "document": 4}
+NONE = -1  # in place of a row number
+
+_ITEM_COLUMNS = {
+    "id": np.int64,
+    "kind": np.int8,
+    "at": np.int64,
+    "until": np.int64,
+    "thread": np.int64,
+    "by_assistant": np.bool_,
+    "importance": np.float32,
+    "subject": np.uint32,
+    "traits": np.uint8,  # of all its passages together
+    "length": np.int32,
+    "first": np.intp,  # its passages are `count` rows from this one
+    "count": np.intp,
+    "before": np.intp,  # the rows of the turns next to it in its thread
+    "after": np.intp,
+}
+
+
+class Corpus:
+    """`items` has a row for each searchable item, in order of id. `passages` only ever grows:
+    those of a changed or deleted item are blanked, and count for nothing.
+    """
+
+    def __init__(self, tx: Transaction, embedder: str, among: Shortlist | None = None) -> None:
+        """With `among`, it holds those items only, and serves this one snapshot."""
+        self._embedder, self._among = embedder, among
+        self._scope, self._revision = tx.scope, tx.revision
+        self._postings = Postings()
+        self._last_turns: dict[int, int] = {}
+        ids = passages.item_ids(tx) if among is None else among.ids
+        self._room = len(ids) + len(ids) // 4 + 16
+        self.items = Columns(_ITEM_COLUMNS, self._room)
+        self.passages = Columns({})
+        self.live = 0  # passages
+        self.words = 0  # in the live passages
+        edges = [0, *sorted({*ids[PASSAGES_PER_READ::PASSAGES_PER_READ], *ids[-1:]})]
+        spans = [range(low + 1, high + 1) for low, high in pairwise(edges)]
+        batches: Sequence[list[int] | range] = spans if among is None else [ids]
+        self._postings.add([self._take(passages.for_corpus(tx, embedder, b)) for b in batches])
+
+    @property
+    def nbytes(self) -> int:
+        return self.items.nbytes + self.passages.nbytes + self._postings.nbytes
+
+    def allowed(self, tx: Transaction, selection: Selection) -> NDArray[np.bool_]:
+        """A mask of the items that are in a selection."""
+        held = self.items
+        allowed = np.zeros(len(held), bool)
+        for kind in selection.kinds:
+            moment = selection.true_at if kind == "fact" else selection.now
+            allowed |= (held["kind"] == KINDS[kind]) & (held["until"] > moment)
+        if "message" in selection.kinds and (expired := threads.expired(tx, selection.now)):
+            allowed &= ~np.isin(held["thread"], expired)
+        if (selection.since, selection.latest) != (-NEVER, NEVER):
+            allowed &= (held["at"] >= selection.since) & (held["at"] <= selection.latest)
+        if selection.exclude:
+            allowed &= ~np.isin(held["id"], selection.exclude)
+        if selection.among is not None:
+            allowed &= np.isin(held["id"], selection.among)
+        return allowed
+
+    def addresses(self, rows: NDArray[np.intp], chosen: NDArray[np.intp]) -> list[tuple[int, int]]:
+        """The item id and the position of one chosen passage for each of these items."""
+        positions = chosen - self.items["first"][rows]
+        return list(zip(self.items["id"][rows].tolist(), positions.tolist(), strict=True))
+
+    def holders(self, terms: Sequence[int]) -> list[NDArray[np.intp]]:
+        """For each term, the live passages that hold it, in rising order."""
+        found = self._postings.rows(terms)
+        if self.live == len(self.passages):
+            return found
+        live = self.passages["live"]
+        return [rows[live[rows]] for rows in found]
+
+    def term_counts(self, terms: Sequence[int], held: Sequence[Sized]) -> tuple[int, list[int]]:
+        """The scope's passages, and how many hold each term. `held` is what `holders` gave."""
+        if self._among is None:
+            return self.live, [len(rows) for rows in held]
+        return self._among.passages, [self._among.holders[term] for term in terms]
+
+    def vectors(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        """One unit vector for each of these items. A long one has the mean of its passages'."""
+        every, first, count = self.passages["vector"], self.items["first"], self.items["count"]
+        vectors: NDArray[np.float32] = every[first[rows]]
+        for place in np.flatnonzero(count[rows] > 1):
+            row = rows[place]
+            total = every[first[row] : first[row] + count[row]].sum(axis=0)
+            vectors[place] = total / max(np.linalg.norm(total), 1e-9)
+        return vectors
+
+    def catch_up(self, tx: Transaction, embedder: str) -> bool:
+        """Apply what has changed. False means that it takes a new `Corpus` to be level again."""
+        if (tx.scope, embedder) != (self._scope, self._embedder):
+            return False
+        if tx.revision == self._revision:
+            return True
+        changed = items.changed_since(tx, self._revision)
+        if changed is None or not len(self.items):
+            return False
+        rows = passages.for_corpus(tx, embedder, list(changed))
+        known = self._rows_of(changed)
+        present = {row[0] for row in rows}
+        if any(id <= self.items["id"][-1] for id in present - known.keys()):
+            return False  # an old item that had no text until now
+        for id, row in known.items():
+            self._blank(row)
+            if id not in present:
+                self._remove(row)
+        self._postings.add([self._take(rows)])
+        self._revision = tx.revision
+        return len(self.passages) <= self.live + self.live // 4 + 64
+
+    def _rows_of(self, ids: Collection[int]) -> dict[int, int]:
+        held, kinds = self.items["id"], self.items["kind"]
+        rows = zip(ids, held.searchsorted(list(ids)).tolist(), strict=True)
+        return {id: at for id, at in rows if at < len(held) and held[at] == id and kinds[at]}
+
+    def _take(self, rows: list[tuple[Any, ...]]) -> NDArray[np.uint64]:
+        """Add passages, add or overwrite their items, and give the keys for the postings."""
+        if not rows:
+            return np.empty(0, np.uint64)
+        ids, kinds, *plain, traits, lengths, vectors, stored, sections = zip(*rows, strict=True)
+        distinct, starts, counts = np.unique(ids, return_index=True, return_counts=True)
+        owners = self.items["id"].searchsorted(distinct)
+        new = owners == len(self.items)
+        owners[new] = self.items.grow(int(new.sum()))
+        added = self._add_passages(np.repeat(owners, counts), lengths, vectors)
+        names = ("at", "until", "thread", "by_assistant", "importance", "subject")
+        self.items.put(
+            owners,
+            id=distinct,
+            kind=[KINDS[kinds[start]] for start in starts.tolist()],
+            traits=np.bitwise_or.reduceat(traits, starts),
+            length=np.add.reduceat(lengths, starts),
+            first=added[starts],
+            count=counts,
+            **{name: np.array(values)[starts] for name, values in zip(names, plain, strict=True)},
+        )
+        self._link(owners[new])
+        terms = list(map(self._with_section, stored, sections))
+        holders = np.repeat(added, [len(blob) // 4 for blob in terms])
+        return Postings.keys(np.frombuffer(b"".join(terms), "<u4"), holders)
+
+    def _with_section(self, terms: bytes, section: str | None) -> bytes:
+        """A section's words are added here, so that moving a fact takes no embedding."""
+        if section is None:
+            return terms
+        more = terms_of(section).difference(np.frombuffer(terms, "<u4").tolist())
+        return terms + np.array(list(more), "<u4").tobytes()
+
+    def _add_passages(
+        self, owners: NDArray[np.intp], lengths: Sequence[int], vectors: Sequence[bytes]
+    ) -> NDArray[np.intp]:
+        if not len(self.passages):
+            vector = np.dtype((np.float32, len(vectors[0]) // 2))
+            types = {"item": np.intp, "length": np.float32, "live": np.bool_}
+            self.passages = Columns({**types, "vector": vector}, self._room)
+        added = self.passages.grow(len(owners))
+        self.passages.put(added, item=owners, length=lengths, live=True)
+        passages.unpack(vectors, out=self.passages["vector"][added[0] :])
+        self.live += len(added)
+        self.words += sum(lengths)
+        return added
+
+    def _link(self, rows: NDArray[np.intp]) -> None:
+        """Join new items on to the ends of their threads."""
+        self.items.put(rows, before=NONE, after=NONE)
+        before, after, threads = self.items["before"], self.items["after"], self.items["thread"]
+        turns = rows[threads[rows] != 0]
+        for row, thread in zip(turns.tolist(), threads[turns].tolist(), strict=True):
+            before[row] = last = self._last_turns.get(thread, NONE)
+            if last != NONE:
+                after[last] = row
+            self._last_turns[thread] = row
+
+    def _blank(self, row: int) -> None:
+        first, count = int(self.items["first"][row]), int(self.items["count"][row])
+        self.passages.put(slice(first, first + count), live=False, vector=0)
+        self.live -= count
+        self.words -= int(self.items["length"][row])
+
+    def _remove(self, row: int) -> None:
+        self.items["kind"][row] = GONE
+        before, after = int(self.items["before"][row]), int(self.items["after"][row])
+        if before != NONE:
+            self.items["after"][before] = after
+        if after != NONE:
+            self.items["before"][after] = before
+        elif thread := int(self.items["thread"][row]):
+            self._last_turns[thread] = before

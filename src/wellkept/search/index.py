@@ -1,0 +1,183 @@
+"""What is indexed, and how a search runs: parse, choose candidates, score, fetch."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wellkept import secrets
+from wellkept.models.embedders import Embedder
+from wellkept.records import Hit, Item, Message, Scope
+from wellkept.search.analysis import Searchable, analyse
+from wellkept.search.cache import CorpusCache
+from wellkept.search.candidates import Candidates, choose
+from wellkept.search.corpus import Corpus
+from wellkept.search.filters import Filter
+from wellkept.search.query import Query, read_query
+from wellkept.search.ranker import Ranked, rank, resembling
+from wellkept.search.scan import Scan
+from wellkept.storage import Store, Transaction, items, passages, scopes, shortlist
+from wellkept.storage.passages import Passage
+from wellkept.storage.shortlist import Probe
+from wellkept.storage.stored import StoredItem
+
+Progress = Callable[[int, int], None]
+"""Called with the number done and the total."""
+Prepared = list[Passage]
+"""One item's passages, ready to be stored with it."""
+
+REINDEX_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Found:
+    """A hit, and whether it is relevant. Rank alone cannot tell: the top hit may be unrelated."""
+
+    hit: Hit
+    relevant: bool
+
+
+def searchable(item: StoredItem) -> Searchable:
+    """What is indexed of an item."""
+    if item.kind in ("message", "document"):  # kept as given, so they may hold secrets
+        return Searchable(secrets.redact(item.text), item.speaker, subject=item.speaker or "")
+    return Searchable(item.text, item.key, subject="".join(item.text[:100].split()[:1]))
+
+
+class SearchIndex:
+    """The index of every scope in a store. Items are embedded before the write that stores them."""
+
+    def __init__(self, store: Store, embedder: Embedder) -> None:
+        self.embedder = embedder
+        self.cache = CorpusCache(store)
+        self._store = store
+
+    def prepare(self, new: Sequence[StoredItem]) -> list[Prepared]:
+        """Embed items. One with no text gets no passages, and is never found."""
+        return analyse(self.embedder, [searchable(item) for item in new])
+
+    def add(
+        self, tx: Transaction, new: Sequence[StoredItem], prepared: Sequence[Prepared]
+    ) -> list[StoredItem]:
+        """Give new items their ids, and store them with their passages."""
+        stored = [
+            replace(item, id=id, lineage=(item.lineage or id) if item.kind == "fact" else None)
+            for item, id in zip(new, tx.new_ids(len(new)), strict=True)
+        ]
+        items.insert(tx, stored)
+        self.save(tx, {item.id: made for item, made in zip(stored, prepared, strict=True)})
+        return stored
+
+    def save(self, tx: Transaction, prepared: Mapping[int, Prepared]) -> None:
+        """Store passages by item id, in the transaction that writes those items."""
+        passages.save(tx, self.embedder.name, prepared)
+
+    def replace(self, tx: Transaction, id: int, prepared: Prepared) -> None:
+        passages.discard(tx, id)
+        self.save(tx, {id: prepared})
+
+    def parse(self, scope: Scope, query: str, now: datetime) -> Query:
+        """Embed a query, and read its words and dates. `now` is in the store's time zone."""
+        with self.cache.preloading(scope, self.embedder.name):
+            return read_query(query, self.embedder, now)
+
+    def search(self, scope: Scope, query: Query, k: int, only: Filter, now: int) -> list[Found]:
+        """The `k` best matches among the items that pass a filter."""
+        name = self.embedder.name
+        with self.cache.open(scope, name) as (tx, corpus):
+            selection = only.selection(tx, now)
+            if corpus is None:
+                terms = [query.fingerprint, *query.identifiers, *query.terms]
+                periods = [period for readings in query.times for period in readings]
+                corpus = self._shortlisted(tx, Probe(query.vector, k, selection, terms, periods))
+            if corpus.live:
+                stored = corpus.passages["vector"].shape[1]
+                passages.require_dimensions(name, stored, len(query.vector))
+            if not (allowed := corpus.allowed(tx, selection)).any():
+                return []
+
+            scan = Scan(corpus, query, allowed)
+            rows, best = choose(scan, k)
+            wanted = [] if query.word_vectors is None else corpus.addresses(rows, best)
+            candidates = Candidates(scan, rows, best, passages.word_bits(tx, name, wanted))
+            ranked = {each.id: each for each in rank(candidates, k)}
+            return [_found(item, ranked[item.id]) for item in items.fetch(tx, list(ranked), now)]
+
+    def related(self, scope: Scope, id: int, k: int, only: Filter, now: int) -> list[Item]:
+        """The items on the same subject as a stored one, the closest first."""
+        with self.cache.open(scope, self.embedder.name) as (tx, corpus):
+            selection = only.selection(tx, now)
+            if corpus is None:
+                vector = passages.first_vector(tx, self.embedder.name, id)
+                corpus = self._shortlisted(tx, Probe(vector, k, selection, always=[id]))
+            return items.fetch(tx, resembling(corpus, id, corpus.allowed(tx, selection), k), now)
+
+    def vectors(
+        self, scope: Scope, only: Filter, now: int
+    ) -> tuple[list[int], NDArray[np.float32]]:
+        """The ids of the items that pass a filter, and a unit vector for each."""
+        with self.cache.open(scope, self.embedder.name) as (tx, corpus):
+            corpus = corpus or Corpus(tx, self.embedder.name)
+            rows = np.flatnonzero(corpus.allowed(tx, only.selection(tx, now)))
+            vectors = corpus.vectors(rows) if len(rows) else np.empty((0, 0), np.float32)
+            return corpus.items["id"][rows].tolist(), vectors
+
+    def try_embedder(self) -> None:
+        """Raise if the embedder does not work."""
+        analyse(self.embedder, [Searchable("Is the model in working order?")])
+
+    def rebuild(self, progress: Progress | None) -> int:
+        """Index everything with this embedder beside the old index, then switch over at once."""
+        name, done = self.embedder.name, 0
+        self.try_embedder()
+        with self._store.write() as tx:
+            tx.set_setting("next embedder", name)
+        while True:
+            with self._store.write() as tx:
+                if not (left := passages.count_unindexed(tx, name)):
+                    passages.switch_to(tx, name)
+                    return done
+                everyone = scopes.with_items(tx)
+            total = done + left
+            for scope in everyone:
+                for count in self._rebuild_scope(scope):
+                    done += count
+                    if progress:
+                        progress(done, max(done, total))
+
+    def _rebuild_scope(self, scope: Scope) -> Iterator[int]:
+        """Commit a batch at a time. What changes meanwhile is left for the next round."""
+        name, after = self.embedder.name, 0
+        while True:
+            with self._store.read(scope) as tx:
+                batch = passages.unindexed(tx, name, after, REINDEX_BATCH)
+            if not batch:
+                return
+            prepared = self.prepare(batch)
+            with self._store.write(scope) as tx:
+                now = set(map(_wording, passages.unindexed(tx, name, after, REINDEX_BATCH)))
+                made = zip(batch, prepared, strict=True)
+                unchanged = {item.id: each for item, each in made if _wording(item) in now}
+                self.save(tx, unchanged)
+                items.announce(tx, unchanged)
+            after = batch[-1].id
+            yield len(unchanged)
+
+    def _shortlisted(self, tx: Transaction, probe: Probe) -> Corpus:
+        code = passages.embedder_code(self.embedder.name)
+        return Corpus(tx, self.embedder.name, shortlist.find(tx, code, probe))
+
+
+def _wording(item: StoredItem) -> tuple[object, ...]:
+    return item.id, item.text, item.key, item.speaker
+
+
+def _found(item: Item, ranked: Ranked) -> Found:
+    thread = item.thread if isinstance(item, Message) else None
+    score = sum(ranked.signals.values())
+    hit = Hit(
+        item.id, item.kind, item.text, item.at, score, item.metadata, ranked.signals, thread, item
+    )
+    return Found(hit, ranked.relevant)

@@ -1,0 +1,52 @@
+"""Queries on what was made from what, and on what was forgotten."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import asdict
+
+from wellkept.storage.store import Transaction
+from wellkept.storage.stored import Link
+
+SOURCE = "source"  # the relation of a fact or log entry to a message that it was taken from
+
+
+def add(tx: Transaction, links: Iterable[Link]) -> None:
+    """Store links. One to or from an item that does not exist is passed over."""
+    sql = """
+        INSERT INTO links (scope, item, origin, relation)
+        SELECT a.scope, a.id, b.id, :relation FROM items a, items b
+        WHERE a.scope = :scope AND a.id = :item AND b.scope = :scope AND b.id = :origin
+        ON CONFLICT DO NOTHING
+    """
+    tx.run_many(sql, map(asdict, links))
+
+
+def origins(tx: Transaction, items: Collection[int], relation: str) -> list[int]:
+    sql = "SELECT origin FROM links WHERE scope = :scope AND item IN :ids AND relation = :relation"
+    return tx.column(sql, ids=list(items), relation=relation)
+
+
+def every(tx: Transaction) -> Iterator[Link]:
+    """All the scope's links in order, read a page at a time."""
+    sql = """
+        SELECT item, origin, relation FROM links
+        WHERE scope = :scope AND (item, origin, relation) > (:item, :origin, :relation)
+        ORDER BY item, origin, relation LIMIT 1000
+    """
+    last = Link(0, 0, "")
+    while page := [Link(*row) for row in tx.tuples(sql, **asdict(last))]:
+        yield from page
+        last = page[-1]
+
+
+def mark_forgotten(tx: Transaction, ids: Iterable[int]) -> None:
+    sql = "INSERT INTO forgotten VALUES (:scope, :id) ON CONFLICT DO NOTHING"
+    tx.run_many(sql, [{"id": id} for id in ids])
+
+
+def forgotten_among(tx: Transaction, ids: Collection[int]) -> set[int]:
+    """Those that were forgotten, and that no import has since brought back."""
+    sql = """
+        SELECT id FROM forgotten WHERE scope = :scope AND id IN :ids
+        AND NOT EXISTS (SELECT 1 FROM items WHERE scope = :scope AND items.id = forgotten.id)
+    """
+    return set(tx.column(sql, ids=list(ids))) if ids else set()

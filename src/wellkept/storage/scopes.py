@@ -1,0 +1,63 @@
+"""Queries on scopes as a whole."""
+
+from typing import Any
+
+from wellkept.records import Scope, Stats
+from wellkept.storage.items import LIVE, LIVE_THREAD
+from wellkept.storage.store import Transaction
+from wellkept.storage.threads import EXPIRED
+
+HAS_ITEMS = "SELECT 1 FROM items WHERE scope = scopes.id"
+HAS_THREADS = "SELECT 1 FROM threads WHERE scope = scopes.id"
+
+
+def with_items(
+    tx: Transaction, project: str | None = None, environment: str | None = None
+) -> list[Scope]:
+    condition = f"""
+        project = coalesce(:project, project) AND environment = coalesce(:environment, environment)
+        AND EXISTS ({HAS_ITEMS})
+    """
+    return _select(tx, condition, project=project, environment=environment)
+
+
+def with_items_or_threads(tx: Transaction) -> list[Scope]:
+    return _select(tx, f"EXISTS ({HAS_ITEMS}) OR EXISTS ({HAS_THREADS})")
+
+
+def with_expired(tx: Transaction, now: int) -> list[Scope]:
+    documents = f"{HAS_ITEMS} AND kind = 'document' AND until <= :now"
+    return _select(tx, f"EXISTS ({HAS_THREADS} AND {EXPIRED}) OR EXISTS ({documents})", now=now)
+
+
+def has_items(tx: Transaction) -> bool:
+    return bool(tx.value("SELECT 1 FROM items WHERE scope = :scope LIMIT 1"))
+
+
+def item_ids(tx: Transaction) -> list[int]:
+    return tx.column("SELECT id FROM items WHERE scope = :scope ORDER BY id")
+
+
+def stats(tx: Transaction, now: int) -> Stats:
+    rows = tx.tuples(f"SELECT kind, count(*), count(until) {LIVE} GROUP BY kind", now=now)
+    count = {kind: total for kind, total, _ in rows}
+    past = sum(ended for kind, _, ended in rows if kind == "fact")
+    threads = f"SELECT count(*) FROM threads WHERE scope = :scope AND {LIVE_THREAD}"
+    return Stats(
+        facts=count.get("fact", 0) - past,
+        past_facts=past,
+        log_entries=count.get("log", 0),
+        threads=tx.value(threads, now=now),
+        messages=count.get("message", 0),
+        documents=count.get("document", 0),
+    )
+
+
+def delete(tx: Transaction) -> None:
+    """Delete the scope, and by cascade all that it holds."""
+    tx.run("DELETE FROM scopes WHERE id = :scope")
+
+
+def _select(tx: Transaction, condition: str, /, **parameters: Any) -> list[Scope]:
+    sql = f"SELECT user_id, project, environment FROM scopes WHERE {condition}"
+    return [Scope(*row) for row in sorted(tx.tuples(sql, **parameters))]

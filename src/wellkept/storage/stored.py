@@ -1,0 +1,158 @@
+"""The records that queries take and give. Times are whole microseconds since 1970, in UTC."""
+
+import hashlib
+import json
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from wellkept.records import Document, Fact, Kind, LogEntry, Message, Metadata
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+NEVER = 2**63 - 1
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoredItem:
+    """A fact, log entry, message or document. Its `id` is 0 until it is stored."""
+
+    id: int = 0
+    kind: Kind
+    text: str
+    at: int
+    created_at: int
+    until: int | None = None  # when a fact stopped being true, or when a document expires
+    tags: tuple[str, ...] = ()
+    metadata: Metadata = field(default_factory=dict)
+    source: str | None = None
+    key: str | None = None
+    # Facts
+    section: str | None = None
+    importance: float = 0.5
+    pinned: bool = False
+    lineage: int | None = None  # shared by all versions of one fact
+    referenced_at: int | None = None
+    # Messages. A document's value is its `content` too.
+    thread: int | None = None
+    role: str | None = None
+    speaker: str | None = None
+    content: Any = None
+    envelope: dict[str, Any] = field(default_factory=dict)  # tool calls, and the recalled block
+
+    @property
+    def digest(self) -> int:
+        return digest(self.text)
+
+    def as_fact(self) -> Fact:
+        return Fact(
+            **self._common(),
+            key=self.key,
+            section=self.section,
+            tags=self.tags,
+            importance=self.importance,
+            pinned=self.pinned,
+            until=self._until(),
+            source=self.source,
+        )
+
+    def as_log_entry(self) -> LogEntry:
+        return LogEntry(**self._common(), tags=self.tags, source=self.source)
+
+    def as_message(self, thread_name: str) -> Message:
+        return Message(
+            **self._common(),
+            thread=thread_name,
+            role=str(self.role),
+            content=self.content,
+            speaker=self.speaker,
+            tool_calls=self.envelope.get("tool_calls"),
+            tool_call_id=self.envelope.get("tool_call_id"),
+            recalled=self.envelope.get("recalled"),
+        )
+
+    def as_document(self) -> Document:
+        return Document(
+            **self._common(),
+            key=str(self.key),
+            value=self.content,
+            created_at=from_micros(self.created_at),
+            until=self._until(),
+        )
+
+    def envelope_with(self, **entries: Any) -> dict[str, Any]:
+        """The envelope with these entries set, or removed where they are None."""
+        return {name: each for name, each in (self.envelope | entries).items() if each is not None}
+
+    def _common(self) -> dict[str, Any]:
+        at = from_micros(self.at)
+        return {"id": self.id, "text": self.text, "at": at, "metadata": self.metadata}
+
+    def _until(self) -> datetime | None:
+        return None if self.until is None else from_micros(self.until)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StoredThread:
+    id: int
+    name: str
+    created_at: int
+    updated_at: int
+    ttl: int | None = None
+    archived: bool = False
+    summary: str | None = None
+    summarised_to: int = 0  # the summary covers the messages up to this id
+    promoted_to: int = 0  # promotion has read the messages up to this id
+    revision: int = 0  # goes up when a message is removed or rewritten
+    layout: str | None = None  # how the last window was cut, as JSON
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """`item` was made from `origin`, or holds a copy of it."""
+
+    item: int
+    origin: int
+    relation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Confirmation:
+    """Someone said that a fact still holds. Facts confirmed in one call share a `batch`."""
+
+    item: int
+    batch: int
+    digest: int  # of the text that was confirmed, so that a correction voids this
+    at: int
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which items a search may return. `among`, if given, holds the only ids allowed."""
+
+    kinds: list[Kind]
+    now: int
+    true_at: int  # a fact must not have ended by then
+    since: int
+    latest: int
+    exclude: list[int]
+    among: list[int] | None
+
+
+def digest(text: str) -> int:
+    """A hash that is the same for texts that differ only in spacing or Unicode composition."""
+    canonical = " ".join(unicodedata.normalize("NFC", text).split())
+    return int.from_bytes(hashlib.blake2b(canonical.encode(), digest_size=8).digest(), signed=True)
+
+
+def to_micros(moment: datetime) -> int:
+    return (moment - EPOCH) // MICROSECOND
+
+
+def from_micros(micros: int) -> datetime:
+    return EPOCH + micros * MICROSECOND
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)

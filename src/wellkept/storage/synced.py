@@ -1,0 +1,97 @@
+"""Queries on the Markdown folders that are kept in step with a scope. They hold digests of text."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from wellkept.storage.store import Transaction
+
+NOWHERE = 0  # as a folder's id
+LINES = "FROM synced_lines WHERE scope = :scope AND folder = :folder"
+WORDINGS = "FROM synced_wordings WHERE scope = :scope"
+
+
+@dataclass(frozen=True, slots=True)
+class LinkedFolder:
+    id: int
+    path: Path
+    erasing: bool  # its files are cleaned, and the scope is about to go
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """A line and its item as a sync left them. Each side is later compared with its own past."""
+
+    file: str
+    item: int
+    line_words: int
+    line_section: int
+    item_words: int
+    item_section: int
+
+
+def folders(tx: Transaction) -> list[LinkedFolder]:
+    rows = tx.tuples(
+        "SELECT id, path, erasing FROM synced_folders WHERE scope = :scope ORDER BY id"
+    )
+    return [LinkedFolder(id, Path(path), bool(erasing)) for id, path, erasing in rows]
+
+
+def find_folder(tx: Transaction, root: Path) -> LinkedFolder | None:
+    return next((folder for folder in folders(tx) if folder.path == root), None)
+
+
+def add_folder(tx: Transaction, root: Path) -> None:
+    sql = "INSERT INTO synced_folders VALUES (:scope, :id, :path, 0) ON CONFLICT DO NOTHING"
+    tx.run(sql, id=tx.new_ids(1)[0], path=str(root))
+
+
+def delete_folder(tx: Transaction, id: int) -> None:
+    tx.run("DELETE FROM synced_folders WHERE scope = :scope AND id = :id", id=id)
+
+
+def mark_erasing(tx: Transaction) -> None:
+    tx.run("UPDATE synced_folders SET erasing = 1 WHERE scope = :scope")
+
+
+def lines(tx: Transaction, folder: int) -> list[Line]:
+    columns = "file, item, line_words, line_section, item_words, item_section"
+    sql = f"SELECT {columns} {LINES} ORDER BY file, position"
+    return [Line(*row) for row in tx.tuples(sql, folder=folder)]
+
+
+def replace_lines(tx: Transaction, folder: int, file: str, new: Sequence[Line]) -> None:
+    tx.run(f"DELETE {LINES} AND file = :file", folder=folder, file=file)
+    tx.run_many(
+        """
+        INSERT INTO synced_lines VALUES (:scope, :folder, :file, :position, :item,
+            :line_words, :line_section, :item_words, :item_section)
+        """,
+        [asdict(line) | {"folder": folder, "position": n} for n, line in enumerate(new)],
+    )
+    add_wordings(tx, folder, [(line.item, line.line_words) for line in new])
+
+
+def delete_lines(tx: Transaction, folder: int, file: str, items: Collection[int]) -> None:
+    sql = f"DELETE {LINES} AND file = :file AND item IN :ids"
+    tx.run(sql, folder=folder, file=file, ids=list(items))
+
+
+def add_wordings(tx: Transaction, folder: int, wordings: Iterable[tuple[int, int]]) -> None:
+    """Note digests of the lines that items have had, so that none comes back once forgotten."""
+    tx.run_many(
+        "INSERT INTO synced_wordings VALUES (:scope, :folder, :item, :words) "
+        "ON CONFLICT DO NOTHING",
+        [{"folder": folder, "item": item, "words": each} for item, each in wordings],
+    )
+
+
+def forgotten_wordings(tx: Transaction) -> set[int]:
+    living = "SELECT 1 FROM items WHERE items.scope = :scope AND items.id = item"
+    return set(tx.column(f"SELECT words {WORDINGS} AND NOT EXISTS ({living})"))
+
+
+def once_written(tx: Transaction, folder: int) -> set[int]:
+    """The items that have ever had a line in a folder."""
+    sql = f"SELECT item {WORDINGS} AND folder = :folder AND folder <> {NOWHERE}"
+    return set(tx.column(sql, folder=folder))

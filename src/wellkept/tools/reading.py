@@ -1,0 +1,94 @@
+"""The tools that read. They reach every kind of memory, and answer a bounded page at a time."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import get_args
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from wellkept import Fact, Item, Kind, Message, limits
+from wellkept.tools.tool import Scopes, Tool, ToolResult
+
+PAGE_CHARS = 20_000
+FACT_CHARS = 2_000  # `quote` shortens the other kinds itself
+MOST_ITEMS = 50
+
+
+class Recall(Tool):
+    """Search facts, the log, past conversations and documents, by meaning and keyword."""
+
+    read_only = True
+    query: str = Field(description="What to look for, in plain words.")
+    k: int = Field(8, ge=1, le=MOST_ITEMS, description="The most results to give.")
+    kinds: list[Kind] = Field(list(get_args(Kind)), description="Search only these kinds.")
+    offset: int = Field(0, ge=0, lt=limits.K - MOST_ITEMS, description="Results to skip.")
+    include_messages: SkipJsonSchema[bool] = True  # accepted from programs, and not offered
+
+    def run(self, scopes: Scopes) -> ToolResult:
+        wanted = self.offset + self.k + 1
+        kinds = [kind for kind in self.kinds if kind != "message" or self.include_messages]
+        hits = [
+            (hit, name)
+            for name, user in scopes.readable.items()
+            for hit in user.recall(self.query, k=wanted, kinds=kinds)
+        ]
+        hits.sort(key=lambda each: -each[0].score)
+        found = [(name, hit.item) for hit, name in hits[self.offset :]]
+        text, count = _page(scopes, found[: self.k])
+        if count < len(found):
+            text += f"\nFor weaker matches, call again with offset={self.offset + count}."
+        return ToolResult(text or "Nothing was found.")
+
+
+class Facts(Tool):
+    """List the current facts, a page at a time."""
+
+    read_only = True
+    after: int = Field(0, ge=0, description="Where to go on from, as the last page gave it.")
+    limit: int = Field(MOST_ITEMS, ge=1, le=MOST_ITEMS, description="The most facts to give.")
+
+    def run(self, scopes: Scopes) -> ToolResult:
+        facts = [
+            (name, fact)
+            for name, user in scopes.readable.items()
+            for fact in user.facts(after=self.after, limit=self.limit + 1)
+        ]
+        facts.sort(key=lambda each: each[1].id)
+        text, count = _page(scopes, facts[: self.limit])
+        if count < len(facts):
+            text += f"\nFor more, call again with after={facts[count - 1][1].id}."
+        return ToolResult(text or "There are no facts.")
+
+
+class Read(Tool):
+    """Read all of a document, fact or log entry that was shown cut short with "…"."""
+
+    read_only = True
+    id: int = Field(strict=True, description="Its id.")
+    offset: int = Field(0, ge=0, description="The character to start at.")
+
+    def run(self, scopes: Scopes) -> ToolResult:
+        user = scopes.holder(self.id)
+        item, end = user.get(self.id), self.offset + PAGE_CHARS
+        if isinstance(item, Message):  # its own text still holds any credentials that were said
+            return ToolResult(user.quote([item]))
+        page = {"id": item.id, "kind": item.kind, "text": item.text[self.offset : end]}
+        more = {"next_offset": end} if end < len(item.text) else {}
+        return ToolResult(json.dumps(page | more, ensure_ascii=False))
+
+
+def _page(scopes: Scopes, found: Sequence[tuple[str, Item]]) -> tuple[str, int]:
+    """As many of the first items as fit, and their number."""
+    chosen: dict[str, list[Item]] = {}
+    text = ""
+    for count, (name, item) in enumerate(found):
+        if isinstance(item, Fact):
+            item = replace(item, text=limits.cut(item.text, FACT_CHARS))
+        chosen.setdefault(name, []).append(item)
+        longer = scopes.titled({n: scopes.readable[n].quote(some) for n, some in chosen.items()})
+        if text and len(longer) > PAGE_CHARS:
+            return text, count
+        text = longer
+    return text, len(found)

@@ -1,0 +1,73 @@
+"""What every tool shares: its definition, its result, and the scopes that a call may reach."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from wellkept import NotFound, UserLike
+
+
+@dataclass(frozen=True, slots=True)
+class ToolDefinition:
+    name: str
+    description: str
+    schema: dict[str, Any]
+    read_only: bool
+    destructive: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    """`text` is for the model. `notice` tells the person what changed, and is not for storing."""
+
+    text: str
+    is_error: bool = False
+    notice: str | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Scopes:
+    """The scopes that a call reads, by name; the one that it writes to; and its writes' source."""
+
+    readable: Mapping[str, UserLike]
+    writable: UserLike
+    source: str | None = None
+
+    def holder(self, id: int | None) -> UserLike:
+        """The scope that has an id, or else the one to write to. Ids are unique in a store."""
+        for user in self.readable.values():
+            with suppress(NotFound):
+                if user is not self.writable and id and user.get(id):
+                    return user
+        return self.writable
+
+    def titled(self, blocks: Mapping[str, str]) -> str:
+        """Each scope's block, under its name if there could be any doubt."""
+        title = "From the {} memory:\n" if len(self.readable) > 1 else ""
+        return "\n\n".join(title.format(name) + block for name, block in blocks.items() if block)
+
+
+class Tool(BaseModel):
+    """A tool's arguments. Its class name and docstring are what the model reads."""
+
+    model_config = ConfigDict(extra="forbid")
+    read_only: ClassVar[bool] = False
+    destructive: ClassVar[bool] = False
+
+    @abstractmethod
+    def run(self, scopes: Scopes) -> ToolResult: ...
+
+    @classmethod
+    def definition(cls) -> ToolDefinition:
+        schema = cls.model_json_schema()
+        for part in (schema, *schema["properties"].values()):
+            del part["title"]
+        about = " ".join(schema.pop("description").split())
+        return ToolDefinition(cls.__name__.lower(), about, schema, cls.read_only, cls.destructive)

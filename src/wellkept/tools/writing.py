@@ -1,0 +1,86 @@
+"""The tools that write.
+
+An answer begins with the verb and the id, and stored text stays inside a recalled block: that is
+how `forget` later finds both in a thread.
+"""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from wellkept import Item, limits
+from wellkept.tools.tool import Scopes, Tool, ToolResult
+
+GLIMPSE_CHARS = 120
+
+
+class Remember(Tool):
+    """Save a lasting fact about the user or their work: a preference, a decision, a correction.
+    If it makes a saved fact untrue, give that fact's id as `replaces`. Never save credentials."""
+
+    text: str = Field(description="One short statement that stands alone, in the user's language.")
+    replaces: int | None = Field(
+        None, strict=True, description="The id of the fact that this outdates."
+    )
+    key: str | None = Field(None, description="A topic with one true value, such as 'home'.")
+    pinned: bool = Field(False, description="Always show it. For allergies and firm rules.")
+
+    def run(self, scopes: Scopes) -> ToolResult:
+        user = scopes.holder(self.replaces)
+        fact = user.remember(**self.model_dump(), source=scopes.source)
+        text = f"Remembered #{fact.id}."
+        if related := user.related(fact.id):
+            text += (
+                " If it outdates one of these, call remember again with the same text and that "
+                f"id as `replaces`.\n{user.quote(related)}"
+            )
+        return ToolResult(text, notice=f"Remembered: {fact.text}")
+
+
+class Update(Tool):
+    """Correct a mistake in a saved fact, in place. If the truth has changed, use remember."""
+
+    destructive = True
+    id: int = Field(strict=True, description="The fact's id.")
+    text: str = Field(description="The corrected statement.")
+
+    def run(self, scopes: Scopes) -> ToolResult:
+        fact = scopes.holder(self.id).update(self.id, self.text)
+        return ToolResult(f"Updated #{fact.id}.", notice=f"Updated: {fact.text}")
+
+
+class Forget(Tool):
+    """Erase something for good, with its history and its traces in conversations. Use it only
+    when the user asks, and do not repeat what was erased."""
+
+    destructive = True
+    id: int = Field(strict=True, description="The id of a fact, log entry, message or document.")
+
+    def run(self, scopes: Scopes) -> ToolResult:
+        forgotten = scopes.holder(self.id).forget(self.id)
+        # Ids only for the model: its answer is stored in the thread, and must not bring words back.
+        text = f"Erased {_ids(forgotten.ids)}."
+        if forgotten.resembling:
+            text += f" These stay, and resemble it: {_ids([h.id for h in forgotten.resembling])}."
+        lines = [f"Erased {_glimpse(item)}" for item in forgotten.items if item.text]
+        lines += [f"This stays, and resembles it: {_glimpse(h.item)}" for h in forgotten.resembling]
+        return ToolResult(text, notice="\n".join(lines) or text)
+
+
+class Log(Tool):
+    """Note something that happened, such as work done. It is dated, and found by search."""
+
+    text: str = Field(description="What happened.")
+
+    def run(self, scopes: Scopes) -> ToolResult:
+        entry = scopes.writable.log(self.text, source=scopes.source)
+        return ToolResult(f"Logged #{entry.id}.", notice=f"Logged: {entry.text}")
+
+
+def _ids(ids: Sequence[int]) -> str:
+    return ", ".join(f"#{id}" for id in ids)
+
+
+def _glimpse(item: Item) -> str:
+    words = " ".join(item.text.split())
+    return f"{item.kind} {item.id}: {limits.cut(words, GLIMPSE_CHARS)}"
