@@ -33,7 +33,7 @@ class Engine:
         """Raise if a fact or log entry holds a credential, in these fields or in any."""
         if not (checks.flag(allowed, "allow_secrets") or self.allow_secrets):
             names = fields or ("text", "key", "section", "tags", "source", "metadata")
-            secrets.refuse(**{name: getattr(note, name) for name in names})
+            secrets.refuse({name: getattr(note, name) for name in names})
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from wellkept.errors import SecretRefused
 MASK = "[secret]"
 
 
-def refuse(**fields: object) -> None:
+def refuse(fields: Mapping[str, object]) -> None:
     """Raise if any field of a fact or log entry holds a credential."""
     from wellkept.secrets import credentials
 

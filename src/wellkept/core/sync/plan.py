@@ -234,7 +234,7 @@ class Plan:
 def _draft(engine: Engine, note: Note, old: StoredItem | None) -> Draft:
     """Check a note as it would be stored, with the fact that it replaces."""
     if not engine.allow_secrets:  # a password may be known only by the heading in front of it
-        secrets.refuse(text=checks.text(note.words), section=note.section)
+        secrets.refuse({"text": checks.text(note.words), "section": note.section})
     if note.at:
         about = {"section": note.section} if note.section else None
         return Draft(log.draft(engine, note.text, at=note.at, source="markdown", metadata=about))
