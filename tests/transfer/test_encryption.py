@@ -8,7 +8,7 @@ import apsw
 import pytest
 
 from wellkept import InvalidInput, StorageError, StoreUnavailable, WrongKey
-from wellkept.storage import rekeying, sqlite
+from wellkept.storage import rekeying, sqlite_pool
 
 OLD, NEW = "the old key", "a new key: 'é' & 100%?#" + "long" * 30
 
@@ -142,7 +142,7 @@ def test_a_store_cut_off_from_its_copy_says_what_is_missing(filled, open_memory,
 
 
 def test_a_store_open_elsewhere_is_refused_and_goes_on_working(filled, path, monkeypatch):
-    monkeypatch.setattr(sqlite, "REKEY_PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(sqlite_pool, "REKEY_PATIENCE_SECONDS", 0.2)
     memory = filled(None)
     command = [sys.executable, "-c", HOLDER, path]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:

@@ -18,6 +18,8 @@ def find(tx: Transaction, key: str, now: int) -> StoredItem | None:
 def ids_by_key(tx: Transaction, prefix: str, now: int) -> dict[str, int]:
     """In order of key. They are sorted here, because each database has its own idea of order."""
     sql = f"SELECT key, id {ALL} AND {LIVE} AND substr(key, 1, length(:prefix)) = :prefix"
+    if tx.dialect == "sqlite":  # which compares bytes, so the keys are one range of its index
+        sql += " AND key >= :prefix AND key < :prefix || x'ff'"
     return dict(sorted(tx.tuples(sql, prefix=prefix, now=now)))
 
 

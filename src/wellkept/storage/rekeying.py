@@ -17,6 +17,7 @@ import apsw
 
 from wellkept.errors import StorageError
 from wellkept.storage.copies import copy_sqlite, flush
+from wellkept.storage.sqlite_connection import PLAIN_VFS
 
 MARK = b"wellkept: rekey\0"
 CHUNK = 65_536  # the most that SQLite itself writes at once
@@ -84,9 +85,8 @@ def _copy_beside(path: Path) -> Path:
 @contextmanager
 def _bytes_of(path: Path) -> Iterator[apsw.VFSFile]:
     """The file through SQLite, whose locks any other descriptor would drop on closing."""
-    below_the_cipher = apsw.vfs_names()[0].removeprefix("multipleciphers-")
     flags = apsw.SQLITE_OPEN_MAIN_DB | apsw.SQLITE_OPEN_READWRITE
-    file = apsw.VFSFile(below_the_cipher, str(path.resolve()), [flags, 0])
+    file = apsw.VFSFile(PLAIN_VFS, str(path.resolve()), [flags, 0])
     try:
         yield file
     finally:

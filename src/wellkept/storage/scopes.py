@@ -7,6 +7,8 @@ from wellkept.storage.items import LIVE, LIVE_THREAD
 from wellkept.storage.store import Transaction
 from wellkept.storage.threads import EXPIRED
 
+BATCH = 100
+NAMELESS = "SELECT id FROM scopes WHERE user_id = '' LIMIT 1"
 HAS_ITEMS = "SELECT 1 FROM items WHERE scope = scopes.id"
 HAS_THREADS = "SELECT 1 FROM threads WHERE scope = scopes.id"
 
@@ -54,10 +56,33 @@ def stats(tx: Transaction, now: int) -> Stats:
 
 
 def delete(tx: Transaction) -> None:
-    """Delete the scope, and by cascade all that it holds."""
-    tx.run("DELETE FROM scopes WHERE id = :scope")
+    """Delete the scope, and by cascade all that it holds. Call this within `Store.erasing`.
+
+    SQLite has one writer for all users, so there a large scope only loses its name here. That puts
+    it out of reach at once, and the store then deletes it a batch at a time.
+    """
+    beyond_a_batch = f"SELECT 1 FROM items WHERE scope = :scope LIMIT 1 OFFSET {BATCH}"
+    if tx.dialect == "sqlite" and tx.value(beyond_a_batch):
+        tx.run("UPDATE scopes SET user_id = '', project = '', environment = id WHERE id = :scope")
+    else:
+        tx.run("DELETE FROM scopes WHERE id = :scope")
+
+
+def any_nameless(tx: Transaction) -> bool:
+    return bool(tx.value(NAMELESS))
+
+
+def delete_some_nameless(tx: Transaction) -> None:
+    """Delete a batch from a scope that has lost its name, or the scope itself once it is empty."""
+    scope = tx.value(NAMELESS)
+    for table in ("items", "threads"):
+        batch = f"SELECT id FROM {table} WHERE scope = :scope ORDER BY id LIMIT {BATCH}"
+        sql = f"DELETE FROM {table} WHERE scope = :scope AND id IN ({batch}) RETURNING id"
+        if tx.column(sql, scope=scope):
+            return
+    tx.run("DELETE FROM scopes WHERE id = :scope", scope=scope)
 
 
 def _select(tx: Transaction, condition: str, /, **parameters: Any) -> list[Scope]:
-    sql = f"SELECT user_id, project, environment FROM scopes WHERE {condition}"
+    sql = f"SELECT user_id, project, environment FROM scopes WHERE user_id <> '' AND ({condition})"
     return [Scope(*row) for row in sorted(tx.tuples(sql, **parameters))]

@@ -2,29 +2,32 @@
 
 import os
 import uuid
+import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from threading import Lock
+from time import sleep
 
 import apsw
 
-from wellkept.errors import StorageError, StoreUnavailable
+from wellkept import forks
+from wellkept.errors import StorageError
 from wellkept.records import Check, Scope
-from wellkept.storage import rekeying
+from wellkept.storage import rekeying, scopes, wiping
 from wellkept.storage.copies import copy_sqlite
 from wellkept.storage.migrations import is_behind, migrate
 from wellkept.storage.sqlite_connection import (
+    PATIENCE_SECONDS,
+    POLL_SECONDS,
     SqliteTransaction,
-    connect,
     explained,
     retry_while_busy,
-    wait_for_lock,
 )
+from wellkept.storage.sqlite_pool import Pool
+from wellkept.storage.sqlite_statistics import write_statistics
 from wellkept.storage.store import Transaction
 
 APPLICATION_ID = 0x574B5054  # "WKPT"
-REKEY_PATIENCE_SECONDS = 2  # long enough for a passing command; a server will not let go
 UNSCRUBBED = "unscrubbed"  # a setting that is present from an erasure until its scrub ends
 
 
@@ -33,10 +36,8 @@ class SqliteStore:
         self.path = path.absolute()
         self.location = str(self.path)
         self.encrypted = encryption_key is not None
-        self._key = encryption_key
-        self._key_lock = Lock()
-        self._idle: list[apsw.Connection] = []
-        self._closed = False
+        self._pool = Pool(self.path, encryption_key)
+        weakref.finalize(self, self._pool.close_idle)  # for a program that never calls `close`
         try:
             self._create_private()
             self._prepare()
@@ -44,13 +45,28 @@ class SqliteStore:
             self.close()
             raise
 
-    def read(self, scope: Scope | None = None) -> AbstractContextManager[Transaction]:
-        return self._transaction(scope, writing=False)
+    @contextmanager
+    def read(self, scope: Scope | None = None) -> Iterator[Transaction]:
+        with self.connection() as connection:
+            tx = SqliteTransaction(connection)
+            tx.run("BEGIN")
+            if scope is not None:
+                tx.enter(scope)
+            yield tx
 
-    def write(
-        self, scope: Scope | None = None, *, wait: bool = True
-    ) -> AbstractContextManager[Transaction]:
-        return self._transaction(scope, writing=True, wait=wait)
+    @contextmanager
+    def write(self, scope: Scope | None = None, *, wait: bool = True) -> Iterator[Transaction]:
+        with forks.postponed(), self.connection(wait=wait) as connection:
+            tx, changes = SqliteTransaction(connection), connection.total_changes()
+            tx.run("BEGIN IMMEDIATE")
+            if scope is not None:
+                tx.enter(scope, create=True)
+            yield tx
+            if connection.total_changes() == changes:
+                tx.run("COMMIT")
+            else:
+                wiping.commit(connection)
+                self._pool.checkpoint_if_due(connection)
 
     @contextmanager
     def erasing(self, scope: Scope | None = None) -> Iterator[Transaction]:
@@ -61,7 +77,7 @@ class SqliteStore:
             self._scrub()
         except StorageError as error:
             raise type(error)(
-                f"Deleted, but not yet cleared from the file's free space. {error} "
+                f"Deleted, but not yet cleared from the disk. {error} "
                 "The next opening of the store will finish that."
             ) from error
 
@@ -80,84 +96,23 @@ class SqliteStore:
         ]
 
     def copy_to(self, empty: Path) -> None:
-        with self.connection() as connection, explained(empty, self.encrypted):
-            copy_sqlite(connection, empty, self._key)
+        with forks.postponed(), self.connection() as connection, explained(empty, self.encrypted):
+            copy_sqlite(connection, empty, self._pool.key)
 
     def rekey(self, key: str) -> None:
         """Rewrite the file under a new key. Other threads wait, and then go on with that key."""
-
-        def begin() -> None:
-            self._close_idle()
-            with closing(self._connect()) as connection:
-                rekeying.begin(connection, self.path, key)
-
-        self._require_open()
-        with self._key_lock, explained(self.path, self.encrypted):
-            try:
-                retry_while_busy(begin, REKEY_PATIENCE_SECONDS)
-            except apsw.BusyError as error:
-                raise StoreUnavailable(
-                    f"Something else has {self.path} open. Close it, such as a server or an "
-                    "agent, and try again. The store was not changed."
-                ) from error
-            except OSError as error:
-                raise StorageError(f"Cannot write beside {self.path}: {error.strerror}.") from error
-            self._key, self.encrypted = key, True
-            retry_while_busy(lambda: rekeying.finish(self.path))
+        try:
+            self._pool.rekey(key)
+        finally:
+            self.encrypted = self._pool.key is not None
         self._prepare()
 
     def close(self) -> None:
-        self._closed = True
-        self._close_idle()
+        self._pool.close()
 
-    @contextmanager
-    def connection(self, *, wait: bool = True) -> Iterator[apsw.Connection]:
-        """Lend a connection to this thread, and put SQLite's errors in the user's words."""
-        self._require_open()
-        with explained(self.path, self.encrypted):
-            with self._key_lock:
-                try:
-                    connection = self._idle.pop()
-                except IndexError:
-                    connection = self._connect()
-            connection.set_busy_handler(wait_for_lock() if wait else None)
-            try:
-                yield connection
-            finally:
-                if connection.in_transaction:
-                    connection.execute("ROLLBACK")
-                self._idle.append(connection)
-                if self._closed:
-                    self.close()
-
-    @contextmanager
-    def _transaction(
-        self, scope: Scope | None, *, writing: bool, wait: bool = True
-    ) -> Iterator[Transaction]:
-        with self.connection(wait=wait) as connection:
-            connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-            tx = SqliteTransaction(connection)
-            if scope is not None:
-                tx.enter(scope, create=writing)
-            yield tx
-            connection.execute("COMMIT")
-
-    def _require_open(self) -> None:
-        if self._closed:
-            raise StorageError("This Memory has been closed.")
-
-    def _close_idle(self) -> None:
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
-
-    def _connect(self) -> apsw.Connection:
-        with suppress(apsw.NotADBError):
-            return connect(self.path, self._key)
-        retry_while_busy(
-            lambda: rekeying.finish(self.path)
-        )  # a change of key may have been cut short
-        return connect(self.path, self._key)
+    def connection(self, *, wait: bool = True) -> AbstractContextManager[apsw.Connection]:
+        """Lend a connection to this thread. A transaction that it leaves open is rolled back."""
+        return self._pool.lend(wait=wait)
 
     def _create_private(self) -> None:
         # SQLite gives the WAL the same mode. An existing file must not be opened here: closing
@@ -177,13 +132,19 @@ class SqliteStore:
             uses_wal = tx.value("PRAGMA journal_mode") == "wal"
             with suppress(OSError):  # while we read, nobody is changing the key
                 rekeying.discard_copy(self.path)
+        self._pool.is_ours = True
         if not uses_wal:  # it is new, or a backup, or has just changed its key
             with self.connection() as connection, suppress(apsw.ReadOnlyError):
-                retry_while_busy(lambda: connection.pragma("journal_mode", "wal"))
+                tx = SqliteTransaction(connection)
+                retry_while_busy(lambda: tx.run("PRAGMA journal_mode = wal"))
         if behind:
             with self.write() as tx:
-                migrate(tx, self._format(tx))
+                version = self._format(tx)
+                migrate(tx, version)
+                write_statistics(tx)
                 tx.run(f"PRAGMA application_id = {APPLICATION_ID}")
+                if version == 0:
+                    wiping.mark_wiped(tx)
         with suppress(StorageError):  # `doctor` reports it, and a later opening tries again
             self._scrub(wait=False)
 
@@ -195,22 +156,22 @@ class SqliteStore:
         return 0
 
     def _scrub(self, *, wait: bool = True) -> None:
-        """Rewrite the file from its live rows, and empty the WAL.
-
-        `secure_delete` alone is not enough: when SQLite rebalances a page it can leave a copy of
-        a row in the page's unused space, and that copy outlives the row's deletion.
-        """
+        """Clear from the disk all that has been deleted, if an erasure or a migration needs it."""
+        with self.read() as tx:
+            erasure, wiped = tx.setting(UNSCRUBBED), wiping.is_wiped(tx)
+            nameless = scopes.any_nameless(tx)
+        if wiped and not erasure:
+            return
+        while nameless:
+            with self.write(wait=wait) as tx:
+                scopes.delete_some_nameless(tx)
+                nameless = scopes.any_nameless(tx)
+            sleep(2 * POLL_SECONDS)  # so that a waiting writer gets its turn
         with self.connection(wait=wait) as connection:
-            tx = SqliteTransaction(connection)
-            if not (erasure := tx.setting(UNSCRUBBED)):
-                return
-            connection.execute("VACUUM")
-            keep_waiting = wait_for_lock()
-            while tx.value("PRAGMA wal_checkpoint(TRUNCATE)"):  # 1 while another one is running
-                if not (wait and keep_waiting(0)):
-                    raise apsw.BusyError
-            tx.run(
-                "DELETE FROM settings WHERE name = :name AND value = :erasure",
-                name=UNSCRUBBED,
-                erasure=erasure,
-            )
+            key, seconds = self._pool.key, PATIENCE_SECONDS if wait else 0
+            if not (wiped and wiping.empty_wal(connection, key, seconds)):
+                wiping.rewrite(connection, key)
+                wiping.empty_wal(connection, key, seconds)
+        with self.write(wait=wait) as tx:
+            if tx.setting(UNSCRUBBED) == erasure:
+                tx.set_setting(UNSCRUBBED, None)

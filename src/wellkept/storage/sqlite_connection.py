@@ -11,10 +11,16 @@ from typing import Any
 
 import apsw
 
+from wellkept import forks
 from wellkept.errors import StorageError, StoreUnavailable, WrongKey
 from wellkept.storage.store import Row, Transaction
 
 PATIENCE_SECONDS = 120
+POLL_SECONDS = 0.002
+MAX_PAGES = 2**25 - 1  # 128 GiB. Up to here, `wiping` can tell a page's kind by its first byte
+
+CIPHER_VFS = apsw.vfs_names()[0]
+PLAIN_VFS = CIPHER_VFS.removeprefix("multipleciphers-")
 
 _CAUSES: dict[type[apsw.Error], str] = {
     apsw.FullError: "the disk is full. Free some space and try again",
@@ -22,6 +28,7 @@ _CAUSES: dict[type[apsw.Error], str] = {
     apsw.CantOpenError: "the file cannot be opened. Check the permissions on it and its folder",
     apsw.CorruptError: "the file is corrupt. Restore it from a backup",
     apsw.IOError: "the disk reported an error, as it may when full or over quota",
+    apsw.NoMemError: "the process has run out of memory",
 }
 
 
@@ -42,15 +49,17 @@ class SqliteTransaction(Transaction):
         return self._connection.execute(_in_dialect(sql), {"scope": self.scope, **bound})
 
     def tuples(self, sql: str, /, **parameters: Any) -> list[tuple[Any, ...]]:
-        return self._execute(sql, parameters).fetchall()
+        with forks.postponed():
+            return self._execute(sql, parameters).fetchall()
 
     def rows(self, sql: str, /, **parameters: Any) -> list[Row]:
-        cursor = self._execute(sql, parameters)
-        try:
-            names = [name for name, _ in cursor.get_description()]
-        except apsw.ExecutionCompleteError:
-            return []
-        return [dict(zip(names, row, strict=True)) for row in cursor]
+        with forks.postponed():
+            cursor = self._execute(sql, parameters)
+            try:
+                names = [name for name, _ in cursor.get_description()]
+            except apsw.ExecutionCompleteError:
+                return []
+            return [dict(zip(names, row, strict=True)) for row in cursor]
 
     def run_many(self, sql: str, rows: Iterable[Mapping[str, Any]]) -> None:
         self._connection.executemany(sql, ({"scope": self.scope, **row} for row in rows))
@@ -75,7 +84,7 @@ def wait_for_lock(seconds: float = PATIENCE_SECONDS) -> Callable[[int], bool]:
     deadline = monotonic() + seconds
 
     def keep_waiting(_attempt: int) -> bool:
-        sleep(0.002)
+        sleep(POLL_SECONDS)
         return monotonic() < deadline
 
     return keep_waiting
@@ -91,18 +100,19 @@ def retry_while_busy(step: Callable[[], object], seconds: float = PATIENCE_SECON
     raise apsw.BusyError
 
 
-def connect(path: Path, key: str | None) -> apsw.Connection:
+def connect(path: Path, key: str | None, vfs: str = CIPHER_VFS) -> apsw.Connection:
     flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI
-    connection = apsw.Connection(str(path), flags=flags)
+    connection = apsw.Connection(str(path), flags=flags, vfs=vfs)
     try:
         connection.set_busy_handler(wait_for_lock())
         if key is not None:
             connection.pragma("cipher", "chacha20")
             connection.pragma("key", key)
-        # Temporary files, such as VACUUM's, would be written in the clear.
+        # Temporary files, such as a sort's, would be written in the clear.
         connection.execute(
             "PRAGMA temp_store = MEMORY; PRAGMA foreign_keys = ON;"
-            "PRAGMA secure_delete = ON; PRAGMA synchronous = FULL"
+            "PRAGMA secure_delete = ON; PRAGMA synchronous = FULL;"
+            f"PRAGMA max_page_count = {MAX_PAGES}"
         ).fetchall()
     except BaseException:
         # Without the right key, the WAL that a crash left is not ours to move into the file.

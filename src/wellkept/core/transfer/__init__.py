@@ -60,7 +60,7 @@ def _opened_to_write(file: Any, store: str) -> Iterator[Callable[[str], object]]
         if isinstance(file, str | os.PathLike):
             path = _other_than(store, file)
             if path.is_file() or not path.exists():  # and not a pipe or a device
-                path = opened.enter_context(written_whole(path.resolve()))
+                path = opened.enter_context(written_whole(path.resolve(), nameless=True))
             file = opened.enter_context(path.open("wb"))
         yield file.write if hasattr(file, "encoding") else lambda line: file.write(line.encode())
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from wellkept.errors import StorageError
 from wellkept.storage.store import Transaction
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STEPS = Path(__file__).parent
 
 
