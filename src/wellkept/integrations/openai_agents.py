@@ -13,7 +13,7 @@ from wellkept.errors import needs_extra
 
 with needs_extra("agents"):
     from agents import SessionSettings, TResponseInputItem
-    from agents.memory import await_session_mutation
+    from agents.memory import await_session_mutation, coerce_session_settings, resolve_session_limit
 
 __all__ = ["WellkeptSession"]
 
@@ -24,17 +24,20 @@ class WellkeptSession:
     """Pass it as `session` to `Runner.run`."""
 
     def __init__(
-        self, thread: ThreadLike, *, session_settings: SessionSettings | None = None
+        self,
+        thread: ThreadLike,
+        *,
+        session_settings: SessionSettings | dict[str, Any] | None = None,
     ) -> None:
         self.session_id = thread.id
-        self.session_settings = session_settings
+        self.session_settings = (
+            None if session_settings is None else coerce_session_settings(session_settings)
+        )
         self._thread = thread
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
         """The history in order, or its newest `limit` items."""
-        if limit is None and self.session_settings:
-            limit = self.session_settings.limit
-        if limit is None:
+        if (limit := resolve_session_limit(limit, self.session_settings)) is None:
             return _replay(await asyncio.to_thread(self._thread.messages))
         return _replay(await asyncio.to_thread(self._thread.last, limit))
 

@@ -18,6 +18,7 @@ from wellkept import (
     NotFound,
     SecretRefused,
     StoreUnavailable,
+    limits,
 )
 from wellkept.server.logs import trace
 
@@ -73,7 +74,10 @@ def _as_refusal(error: Exception) -> Refusal:
         case RequestValidationError(body=bytes()):
             return Refusal(415, "not_json", "Send JSON, with Content-Type: application/json.")
         case RequestValidationError():
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+            faults = (
+                f"{limits.cut('.'.join(map(str, fault['loc'])), 200)}: {fault['msg']}"
+                for fault in error.errors()[:5]
+            )
             return Refusal(422, "invalid_input", "; ".join(faults))
         case StoreUnavailable():
             log.warning("%s", error)  # it names the file or host, which is not a caller's business

@@ -3,17 +3,20 @@
 import functools
 from collections.abc import Callable, Coroutine
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
 
-from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from wellkept import InvalidInput
+from wellkept.arguments import Bounded
+from wellkept.server.access import Once, Writer
 from wellkept.server.errors import Problem
+from wellkept.server.lanes import READS, WRITES
 
+T = TypeVar("T")
 BATCH = 1_000
 EMPTY_BODIES = (b"", b"{}", b"null")
 END_USER = {
@@ -29,13 +32,14 @@ When = Annotated[
     str, Field(description="An ISO 8601 day or time.", examples=["2026-03-01T09:30:00Z"])
 ]
 Seconds = Annotated[float, Field(gt=0, le=1e10, description="In seconds.")]
+Batch = Annotated[list[T], Field(max_length=BATCH, fail_fast=True)]
 
 
 def duration(seconds: float | None) -> timedelta | None:
     return None if seconds is None else timedelta(seconds=seconds)
 
 
-class Arguments(BaseModel):
+class Arguments(Bounded):
     """Arguments for a library call, which does the checking that goes beyond their types.
 
     An unknown name is refused: a misspelt `dry_run` must not erase anything.
@@ -52,12 +56,15 @@ class Body(Arguments):
 
 
 class MemoryRoute(APIRoute):
-    """Runs a blocking endpoint in a thread. FastAPI would take a second for the response."""
+    """Runs a blocking endpoint in its lane: the one that it names, or else by whether it writes."""
 
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        writes = any(kind in (Writer, Once) for kind in endpoint.__annotations__.values())
+        lane = getattr(endpoint, "lane", WRITES if writes else READS)
+
         @functools.wraps(endpoint)
         async def in_thread(**arguments: Any) -> Any:
-            return await to_thread.run_sync(functools.partial(endpoint, **arguments))
+            return await lane.run(functools.partial(endpoint, **arguments))
 
         options["openapi_extra"] = {
             "security": [{"ApiKey": []}, {"Bearer": []}],

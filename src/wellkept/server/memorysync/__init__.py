@@ -12,6 +12,7 @@ from starlette.convertors import IntegerConvertor, register_url_convertor
 from wellkept import Fact, InvalidInput, NotFound, User, write_once
 from wellkept.server.access import Reader, Writer, require_writable, user_for
 from wellkept.server.errors import Refusal
+from wellkept.server.lanes import WRITES
 from wellkept.server.memorysync.bodies import (
     Changes,
     Forgetting,
@@ -46,6 +47,7 @@ register_url_convertor("memory_id", MemoryId())
 
 
 @router.post("/add")
+@WRITES.serves
 def memorysync_add(request: Request, body: NewMemory) -> Json:
     """Keep a fact. A repeated `client_ref` is skipped."""
     require_writable(request)
@@ -54,6 +56,7 @@ def memorysync_add(request: Request, body: NewMemory) -> Json:
 
 
 @router.post("/bulk-add")
+@WRITES.serves
 def memorysync_bulk_add(request: Request, body: NewMemories) -> Json:
     """Keep each fact that can be kept, and report on all."""
     require_writable(request)

@@ -5,15 +5,15 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from wellkept import Fact
-from wellkept.server.routing import BATCH, Body, When
+from wellkept import Fact, limits
+from wellkept.server.routing import BATCH, Batch, Body, When
 
 Json = dict[str, Any]
 
 
 class Changes(Body):
     source: str | None = None
-    tags: list[str] | None = None
+    tags: list[str] | None = Field(default=None, max_length=limits.TAGS)
     importance: float | None = None
     metadata: Json | None = None
     event_type: str | None = None
@@ -27,7 +27,7 @@ class NewMemory(Changes):
 
 
 class NewMemories(Body):
-    items: list[NewMemory] = Field(max_length=BATCH)
+    items: Batch[NewMemory]
     deduplicate: bool = Field(
         default=True, description="Ignored: the same text is always the same fact."
     )
@@ -36,7 +36,7 @@ class NewMemories(Body):
 class QueryFilters(Body):
     memory_type: str | None = None
     source: str | None = None
-    tags: list[str] = Field(default=[])
+    tags: list[str] = Field(default=[], max_length=limits.TAGS)
     since: When | None = None
     until: When | None = None
     include_summaries: bool | None = Field(
@@ -55,7 +55,7 @@ class MemoryQuery(Body):
 class ForgetFilters(Body):
     source: str | None = None
     event_type: str | None = None
-    tags: list[str] = Field(default=[])
+    tags: list[str] = Field(default=[], max_length=limits.TAGS)
     before: datetime | None = Field(default=None, strict=False)
     after: datetime | None = Field(default=None, strict=False)
 

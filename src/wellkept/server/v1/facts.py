@@ -3,10 +3,10 @@ from typing import Annotated, Any
 from fastapi import Query
 from pydantic import Field, Json
 
-from wellkept import Fact
+from wellkept import Fact, limits
 from wellkept.server.access import Once, Reader
 from wellkept.server.paging import ID, Page, Paging
-from wellkept.server.routing import BATCH, Body, When, new_router
+from wellkept.server.routing import Batch, Body, When, new_router
 
 router = new_router("/v1/facts", "Facts")
 
@@ -15,7 +15,7 @@ class NewFact(Body):
     text: str
     key: str | None = None
     section: str | None = None
-    tags: list[str] = Field(default=[])
+    tags: list[str] = Field(default=[], max_length=limits.TAGS)
     importance: float = 0.5
     pinned: bool = False
     at: When | None = None
@@ -26,14 +26,14 @@ class NewFact(Body):
 
 
 class NewFacts(Body):
-    facts: list[NewFact] = Field(max_length=BATCH)
+    facts: Batch[NewFact]
 
 
 class Correction(Body):
     text: str | None = None
     key: str | None = None
     section: str | None = None
-    tags: list[str] | None = None
+    tags: list[str] | None = Field(default=None, max_length=limits.TAGS)
     importance: float | None = None
     pinned: bool | None = None
     source: str | None = None
@@ -42,7 +42,7 @@ class Correction(Body):
 
 
 class Labelled(Paging):
-    tags: list[str] = Field(default=[])
+    tags: list[str] = Field(default=[], max_length=limits.TAGS)
     where: Json[Any] | None = Field(default=None, description="Conditions on metadata, as JSON.")
 
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from fastapi import Query
 from pydantic import AwareDatetime, Field, TypeAdapter
 
-from wellkept import LogEntry, NotFound, User
+from wellkept import LogEntry, NotFound, User, limits
 from wellkept.server.access import Once, Reader
 from wellkept.server.paging import Page
-from wellkept.server.routing import BATCH, Body, When, new_router
+from wellkept.server.routing import Batch, Body, When, new_router
 from wellkept.server.v1.facts import Labelled
 
 router = new_router("/v1/log", "Log")
@@ -18,14 +18,14 @@ POSITION: TypeAdapter[tuple[datetime, int]] = TypeAdapter(tuple[AwareDatetime, i
 class NewEntry(Body):
     text: str
     at: When | None = None
-    tags: list[str] = Field(default=[])
+    tags: list[str] = Field(default=[], max_length=limits.TAGS)
     source: str | None = None
     metadata: dict[str, Any] | None = None
     allow_secrets: bool = False
 
 
 class NewEntries(Body):
-    entries: list[NewEntry] = Field(max_length=BATCH)
+    entries: Batch[NewEntry]
 
 
 class LogQuery(Labelled):

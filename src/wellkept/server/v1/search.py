@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import Field
 
-from wellkept import Context, Hit, Kind
+from wellkept import Context, Hit, Kind, limits
 from wellkept.server.access import Reader
-from wellkept.server.routing import BATCH, Body, When, new_router
+from wellkept.server.routing import Batch, Body, When, new_router
 
 router = new_router("/v1", "Search")
 
@@ -16,7 +16,7 @@ class Search(Body):
     query: str
     k: int = 10
     kinds: list[Kind] = Field(default=["fact", "log"])
-    tags: list[str] = Field(default=[])
+    tags: list[str] = Field(default=[], max_length=limits.TAGS)
     where: dict[str, Any] | None = None
     since: When | None = None
     until: When | None = None
@@ -27,12 +27,12 @@ class ContextRequest(Body):
     query: str | None = None
     budget: int = 1500
     kinds: list[Kind] = Field(default=["fact", "log"])
-    exclude: list[int] = Field(default=[])
+    exclude: list[int] = Field(default=[], max_length=100_000, fail_fast=True)
     relevant_only: bool = False
 
 
 class Quotation(Body):
-    ids: list[int] = Field(max_length=BATCH)
+    ids: Batch[int]
 
 
 @dataclass(frozen=True)

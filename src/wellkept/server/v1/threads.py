@@ -8,10 +8,12 @@ from pydantic import AwareDatetime, Field, TypeAdapter, with_config
 from wellkept import Message, NotFound, Promotion, Thread, ThreadInfo, User, Window
 from wellkept.server.access import Once, Reader, Writer
 from wellkept.server.errors import Refusal
+from wellkept.server.lanes import MODEL_CALLS
 from wellkept.server.paging import ID, Page, Paging
 from wellkept.server.routing import (
     BATCH,
     Arguments,
+    Batch,
     Body,
     Name,
     Seconds,
@@ -39,7 +41,7 @@ class NewMessage(Turn):
 
 
 class NewMessages(Body):
-    messages: list[Turn] = Field(max_length=BATCH)
+    messages: Batch[Turn]
     ttl: Seconds | None = None
 
 
@@ -148,6 +150,7 @@ def pop(attempt: Once, thread: Name) -> Message:
 
 
 @router.post("/{thread}/window")
+@MODEL_CALLS.serves
 def window(user: Writer, thread: Name, body: WindowRequest | None = None) -> FormattedWindow:
     """What to send now: the recent turns, after a summary of the older ones, which is stored."""
     body = body or WindowRequest()
@@ -158,6 +161,7 @@ def window(user: Writer, thread: Name, body: WindowRequest | None = None) -> For
 
 
 @router.post("/{thread}/promote")
+@MODEL_CALLS.serves
 def promote(user: Writer, thread: Name) -> Promotion:
     """Have the model extract facts from the turns that it has not yet read."""
     _existing(user, thread)
@@ -167,6 +171,7 @@ def promote(user: Writer, thread: Name) -> Promotion:
 
 
 @router.post("/{thread}/close")
+@MODEL_CALLS.serves
 def close(user: Writer, thread: Name) -> Promotion:
     """Promote what is left, if there is a model, and archive."""
     _existing(user, thread)

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from wellkept import Fact, Review
 from wellkept.server.access import Once, Reader, Writer, require_writable
-from wellkept.server.routing import BATCH, Arguments, Body, Seconds, duration, new_router
+from wellkept.server.lanes import MODEL_CALLS
+from wellkept.server.routing import BATCH, Arguments, Batch, Body, Seconds, duration, new_router
 
 router = new_router("/v1", "Upkeep")
 
@@ -16,7 +17,7 @@ class Feedback(Body):
 
 
 class Confirmation(Body):
-    ids: list[int] = Field(max_length=BATCH)
+    ids: Batch[int]
 
 
 class Merge(Body):
@@ -50,6 +51,7 @@ def feedback(attempt: Once, id: int, body: Feedback) -> Fact:
 
 
 @router.get("/review")
+@MODEL_CALLS.serves
 def review(request: Request, user: Reader, query: Annotated[ReviewQuery, Query()]) -> Review:
     """Stale facts, likely conflicts and near-duplicates."""
     if query.use_model:

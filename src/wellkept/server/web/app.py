@@ -4,10 +4,10 @@ import logging
 import secrets
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
 from urllib.parse import urlencode
 
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -21,6 +21,7 @@ from starlette.types import Scope as Connection
 
 from wellkept import Memory, Scope, StorageError, StoreUnavailable
 from wellkept.server.errors import STATUSES, Refusal
+from wellkept.server.lanes import READS, WRITES
 from wellkept.server.logs import trace
 from wellkept.server.middleware import RateLimit
 from wellkept.server.web.access import Auth, KeyAuth, LinkAuth, from_another_site, same
@@ -71,9 +72,9 @@ def _site(
     def route(page: Page) -> Route:
         async def endpoint(request: Request) -> Response:
             form = await request.form(max_files=0, max_fields=50, max_part_size=FORM_BYTES)
-            return await run_in_threadpool(
-                _answer, page, PageRequest(memory, auth, request, form), rate
-            )
+            lane = WRITES if page.needs == "write" and page.method == "POST" else READS
+            asked = PageRequest(memory, auth, request, form)
+            return await lane.run(partial(_answer, page, asked, rate))
 
         return Route(page.path, endpoint, methods=[page.method], max_body_size=FORM_BYTES)
 
