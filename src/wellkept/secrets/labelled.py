@@ -18,7 +18,7 @@ _TRANSLATIONS = (
     "passwort|kennwort|wachtwoord|mot[ ]de[ ]passe|contraseña|senha|пароль|密码|パスワード|비밀번호"
 )
 # Each label holds one of these. Most texts hold none, which is far quicker to tell.
-_STEM = re.compile(f"pass|pw|key|token|secret|cred|bearer|basic|login|identified|{_TRANSLATIONS}")
+_STEM = re.compile(f"pass|pw|key|token|secret|cred|bearer|basic|identified|{_TRANSLATIONS}")
 _LABEL = re.compile(
     rf"""(?:
         (?P<password> (?<!\d) pass(?:[ ]?word|[ ]?phrase|code|wd) | (?-i:_PASS)(?==) )
@@ -28,8 +28,7 @@ _LABEL = re.compile(
           # Not the pass of a test, a ski lift or nginx.
           | (?: _ | \b(?:wi-?fi|db|root|admin)[ ] ) pass (?=[*"]{{0,2}}[ ]?[:=]|[ ]is[ ])
           | (?: ^ | [*"] | [,;/|-][ ] ) pass (?=[*"]{{0,2}}[ ]?[:=]) (?!\W{{1,5}}\d{{1,5}}\b)
-          | \b(?:user(?:name)?|login):?[ ]\S{{1,60}}+[ ]pass
-          | \b(?:login|creds|credentials)[*:]{{1,3}}[ ]\S{{1,60}}+[ ]/(?=[ ](?!pass)) )
+          | \b(?:user(?:name)?|login):?[ ]\S{{1,60}}+[ ]pass )
       | token | secret | credentials? | bearer | authorization:[ ]basic
       | (?:api|access|secret|private|account|auth|encryption|signing|master|license)[ _-]?key
       | (?P<harmless> (?:cache|idempotency|partition|primary|public|sort)[ _-]?key )
@@ -77,8 +76,8 @@ STAND_IN = re.compile(
 )
 _NOT_A_WORD = re.compile(r"[\d!@#$%^&*+=?~]")
 _MIXED_CASE = re.compile(r"[a-z][A-Z]")
-_TICKET = re.compile(r"[A-Z]{2,10}[-#]\d{1,6}")
-_NAME_IN_CODE = re.compile(r"[A-Za-z][a-z]{2,}(?:[A-Z][a-z]{2,})+\d{0,4}")
+TICKET = re.compile(r"[A-Z]{2,10}[-#]\d{1,6}")
+NAME_IN_CODE = re.compile(r"[A-Za-z][a-z]{2,}(?:[A-Z][a-z]{2,})+\d{0,4}")
 _FINGERPRINT = re.compile(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})")
 _REST = re.compile(r"[\w+/=-]+", re.ASCII)
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{8,}")
@@ -126,9 +125,9 @@ def _judge(label: re.Match[str], stated: re.Match[str]) -> Credential | None:
 
     linked = stated["loose"] is None
     if " " not in word and _NOT_A_WORD.search(word):
-        secret = linked or (len(word) >= 6 and not _TICKET.fullmatch(word))
+        secret = linked or (len(word) >= 6 and not TICKET.fullmatch(word))
     elif " " not in word and _MIXED_CASE.search(word):
-        odd = len(word) >= 6 and not _NAME_IN_CODE.fullmatch(word)
+        odd = len(word) >= 6 and not NAME_IN_CODE.fullmatch(word)
         secret = odd or (linked and bool(label["password"]))
     elif not label["password"]:
         secret = False
@@ -144,7 +143,7 @@ def _is_token(label: re.Match[str], word: str) -> bool:
     """Whether it holds a long run of characters, or one that mixes letters and digits."""
     if _FINGERPRINT.fullmatch(word) and label[0].lower().startswith(("key", "signing")):
         return False  # GPG's, which is public
-    if _NAME_IN_CODE.fullmatch(word) and not label[0].isupper():
+    if NAME_IN_CODE.fullmatch(word) and not label[0].isupper():
         return False  # in an environment variable, it would be the value itself
     if label["key"]:  # any key at all, so only what could be nothing else
         return len(word) >= 24 and word.isalnum() and len(re.findall(r"\d+", word)) >= 3
