@@ -260,9 +260,11 @@ def test_a_message_keeps_its_secret_out_of_the_index_and_the_prompt(user):
 
 @pytest.mark.parametrize(
     "piece",
-    "a| |sk-|eyJ|eyJaaaaaaaa=|://a:|a:|xoxb-1-|password for |_|curl |mysql -|user |login for |root/".split(
-        "|"
-    ),
+    [
+        *"a| |sk-|eyJ|eyJaaaaaaaa=|://a:|a:|xoxb-1-|password for |_|curl |mysql -|user ".split("|"),
+        "login for ",
+        "root/",
+    ],
 )
 def test_long_repetitive_text_does_not_hang(piece):
     filler = piece * (200_000 // len(piece))

@@ -68,9 +68,8 @@ def thread(user):
     return user.thread("trip")
 
 
-@pytest.mark.parametrize("limit", [None, 2, 3])
-def test_the_model_is_sent_what_the_sdks_own_session_sends(thread, limit):
-    settings = SessionSettings(limit=limit)
+@pytest.mark.parametrize("settings", [None, {}, SessionSettings(limit=2), {"limit": 3}])
+def test_the_model_is_sent_what_the_sdks_own_session_sends(thread, settings):
     ours = WellkeptSession(thread, session_settings=settings)
     theirs = SQLiteSession("trip", session_settings=settings)
     questions = ("What should I pack for Bergen?", "Anything else?")
@@ -90,7 +89,7 @@ def test_pop_and_clear(user, thread):
     session = WellkeptSession(thread)
     items = [{"role": "user", "content": "Hello"}, thinks(1), says(1, "Hi")]
     asyncio.run(session.add_items(items))
-    assert asyncio.run(session.get_items(0)) == []
+    assert asyncio.run(session.get_items(0)) == asyncio.run(session.get_items(-1)) == []
     assert [asyncio.run(session.pop_item()) for _ in range(2)] == [items[2], items[1]]
     asyncio.run(session.clear_session())
     assert asyncio.run(session.pop_item()) is None

@@ -11,6 +11,8 @@ import pytest
 from wellkept import EmbedderMismatch, InvalidInput, ModelError
 from wellkept.models import onnx
 from wellkept.search import index as indexing
+from wellkept.models.embedders import unit
+from wellkept.models.other_embedders import OpenAIEmbedder
 
 FACTS = ["Lives in Porto", "Allergic to peanuts", "Plays the oboe", "Has a beagle called Miso"]
 
@@ -44,14 +46,24 @@ def folder(tmp_path, embedder):
 
 @pytest.fixture
 def endpoint(embedder, monkeypatch):
-    """Serves the real model's vectors, shifted so that all look alike, as some models' do."""
+    """Serves the real model's vectors, shifted so that all look alike, as some models' do.
+
+    It gives the sizes of the batches asked for. The model "capped" takes no more than ten texts.
+    """
+    batches = []
 
     class Embeddings(BaseHTTPRequestHandler):
         def do_POST(self):
             asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            vectors = (embedder.embed(asked["input"]) + 0.1).tolist()
+            texts = asked["input"]
+            batches.append(len(texts))
+            status = {"small": 200, "capped": 400 if len(texts) > 10 else 200}.get(
+                asked["model"], 404
+            )
+            status = 400 if "Unacceptable" in texts else status
+            vectors = (embedder.embed(texts) + 0.1).tolist() if status == 200 else []
             data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
-            self.send_response(200 if asked["model"] == "small" else 404)
+            self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
             self.wfile.write(json.dumps({"data": data[::-1]}).encode())
@@ -59,7 +71,7 @@ def endpoint(embedder, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Embeddings) as server:
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
-        yield
+        yield batches
         server.shutdown()
 
 
@@ -119,6 +131,99 @@ def test_an_openai_compatible_endpoint(open_memory, path, endpoint):
     assert user.context("how do volcanoes form?", kinds=["log"]).ids == ()
     with pytest.raises(ModelError, match="404"):
         open_memory(path, embedder="openai:unknown").reindex()
+
+
+def test_a_cap_on_batches_is_found_and_kept_to(endpoint):
+    texts = [f"Fact number {n}" for n in range(45)]
+    capped = OpenAIEmbedder("capped")
+    assert np.array_equal(capped.embed(texts), OpenAIEmbedder("small").embed(texts))
+    endpoint.clear()
+    capped.embed(texts)
+    assert max(endpoint) <= 10
+
+
+def test_one_refused_text_is_not_taken_for_a_cap(endpoint):
+    embedder = OpenAIEmbedder("small")
+    with pytest.raises(ModelError, match="400"):
+        embedder.embed([*FACTS, "Unacceptable"])
+    endpoint.clear()
+    embedder.embed(FACTS)
+    assert endpoint[0] == len(FACTS)
+
+
+@pytest.mark.parametrize("name", onnx.DIGESTS)
+def test_a_changed_file_of_the_default_model_is_refused(open_memory, path, monkeypatch, name):
+    hub = path.parent.parent / "hub"
+    snapshot = hub / "models--Xenova--all-MiniLM-L6-v2" / "snapshots" / onnx.REVISION
+    (snapshot / "onnx").mkdir(parents=True)
+    for each in onnx.DIGESTS:
+        shutil.copy(onnx._fetched(each), snapshot / each)
+    with (snapshot / name).open("ab") as file:
+        file.write(b"\n" if name == onnx.TOKENIZER else b"\x32\x01x")  # it would still load
+    monkeypatch.setenv("HF_HUB_CACHE", str(hub))
+    with pytest.raises(ModelError, match=f"{name} .* changed.* Delete"):
+        filled(open_memory(path, embedder=None))
+
+
+def pooled(folder, config):
+    (folder / "1_Pooling").mkdir(exist_ok=True)
+    (folder / "1_Pooling" / "config.json").write_text(json.dumps(config))
+    return onnx.OnnxEmbedder(folder)
+
+
+@pytest.mark.parametrize(
+    ("mode", "flag"),
+    [
+        ("cls", "cls_token"),
+        ("max", "max_tokens"),
+        ("lasttoken", "lasttoken"),
+        ("weightedmean", "weightedmean_tokens"),
+    ],
+)
+def test_a_folder_pools_as_sentence_transformers_does(folder, embedder, mode, flag):
+    modules = pytest.importorskip("sentence_transformers.sentence_transformer.modules")
+    import torch
+
+    pooling = modules.Pooling(384, mode)
+    for config in pooling.get_config_dict(), {f"pooling_mode_{flag}": True}:
+        ours = pooled(folder, config)
+        [encoding] = ours.embed_tokens(FACTS[:1])
+        expected = pooling({"token_embeddings": torch.tensor(encoding.tokens[None])})
+        assert encoding.vector == pytest.approx(
+            unit(expected["sentence_embedding"][0].numpy()), abs=1e-5
+        )
+        assert ours.name != embedder.name
+
+
+def test_a_store_that_was_pooled_otherwise_needs_a_reindex(open_memory, path, folder):
+    with (folder / "model.onnx").open("ab") as model:
+        model.write(b"\x32\x01x")
+    filled(open_memory(path, embedder=pooled(folder, {"pooling_mode": "mean"})))
+    with pytest.raises(EmbedderMismatch):
+        filled(open_memory(path, embedder=pooled(folder, {"pooling_mode": "cls"})))
+
+
+@pytest.mark.parametrize("config", [{"pooling_mode": "new"}, {"pooling_mode": ["cls", "max"]}, []])
+def test_pooling_that_cannot_be_done_is_refused(open_memory, path, folder, config):
+    with pytest.raises(ModelError, match="pooling"):
+        filled(open_memory(path, embedder=pooled(folder, config)))
+
+
+def test_an_embedders_own_exception_is_a_model_error(open_memory, path):
+    user = filled(open_memory(path, embedder=Hashing(8)))
+    memory = open_memory(path, embedder=Hashing(8, before=lambda: 1 / 0))
+    broken = memory.user("u")
+    for call in (
+        lambda: broken.remember("Owns a canoe"),
+        lambda: broken.recall("canoe"),
+        lambda: broken.thread("t").add("user", "Hello"),
+        lambda: broken.documents.put("k", "Hello"),
+        memory.reindex,
+    ):
+        with pytest.raises(ModelError, match="hash-8 failed: ZeroDivisionError") as failed:
+            call()
+        assert isinstance(failed.value.__cause__, ZeroDivisionError)
+    assert len(user.facts()) == len(FACTS)
 
 
 def test_a_multilingual_model(open_memory, path):

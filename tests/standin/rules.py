@@ -75,6 +75,8 @@ def _check_block(block, role, position):
 
 def check_openai(body):
     require(body["messages"], "messages is empty")
+    if body.get("tools") and body["model"].startswith("gpt-5.6"):
+        require(body.get("reasoning_effort") == "none", "tools need reasoning_effort 'none'")
     waiting = set()
     for position, message in enumerate(body["messages"]):
         role = message["role"]

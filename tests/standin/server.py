@@ -11,8 +11,11 @@ from standin.answers import Request, by_rule
 
 
 class StandIn:
-    def __init__(self, answer=by_rule):
+    def __init__(self, answer=by_rule, *, context=None):
         self.answer = answer
+        self.context = context
+        self.overflows = []
+        self.pages = {}
         self.queue = []
         self.requests = []
         self.refusals = []
@@ -42,6 +45,14 @@ class StandIn:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        standin = self.server.standin
+        large = {"/v1/models": {"data": [{"id": "any", "meta": {"n_ctx": 1_000_000}}]}}
+        pages = standin.pages if standin.context or standin.pages else large
+        if self.path not in pages:
+            return self._fail(404, "not found")
+        self._send(200, "application/json", json.dumps(pages[self.path]))
+
     def do_POST(self):
         standin = self.server.standin
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -54,10 +65,15 @@ class _Handler(BaseHTTPRequestHandler):
             standin.refusals.append(str(refusal))
             return self._fail(400, str(refusal))
         request = Request(api, body)
+        if standin.context and _tokens(request) > standin.context:
+            standin.overflows.append(request)
+            request = _truncated(request, standin.context)
         standin.requests.append(request)
         reply = standin.queue.pop(0) if standin.queue else standin.answer(request)
         if isinstance(reply, int):
             return self._fail(reply, "the stand-in was told to fail")
+        if isinstance(reply, tuple):
+            return self._send(*reply)
         whole, events = (_anthropic if api == "anthropic" else _openai)(request, reply)
         if not body.get("stream"):
             return self._send(200, "application/json", json.dumps(whole))
@@ -79,6 +95,20 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def _tokens(request):
+    return len(request.text) // 4
+
+
+def _truncated(request, context):
+    """Without its oldest messages, but for the system prompt and the last."""
+    messages = list(request.body["messages"])
+    oldest = int(messages[0]["role"] == "system")
+    shorter = Request(request.api, request.body | {"messages": messages})
+    while _tokens(shorter) > context and len(messages) > oldest + 1:
+        del messages[oldest]
+    return shorter
 
 
 def _halves(text):

@@ -39,7 +39,7 @@ class WellkeptSession:
         """The history in order, or its newest `limit` items."""
         if (limit := resolve_session_limit(limit, self.session_settings)) is None:
             return _replay(await asyncio.to_thread(self._thread.messages))
-        return _replay(await asyncio.to_thread(self._thread.last, limit))
+        return _replay(await asyncio.to_thread(self._thread.last, max(limit, 0)))
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
         await await_session_mutation(asyncio.to_thread(self._thread.extend, _messages(items)))

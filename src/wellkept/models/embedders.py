@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wellkept.errors import ModelError
+from wellkept.errors import ModelError, WellkeptError
 
 BATCH = 256
 
@@ -53,12 +53,18 @@ class Encoding:
 
 def encode(embedder: Embedder, texts: Sequence[str]) -> Iterator[Encoding]:
     """Embed texts in order, with token vectors if the embedder has `embed_tokens`."""
-    if embed_tokens := getattr(embedder, "embed_tokens", None):
-        yield from embed_tokens(texts)
-        return
-    for start in range(0, len(texts), BATCH):
-        batch = texts[start : start + BATCH]
-        yield from map(Encoding, unit(checked(embedder.embed(batch), len(batch), embedder.name)))
+    name = embedder.name
+    try:
+        if embed_tokens := getattr(embedder, "embed_tokens", None):
+            yield from (each for each, _ in zip(embed_tokens(texts), texts, strict=True))
+            return
+        for start in range(0, len(texts), BATCH):
+            batch = texts[start : start + BATCH]
+            yield from map(Encoding, unit(checked(embedder.embed(batch), len(batch), name)))
+    except WellkeptError:
+        raise
+    except Exception as error:  # a caller's own embedder may raise anything
+        raise ModelError(f"The embedder {name} failed: {type(error).__name__}: {error}") from error
 
 
 def checked(vectors: ArrayLike, count: int, name: str) -> NDArray[np.float32]:

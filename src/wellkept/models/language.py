@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from wellkept.errors import InvalidInput, ModelError, WellkeptError
 from wellkept.models.language_anthropic import AnthropicModel
 from wellkept.models.language_openai import OpenAIModel
+from wellkept.models.language_sdks import explained
 from wellkept.records import Usage
 
 if TYPE_CHECKING:
@@ -15,7 +16,10 @@ Shape = TypeVar("Shape", bound="BaseModel")
 
 
 class Model(Protocol):
-    """All that `Memory(model=...)` asks of an object."""
+    """All that `Memory(model=...)` asks of an object.
+
+    One with a small context window also gives its size, as the attribute `context_tokens`.
+    """
 
     def complete(
         self, system: str, prompt: str, schema: dict[str, Any] | None, /
@@ -32,6 +36,15 @@ class LanguageModel:
     def __init__(self, model: Model) -> None:
         self._model = model
 
+    @property
+    def context_tokens(self) -> int | None:
+        """How much the model holds, prompt and answer together. None if that is no concern."""
+        with explained("the model"):
+            size = getattr(self._model, "context_tokens", None)
+        if size is not None and not (isinstance(size, int) and size > 0):
+            raise ModelError("The model's context_tokens must be a whole number, or None.")
+        return size
+
     def write(
         self, system: str, prompt: str, schema: dict[str, Any] | None = None
     ) -> tuple[str, Usage]:
@@ -41,7 +54,7 @@ class LanguageModel:
             raise
         except Exception as error:  # a caller's own model may raise anything
             raise ModelError(f"The model failed: {type(error).__name__}: {error}") from error
-        text, usage = answer if isinstance(answer, tuple) else (answer, Usage())
+        text, usage = _text_and_usage(answer)
         if not isinstance(text, str) or not text.strip():
             raise ModelError("The model answered with no text.")
         return text.strip().replace("\0", "").encode(errors="replace").decode(), usage
@@ -54,11 +67,23 @@ class LanguageModel:
             # On a server that does not enforce the schema, a model writes around its JSON.
             value, _ = json.JSONDecoder().raw_decode(text, max(text.find("{"), 0))
             return shape.model_validate(value), usage
-        except (json.JSONDecodeError, RecursionError):
-            raise ModelError("The model's answer is not JSON, or was cut off.") from None
         except ValidationError as error:
             fault = error.errors()[0]["msg"]
             raise ModelError(f"The model's answer is not the JSON asked for: {fault}.") from None
+        except (ValueError, RecursionError):
+            raise ModelError("The model's answer is not JSON, or was cut off.") from None
+
+
+def _text_and_usage(answer: object) -> tuple[object, Usage]:
+    match answer:
+        case (text, Usage(int(), int(), int()) as usage):
+            return text, usage
+        case str() | None:
+            return answer, Usage()
+    raise ModelError(
+        f"The model's `complete` gave a {type(answer).__name__}. "
+        "It must give a string, or a pair of a string and a Usage."
+    )
 
 
 def named_model(name: str) -> AnthropicModel | OpenAIModel:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from wellkept.errors import ModelError, needs_extra
+from wellkept.models import context_size
 from wellkept.models.language_sdks import Reply, explained
 from wellkept.records import Usage
 
@@ -16,10 +17,15 @@ MAX_TOKENS = 8_192
 
 
 class AnthropicModel:
-    """A Claude model. `options` go to `anthropic.Anthropic`, as in `api_key=` or `timeout=`."""
+    """A Claude model. `options` go to `anthropic.Anthropic`, as in `api_key=` or `timeout=`.
 
-    def __init__(self, id: str, **options: Any) -> None:
+    `context_tokens` is the size of the context window, for a small model behind the same API.
+    """
+
+    def __init__(self, id: str, *, context_tokens: int | None = None, **options: Any) -> None:
         self.id = id
+        self.context_tokens = size = context_size.stated(context_tokens)
+        self._max_tokens = min(MAX_TOKENS, size // 4) if size else MAX_TOKENS
         self._options = options
 
     @cached_property
@@ -27,7 +33,8 @@ class AnthropicModel:
         with needs_extra("anthropic"):
             from anthropic import Anthropic
 
-        client = Anthropic(**self._options)
+        with explained(self.id):
+            client = Anthropic(**self._options)
         if not (client.api_key or client.auth_token or client.credentials):
             raise ModelError(f"To use {self.id}, set ANTHROPIC_API_KEY.")
         return client
@@ -45,14 +52,14 @@ class AnthropicModel:
         with explained(self.id):
             reply = client.messages.create(
                 model=self.id,
-                max_tokens=MAX_TOKENS,
+                max_tokens=self._max_tokens,
                 system=system,
                 messages=[{"role": "user", "content": prompt}],
                 **options,
             )
-        if reply.stop_reason != "end_turn":
-            raise ModelError(f"{self.id} did not finish its answer ({reply.stop_reason}).")
-        return _text(reply), _usage(reply)
+            if reply.stop_reason != "end_turn":
+                raise ModelError(f"{self.id} did not finish its answer ({reply.stop_reason}).")
+            return _text(reply), _usage(reply)
 
     def stream(
         self, system: str, messages: list[Any], tools: list[Any]
@@ -64,14 +71,16 @@ class AnthropicModel:
             explained(self.id),
             client.messages.stream(
                 model=self.id,
-                max_tokens=MAX_TOKENS,
+                max_tokens=self._max_tokens,
                 messages=messages,
                 cache_control={"type": "ephemeral"},
                 **{name: value for name, value in options.items() if value},
             ) as events,
         ):
             yield from events.text_stream
-            reply = events.get_final_message()
+            return self._reply(events.get_final_message())
+
+    def _reply(self, reply: "Message") -> Reply:
         if reply.stop_reason is None:
             raise ModelError(f"The reply from {self.id} broke off.")
         if reply.stop_reason not in ("end_turn", "tool_use", "stop_sequence"):

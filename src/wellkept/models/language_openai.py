@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from wellkept.errors import ModelError, needs_extra
+from wellkept.models import context_size
 from wellkept.models.language_sdks import Reply, explained
 from wellkept.records import Usage
 
@@ -17,14 +18,33 @@ if TYPE_CHECKING:
     from openai.types import CompletionUsage
 
 UNFINISHED = ("length", "content_filter")
+# What a request can do without. Newer GPT models take tools only with their reasoning turned off.
+DISPENSABLE = ("reasoning_effort", "response_format", "stream_options")
 
 
 class OpenAIModel:
-    """A model on a compatible server. `options` go to `openai.OpenAI`, as in `base_url=`."""
+    """A model on a compatible server. `options` go to `openai.OpenAI`, as in `base_url=`.
 
-    def __init__(self, id: str, **options: Any) -> None:
+    `context_tokens` is the size of its context window, for a server that does not say.
+    """
+
+    def __init__(self, id: str, *, context_tokens: int | None = None, **options: Any) -> None:
         self.id = id
         self._options = options
+        self._context = context_size.stated(context_tokens)
+        self._ask_for_context = True
+        self._has_answered = False
+        self._refused = {"reasoning_effort"} if id.startswith("gpt-5.6") else set()
+
+    @property
+    def context_tokens(self) -> int | None:
+        """As stated, or as the server says. Failing that, 4,096 if it is local, or else None."""
+        if self._context is None and self._ask_for_context:
+            self._ask_for_context = False
+            self._context = context_size.reported(self.client, self.id)
+        if self._context is None and context_size.is_local(self.client):
+            return context_size.LOCAL_DEFAULT
+        return self._context
 
     @cached_property
     def client(self) -> "OpenAI":
@@ -38,12 +58,12 @@ class OpenAIModel:
                     f"To use {self.id}, set OPENAI_API_KEY or, for a local server, OPENAI_BASE_URL."
                 )
             options["api_key"] = "none"  # a local server needs none, but the SDK insists
-        return OpenAI(**options)
+        with explained(self.id):
+            return OpenAI(**options)
 
     def complete(
         self, system: str, prompt: str, schema: dict[str, Any] | None, /
     ) -> tuple[str, Usage]:
-        client = self.client
         options: dict[str, Any] = {}
         if schema is not None:
             # Some servers ignore the format, and others enforce it without showing it to the model.
@@ -51,8 +71,7 @@ class OpenAIModel:
             shape = {"name": "answer", "schema": schema}
             options["response_format"] = {"type": "json_schema", "json_schema": shape}
         with explained(self.id):
-            reply = client.chat.completions.create(
-                model=self.id,
+            reply = self._request(
                 messages=[
                     {"role": "system", "content": system},
                     {"role": "user", "content": prompt},
@@ -60,15 +79,14 @@ class OpenAIModel:
                 **options,
             )
             choice = reply.choices[0]
-        if choice.finish_reason in UNFINISHED:
-            raise ModelError(f"{self.id} did not finish its answer ({choice.finish_reason}).")
-        return choice.message.content or "", _usage(reply.usage)
+            if choice.finish_reason in UNFINISHED:
+                raise ModelError(f"{self.id} did not finish its answer ({choice.finish_reason}).")
+            return choice.message.content or "", _usage(reply.usage)
 
     def stream(
         self, system: str, messages: list[Any], tools: list[Any]
     ) -> Generator[str, None, Reply]:
         """Yield a reply's text as it comes, and return the whole."""
-        client = self.client
         options: dict[str, Any] = {"tools": tools} if tools else {}
         opening: list[Any] = [{"role": "system", "content": system}] if system else []
         text, finish, usage = "", None, Usage()
@@ -76,8 +94,7 @@ class OpenAIModel:
         parts: dict[str, dict[str, str]] = defaultdict(lambda: defaultdict(str))
         with (
             explained(self.id),
-            client.chat.completions.create(
-                model=self.id,
+            self._request(
                 messages=opening + messages,
                 stream=True,
                 stream_options={"include_usage": True},
@@ -112,9 +129,32 @@ class OpenAIModel:
         message = {"role": "assistant", "content": text, "tool_calls": tool_calls}
         return Reply(message if calls or text.strip() else None, calls, usage)
 
+    def _request(self, **request: Any) -> Any:
+        """Send a request, and send it again without any option that the server refuses by name."""
+        client = self.client
+        from openai import BadRequestError, UnprocessableEntityError
+
+        while True:
+            refused = self._refused
+            sent = {name: value for name, value in request.items() if name not in refused}
+            if "tools" in sent and "reasoning_effort" in refused:
+                sent["reasoning_effort"] = "none"
+            try:
+                reply = client.chat.completions.create(model=self.id, **sent)
+            except (BadRequestError, UnprocessableEntityError) as error:
+                self._context = context_size.in_refusal(str(error)) or self._context
+                named = {name for name in DISPENSABLE if name in str(error)}
+                if named <= refused:
+                    raise
+                self._refused = self._refused | named
+            else:
+                if not self._has_answered:  # the model is now loaded, so Ollama knows its size
+                    self._has_answered = self._ask_for_context = True
+                return reply
+
 
 def _usage(usage: "CompletionUsage | None") -> Usage:
     if usage is None:
         return Usage()
     cached = usage.prompt_tokens_details and usage.prompt_tokens_details.cached_tokens
-    return Usage(usage.prompt_tokens or 0, usage.completion_tokens or 0, cached or 0)
+    return Usage(int(usage.prompt_tokens or 0), int(usage.completion_tokens or 0), int(cached or 0))

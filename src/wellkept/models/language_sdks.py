@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from wellkept.errors import ModelError
+from wellkept.errors import ModelError, WellkeptError
 from wellkept.records import Usage
 
 
@@ -33,6 +33,8 @@ def explained(model: str) -> Iterator[None]:
     """Around a call to an SDK, whose streams also let transport and parsing errors through."""
     try:
         yield
+    except WellkeptError:
+        raise
     except Exception as error:
         cause = f" ({error.__cause__})" if error.__cause__ else ""
         raise ModelError(f"The call to {model} failed: {error}{cause}") from error

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
@@ -19,9 +19,23 @@ from wellkept.models.embedders import NEUTRAL_TEXTS, Encoding, unit
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MODELS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"
-DEFAULT_DIGEST = "afdb6f1a0e45b715"
+# Other files would give other vectors, which must not be stored under the same name.
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+DIGESTS = {
+    MODELS[0]: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+}
 MAX_TOKENS = 256
 MAX_THREADS = 8
+
+# From a text's token vectors to its own, by the names that sentence-transformers uses.
+POOLINGS: dict[str, Callable[[Any], Any]] = {
+    "mean": lambda tokens: tokens.mean(axis=0),
+    "cls": lambda tokens: tokens[0],
+    "lasttoken": lambda tokens: tokens[-1],
+    "max": lambda tokens: tokens.max(axis=0),
+    "weightedmean": lambda tokens: np.average(tokens, 0, np.arange(len(tokens), dtype="f4") + 1),
+}
 
 
 class OnnxEmbedder:
@@ -36,9 +50,13 @@ class OnnxEmbedder:
     def name(self) -> str:
         if self._folder is None:
             return REPOSITORY
-        with _in_folder(self._folder, *MODELS).open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-        return REPOSITORY if digest == DEFAULT_DIGEST else f"onnx:{digest}"
+        digest = _digest(_in_folder(self._folder, *MODELS))
+        pooling, by_flag = _pooling(self._folder)
+        if digest == DIGESTS[MODELS[0]] and pooling == "mean":
+            return REPOSITORY
+        # Stores already hold vectors of these two kinds under the bare name.
+        bare = pooling == "mean" or (pooling == "cls" and by_flag)
+        return f"onnx:{digest[:16]}" + ("" if bare else f":{pooling}")
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return np.array([encoding.vector for encoding in self.embed_tokens(texts)], np.float32)
@@ -69,12 +87,13 @@ class OnnxEmbedder:
                     files = _fetched(MODELS[0]), _fetched(TOKENIZER)
                 else:
                     files = _in_folder(self._folder, *MODELS), _in_folder(self._folder, TOKENIZER)
-                self._model = _Model(*files, self._folder, centre=self.name != REPOSITORY)
+                pooling = _pooling(self._folder)[0] if self._folder else "mean"
+                self._model = _Model(*files, pooling, centre=self.name != REPOSITORY)
             return self._model
 
 
 class _Model:
-    def __init__(self, model: Path, tokenizer: Path, folder: Path | None, *, centre: bool) -> None:
+    def __init__(self, model: Path, tokenizer: Path, pooling: str, *, centre: bool) -> None:
         # Or it makes a device id and an event store in the user's cache folder.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
@@ -83,6 +102,7 @@ class _Model:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
+        self._pool = POOLINGS[pooling]
         self._centre: Any = None
         try:
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
@@ -91,7 +111,6 @@ class _Model:
             self._unknown = self._tokenizer.token_to_id("[UNK]")
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
             self._inputs = [each.name for each in self._session.get_inputs()]
-            self._first_token_pools = folder is not None and _pools_by_first_token(folder)
             if centre:
                 self._centre = np.mean([self._run(text)[0] for text in NEUTRAL_TEXTS], axis=0)
         except Exception as error:  # neither library has an error class of its own to catch
@@ -114,12 +133,38 @@ class _Model:
             return output, None, None
         offsets = np.array(encoded.offsets, np.int64)
         offsets[ids[0] == self._unknown] = 0  # or all words that it cannot read would be alike
-        return output[0] if self._first_token_pools else output.mean(axis=0), output, offsets
+        return self._pool(output), output, offsets
 
 
-def _pools_by_first_token(folder: Path) -> bool:
-    config = folder / "1_Pooling" / "config.json"
-    return config.is_file() and bool(json.loads(config.read_bytes()).get("pooling_mode_cls_token"))
+def _pooling(folder: Path) -> tuple[str, bool]:
+    """The folder's pooling mode, and whether a flag gives it, as before sentence-transformers 6."""
+    path = folder / "1_Pooling" / "config.json"
+    try:
+        config = json.loads(path.read_bytes()) if path.is_file() else {}
+        named = config.get("pooling_mode") or [
+            flag.removeprefix("pooling_mode_").removesuffix("_tokens").removesuffix("_token")
+            for flag, on in config.items()
+            if on and flag.startswith("pooling_mode_")
+        ]
+        mode = named if isinstance(named, str) else " and ".join(named) or "mean"
+    except (OSError, ValueError, AttributeError, TypeError) as error:
+        raise ModelError(f"Could not read the pooling mode in {path}: {error}") from error
+    if mode in ("mean_sqrt_len", "mean_sqrt_len_tokens"):  # the mean, but for its length
+        mode = "mean"
+    if mode not in POOLINGS:
+        raise ModelError(
+            f"{path} asks for pooling by {mode}. An ONNX folder may use one of: "
+            f"{', '.join(POOLINGS)}. For any other, use sentence-transformers:{folder}."
+        )
+    return mode, not config.get("pooling_mode")
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise ModelError(f"Could not read {path}: {error.strerror}.") from error
 
 
 def _in_folder(folder: Path, *names: str) -> Path:
@@ -133,18 +178,26 @@ def _in_folder(folder: Path, *names: str) -> Path:
 
 
 def _fetched(name: str) -> Path:
-    """A file of the default model, from the Hugging Face cache or else from the network."""
-    if cached := _cached(name):
-        return cached
+    """A checked file of the default model, from the Hugging Face cache or else the network."""
+    path = _cached(name) or _download(name)
+    if _digest(path) != DIGESTS[name]:
+        raise ModelError(
+            f"{name} of the embedding model {REPOSITORY} is damaged or has been changed: its "
+            f"SHA-256 is not {DIGESTS[name]}. Delete {path.resolve()} to have it fetched again."
+        )
+    return path
+
+
+def _download(name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
 
-    if isinstance(found := hub.try_to_load_from_cache(REPOSITORY, name), str):
+    if isinstance(found := hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION), str):
         return Path(found)
     try:
         # This fails at once with no network, where the download would retry for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(REPOSITORY, name))
-        return Path(hub.hf_hub_download(REPOSITORY, name))
+        hub.get_hf_file_metadata(hub.hf_hub_url(REPOSITORY, name, revision=REVISION))
+        return Path(hub.hf_hub_download(REPOSITORY, name, revision=REVISION))
     except Exception as error:
         raise ModelError(
             f"Could not fetch the embedding model {REPOSITORY} ({error}). "
@@ -159,7 +212,7 @@ def _cached(name: str) -> Path | None:
     hub = Path(os.environ.get("HF_HUB_CACHE") or f"{home}/hub")
     try:
         model = hub.expanduser() / f"models--{REPOSITORY.replace('/', '--')}"
-        file = model / "snapshots" / (model / "refs" / "main").read_text().strip() / name
+        file = model / "snapshots" / REVISION / name
         return file if file.is_file() else None
     except (OSError, RuntimeError):
         return None

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wellkept.errors import ModelError, needs_extra
-from wellkept.models.embedders import NEUTRAL_TEXTS, checked, unit
+from wellkept.models.embedders import BATCH, NEUTRAL_TEXTS, checked, unit
+
+TOO_LARGE = (400, 413, 422)  # the statuses with which servers refuse a batch
 
 
 class _Centred(ABC):
@@ -61,14 +63,26 @@ class OpenAIEmbedder(_Centred):
     def __init__(self, model: str, *, base_url: str | None = None, api_key: str | None = None):
         self.name = f"openai:{model}"
         self._id, self._base_url, self._api_key = model, base_url, api_key
+        self._batch = BATCH
 
     def _vectors(self, texts: list[str]) -> ArrayLike:
-        client = self._client
-        try:
-            reply = client.embeddings.create(model=self._id, input=texts, encoding_format="float")
-            return [each.embedding for each in sorted(reply.data, key=lambda each: each.index)]
-        except Exception as error:  # a server that is only nearly compatible fails in any way
-            raise ModelError(f"The embedder {self.name} failed: {error}") from error
+        """Servers cap a request's texts or tokens, so a batch that is refused is halved."""
+        client, size = self._client, self._batch
+        vectors: list[list[float]] = []
+        while batch := texts[len(vectors) : len(vectors) + size]:
+            try:
+                reply = client.embeddings.create(
+                    model=self._id, input=batch, encoding_format="float"
+                )
+                # Some servers leave out an index of 0.
+                ordered = sorted(reply.data, key=lambda each: each.index or 0)
+                vectors += [each.embedding for each, _ in zip(ordered, batch, strict=True)]
+            except Exception as error:  # a server that is only nearly compatible fails in any way
+                if len(batch) == 1 or getattr(error, "status_code", None) not in TOO_LARGE:
+                    raise ModelError(f"The embedder {self.name} failed: {error}") from error
+                size = len(batch) // 2
+        self._batch = size  # only now is it known that the size was the trouble, and not one text
+        return vectors
 
     @cached_property
     def _client(self) -> Any:
