@@ -262,8 +262,7 @@ def test_a_message_keeps_its_secret_out_of_the_index_and_the_prompt(user):
     "piece",
     [
         *"a| |sk-|eyJ|eyJaaaaaaaa=|://a:|a:|xoxb-1-|password for |_|curl |mysql -|user ".split("|"),
-        "login for ",
-        "root/",
+        *("login for ", "root/"),
     ],
 )
 def test_long_repetitive_text_does_not_hang(piece):

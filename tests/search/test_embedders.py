@@ -57,10 +57,8 @@ def endpoint(embedder, monkeypatch):
             asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             texts = asked["input"]
             batches.append(len(texts))
-            status = {"small": 200, "capped": 400 if len(texts) > 10 else 200}.get(
-                asked["model"], 404
-            )
-            status = 400 if "Unacceptable" in texts else status
+            refused = "Unacceptable" in texts or (asked["model"] == "capped" and len(texts) > 10)
+            status = 404 if asked["model"] == "unknown" else 400 if refused else 200
             vectors = (embedder.embed(texts) + 0.1).tolist() if status == 200 else []
             data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
             self.send_response(status)
@@ -200,7 +198,7 @@ def test_a_store_that_was_pooled_otherwise_needs_a_reindex(open_memory, path, fo
         model.write(b"\x32\x01x")
     filled(open_memory(path, embedder=pooled(folder, {"pooling_mode": "mean"})))
     with pytest.raises(EmbedderMismatch):
-        filled(open_memory(path, embedder=pooled(folder, {"pooling_mode": "cls"})))
+        open_memory(path, embedder=pooled(folder, {"pooling_mode": "cls"})).user("u").recall("oboe")
 
 
 @pytest.mark.parametrize("config", [{"pooling_mode": "new"}, {"pooling_mode": ["cls", "max"]}, []])
