@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
 from queue import Empty, LifoQueue
+from threading import Semaphore
 from typing import Any
 
 import psycopg
@@ -17,6 +18,7 @@ from wellkept.storage.migrations import is_behind, migrate
 from wellkept.storage.store import Row, Transaction
 
 POOL_SIZE = 10
+WRITERS = 7  # the other connections are for readers, who must not wait behind a queue of writers
 PATIENCE_SECONDS = 30  # for a lock, or for a free connection
 STORE_LOCK = 0x574B5054  # advisory: shared by writers to one scope, exclusive for store-wide work
 
@@ -97,6 +99,7 @@ class PostgresStore:
         self._slots: LifoQueue[psycopg.Connection | None] = LifoQueue()
         for _ in range(POOL_SIZE):
             self._slots.put(None)
+        self._writers = Semaphore(WRITERS)
         try:
             with self._begun(BEGIN_WRITE) as connection:
                 info = connection.info
@@ -118,7 +121,8 @@ class PostgresStore:
     def write(self, scope: Scope | None = None, *, wait: bool = True) -> Iterator[Transaction]:
         patience = f"SET LOCAL lock_timeout = {PATIENCE_SECONDS * 1000 if wait else 1}"
         lock = "pg_advisory_xact_lock" if scope is None else "pg_advisory_xact_lock_shared"
-        with self._begun(f"{BEGIN_WRITE}; {patience}; SELECT {lock}({STORE_LOCK})") as connection:
+        begin = f"{BEGIN_WRITE}; {patience}; SELECT {lock}({STORE_LOCK})"
+        with self._turn_to_write(wait), self._begun(begin) as connection:
             tx = PostgresTransaction(connection)
             if scope is not None:
                 tx.enter(scope, create=True, lock="FOR UPDATE")
@@ -139,6 +143,15 @@ class PostgresStore:
             while True:
                 if connection := self._slots.get_nowait():
                     connection.close()
+
+    @contextmanager
+    def _turn_to_write(self, wait: bool) -> Iterator[None]:
+        if not self._writers.acquire(timeout=PATIENCE_SECONDS if wait else 0):
+            raise StoreUnavailable("Every connection to PostgreSQL that may write is busy.")
+        try:
+            yield
+        finally:
+            self._writers.release()
 
     @contextmanager
     def _begun(self, begin: str) -> Iterator[psycopg.Connection]:
