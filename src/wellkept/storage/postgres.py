@@ -14,6 +14,7 @@ from psycopg.pq import TransactionStatus
 
 from wellkept.errors import InvalidInput, StorageError, StoreUnavailable
 from wellkept.records import Check, Scope
+from wellkept.storage import postgres_schema
 from wellkept.storage.migrations import is_behind, migrate
 from wellkept.storage.store import Row, Transaction
 
@@ -35,11 +36,14 @@ CONNECTION_DEFAULTS: dict[str, Any] = {
 BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # Whatever the database's default: a writer must see what was committed while it waited its turn.
 BEGIN_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
-# The keepalives are the other way round: they free the locks of a client that has vanished.
-SESSION = """
-    SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
-    SELECT set_config('synchronous_commit', 'on', false)
+# Set in each transaction, since behind a pooler the next one may run in another session.
+FLUSH_COMMIT = """
+    SELECT set_config('synchronous_commit', 'on', true)
     WHERE current_setting('synchronous_commit') = 'off'
+"""
+# The keepalives are the other way round: they free the locks of a client that has vanished.
+KEEPALIVES = """
+    SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3
 """
 
 
@@ -101,17 +105,17 @@ class PostgresStore:
             self._slots.put(None)
         self._writers = Semaphore(WRITERS)
         try:
-            with self._begun(BEGIN_WRITE) as connection:
+            with self._begun(f"{BEGIN_WRITE}; {FLUSH_COMMIT}") as connection:
                 info = connection.info
                 self.location = f"postgresql://{info.user}@{info.host}:{info.port}/{info.dbname}"
-                _prepare(PostgresTransaction(connection))
+                self._enter_schema = _prepare(connection)
         except BaseException:
             self.close()
             raise
 
     @contextmanager
     def read(self, scope: Scope | None = None) -> Iterator[Transaction]:
-        with self._begun(BEGIN_READ) as connection:
+        with self._begun(f"{BEGIN_READ}; {self._enter_schema}") as connection:
             tx = PostgresTransaction(connection)
             if scope is not None:
                 tx.enter(scope)
@@ -121,7 +125,8 @@ class PostgresStore:
     def write(self, scope: Scope | None = None, *, wait: bool = True) -> Iterator[Transaction]:
         patience = f"SET LOCAL lock_timeout = {PATIENCE_SECONDS * 1000 if wait else 1}"
         lock = "pg_advisory_xact_lock" if scope is None else "pg_advisory_xact_lock_shared"
-        begin = f"{BEGIN_WRITE}; {patience}; SELECT {lock}({STORE_LOCK})"
+        settings = f"{self._enter_schema}; {patience}; {FLUSH_COMMIT}"
+        begin = f"{BEGIN_WRITE}; {settings}; SELECT {lock}({STORE_LOCK})"
         with self._turn_to_write(wait), self._begun(begin) as connection:
             tx = PostgresTransaction(connection)
             if scope is not None:
@@ -176,7 +181,12 @@ class PostgresStore:
 
     def _connect(self) -> psycopg.Connection:
         connection = psycopg.connect(autocommit=True, **self._parameters)
-        connection.execute(SESSION)
+        # A pooler such as PgBouncer gives its own process id, and shares sessions between clients.
+        session = connection.execute("SELECT pg_backend_pid()").fetchone()
+        if session == (connection.info.backend_pid,):
+            connection.execute(KEEPALIVES)
+        else:
+            connection.prepare_threshold = None
         return connection
 
 
@@ -212,22 +222,29 @@ def _is_reusable(connection: psycopg.Connection) -> bool:
     return not connection.closed
 
 
-def _format(tx: Transaction) -> int:
-    exists = tx.value(
-        "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'settings'"
-    )
-    return int(tx.setting("format") or 0) if exists else 0
-
-
-def _prepare(tx: Transaction) -> None:
+def _prepare(connection: psycopg.Connection) -> str:
+    """Create or migrate the store, and return the statement that enters its schema."""
+    tx = PostgresTransaction(connection)
     if (encoding := tx.value("SHOW server_encoding")) != "UTF8":
         raise StorageError(f"This database's encoding is {encoding}. Create one with UTF8.")
-    if is_behind(_format(tx)):
-        tx.run(f"SELECT pg_advisory_xact_lock({STORE_LOCK})")
-        version = _format(tx)  # read again: another server may have got the lock first
-        if version == 0:
+    lock = f"SELECT pg_advisory_xact_lock({STORE_LOCK})"
+    if (schema := postgres_schema.find(tx)) is None:
+        tx.run(lock)
+        schema = postgres_schema.find(tx)  # again: another server may have got the lock first
+    if schema is None:
+        schema, advice = postgres_schema.choose(tx), postgres_schema.advice(tx)
+        connection.execute(postgres_schema.entering(tx, schema))
+        try:
             tx.run("CREATE SEQUENCE ids")
-        migrate(tx, version)
+            migrate(tx, 0)
+        except psycopg.errors.DuplicateTable as error:
+            raise StorageError(f"In {schema}, {error.diag.message_primary}. {advice}") from None
+    entering = postgres_schema.entering(tx, schema)
+    connection.execute(entering)
+    if is_behind(int(tx.setting("format") or 0)):
+        tx.run(lock)
+        migrate(tx, int(tx.setting("format") or 0))
+    return entering
 
 
 @contextmanager
