@@ -32,6 +32,10 @@ class StoreUnavailable(StorageError):
     """The store is busy or out of reach for now. The same call may succeed later."""
 
 
+class FileError(StorageError, OSError):
+    """A file beside the store cannot be read or written."""
+
+
 class WrongKey(StorageError):
     """The encryption key is missing or does not open this store."""
 
@@ -58,3 +62,14 @@ def needs_extra(extra: str) -> Iterator[None]:
             f"This needs {error.name}, which comes with the '{extra}' extra. "
             f"In a checkout of wellkept, run: pip install '.[{extra}]'"
         ) from error
+
+
+@contextmanager
+def using_files(place: object) -> Iterator[None]:
+    """Wrap work on a file or a folder, so that a full disk or a lack of permission is our error."""
+    try:
+        yield
+    except OSError as error:
+        failure = FileError(f"Cannot use {place}: {(error.strerror or str(error)).rstrip('.')}.")
+        failure.errno = error.errno
+        raise failure from error

@@ -1,6 +1,8 @@
 import asyncio
+import math
 import uuid
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from langgraph.checkpoint.memory import InMemorySaver
@@ -127,3 +129,19 @@ def test_a_graph_remembers_across_threads_and_keeps_users_apart(memory):
     assert len(say("u-1", "first", "My car is blue")) == 4
     assert [m.content for m in say("u-1", "second", "Any honey?")] == ["Any honey?", "I keep bees"]
     assert say("u-2", "third", "Any honey?")[-1].content == "Nothing yet"
+
+
+@pytest.mark.parametrize("query", [None, "level"])
+def test_filters_take_dotted_keys_and_infinite_bounds(user, query):
+    store = WellkeptStore(user)
+    store.put(("u",), "nested", {"user": {"level": 3, "home": {"city": "Oslo"}}, "n": 1e308})
+    store.put(("u",), "literal", {"user.level": 3, "n": -(10**400)})
+    store.put(("u",), "other", {"user": "level", "n": "many"})
+    for filter, keys in [
+        ({"user.level": 3}, {"nested", "literal"}),
+        ({"user.level": {"$gt": 3}}, set()),
+        ({"user": {"home.city": "Oslo"}, "user.home.city": {"$ne": "Bern"}}, {"nested"}),
+        ({"n": {"$gt": -math.inf, "$lt": math.inf}}, {"nested", "literal"}),
+        ({"n": {"$gte": math.inf}}, set()),
+    ]:
+        assert {item.key for item in store.search(("u",), query=query, filter=filter)} == keys

@@ -15,6 +15,7 @@ from agents import (
 )
 from openai import AsyncOpenAI
 
+from wellkept import InvalidInput
 from wellkept.integrations.openai_agents import WellkeptSession
 
 
@@ -116,3 +117,37 @@ def test_it_takes_over_a_thread_from_another_provider(thread):
         {"role": "user", "content": "Hello"},
         {"role": "assistant", "content": "Let me look."},
     ]
+
+
+PICTURE = "data:image/png;base64," + "iVBO" * 1_000_000
+
+
+def test_a_large_image_is_kept_and_replayed(user, thread, open_memory, tmp_path):
+    parts = [
+        {"type": "input_text", "text": "What is this bird?"},
+        {"type": "input_image", "image_url": PICTURE, "detail": "auto"},
+    ]
+    questions = [{"role": "user", "content": parts}], "Is it rare?"
+    replies = [[says(1, "A wren.")], [says(2, "No.")]]
+    assert converse(WellkeptSession(thread), *questions, replies=replies)[1][0]["content"] == parts
+    assert user.recall("bird", kinds=["message"])[0].text == "What is this bird?"
+    assert thread.window(budget=4000).tokens < 2000
+
+    user.export(tmp_path / "all.jsonl")
+    moved = open_memory(tmp_path / "moved.db")
+    moved.import_(tmp_path / "all.jsonl")
+    assert moved.user("u-42").thread("trip").messages()[0].content == parts
+
+
+def test_tools_may_give_large_images_and_files_but_text_keeps_its_limit(thread):
+    session = WellkeptSession(thread)
+    outputs = {
+        "computer_call_output": {"type": "computer_screenshot", "image_url": PICTURE},
+        "function_call_output": [{"type": "input_file", "file_data": PICTURE}],
+    }
+    items = [{"type": kind, "call_id": "c", "output": each} for kind, each in outputs.items()]
+    items.append({"type": "image_generation_call", "id": "ig_1", "result": PICTURE})
+    asyncio.run(session.add_items(items))
+    assert asyncio.run(session.get_items()) == items
+    with pytest.raises(InvalidInput, match="2,000,000"):
+        thread.add("user", [{"type": "input_text", "text": PICTURE}])

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import subprocess
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from wellkept import InvalidInput, NotFound
+from wellkept import InvalidInput, NotFound, StorageError
 from wellkept.formats.markdown import folder as files
 
 START = "# Memory\n\n## Home\n\n- Lives in Ghent\n- Owns a canoe\n\n## Food\n\n- Likes figs\n"
@@ -244,19 +245,28 @@ def test_a_failed_write_loses_and_doubles_nothing(user, folder, ghent, monkeypat
 
     def fail_on_the_log(self, name, *arguments):
         if name == DAY:
-            raise OSError("No space left on device")
+            raise OSError(errno.ENOSPC, "No space left on device")
         original(self, name, *arguments)
 
     user.remember("Lives in Oslo", replaces=ghent.id)
     user.log("Shipped")
     folder["MEMORY.md"] += "- Likes plums\n"
     monkeypatch.setattr(files.Folder, "write", fail_on_the_log)
-    with pytest.raises(OSError, match="No space"):
-        user.sync(folder)
+    for call in (user.sync, lambda folder: next(user.watch(folder))):
+        with pytest.raises(StorageError, match="No space") as failed:
+            call(folder)
+        assert isinstance(failed.value, OSError) and failed.value.errno == errno.ENOSPC
     monkeypatch.undo()
     assert not user.sync(folder).conflicts
     assert folder["MEMORY.md"] == START.replace("Ghent", "Oslo") + "- Likes plums\n"
     assert (len(user.facts()), len(user.logs())) == (4, 1)
+
+
+def test_a_folder_that_cannot_be_made_is_our_error(user, tmp_path):
+    (tmp_path / "file").touch()
+    for folder in (tmp_path / "file" / "notes", tmp_path / ("long" * 100)):
+        with pytest.raises(StorageError, match="Cannot use"):
+            user.sync(folder)
 
 
 def test_syncs_at_once(open_memory, target, folder):

@@ -10,9 +10,9 @@ import pytest
 
 from wellkept import EmbedderMismatch, InvalidInput, ModelError
 from wellkept.models import onnx
-from wellkept.search import index as indexing
 from wellkept.models.embedders import unit
 from wellkept.models.other_embedders import OpenAIEmbedder
+from wellkept.search import index as indexing
 
 FACTS = ["Lives in Porto", "Allergic to peanuts", "Plays the oboe", "Has a beagle called Miso"]
 

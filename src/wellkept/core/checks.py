@@ -71,7 +71,7 @@ def tags(values: object) -> tuple[str, ...]:
 
 
 def labels(wanted_tags: object, where: object) -> Labels:
-    return Labels(tags(wanted_tags), metadata(where, "where"))
+    return Labels(tags(wanted_tags), conditions(where, "where"))
 
 
 def kinds(values: object) -> tuple[Kind, ...]:
@@ -128,9 +128,9 @@ def ttl(value: object) -> int | None:
     return None if value is None else span(value, "ttl")
 
 
-def json_value(value: object, what: str, most: int) -> Any:
+def json_value(value: object, what: str, most: int, *, infinities: bool = False) -> Any:
     """A copy of a JSON value, as it will read back from the store."""
-    level, size = [value], 0
+    level, size, parts = [value], 0, 0
     for _ in range(limits.JSON_DEPTH + 1):
         below: list[object] = []
         for node in level:
@@ -141,27 +141,38 @@ def json_value(value: object, what: str, most: int) -> Any:
             elif isinstance(node, list | tuple):
                 below += node
             elif isinstance(node, float) and not math.isfinite(node):
-                raise InvalidInput(f"{what} holds {node}, which JSON cannot express.")
+                if math.isnan(node) or not infinities:
+                    raise InvalidInput(f"{what} holds {node}, which JSON cannot express.")
             elif not isinstance(node, str | int | float | None):
                 raise InvalidInput(f"{what} must be JSON, but holds a {type(node).__name__}.")
             size += len(node) if isinstance(node, str) else 1
+            parts += 1
             if size + len(below) > most:
                 raise InvalidInput(f"{what} is larger than the limit of {most:,} characters.")
+            if parts + len(below) > limits.CONTENT_CHARS:
+                raise InvalidInput(f"{what} has more than {limits.CONTENT_CHARS:,} parts.")
         if not (level := below):
             break
     else:
         raise InvalidInput(f"{what} is nested deeper than the limit of {limits.JSON_DEPTH}.")
     try:
-        encoded = to_json(value)
+        encoded = json.dumps(value, ensure_ascii=False) if infinities else to_json(value)
     except ValueError as error:  # an integer of thousands of digits
         raise InvalidInput(f"{what} holds a number that is too long.") from error
     return json.loads(string(encoded, what, most))
 
 
-def metadata(value: object, what: str = "metadata") -> Metadata:
+def metadata(value: object, what: str = "metadata", *, infinities: bool = False) -> Metadata:
     if not isinstance(value, Mapping | None):
         raise InvalidInput(f"{what} must be a dict, not {type(value).__name__}.")
-    return dict(json_value(dict(value), what, limits.METADATA_CHARS)) if value else {}
+    if not value:
+        return {}
+    return dict(json_value(dict(value), what, limits.METADATA_CHARS, infinities=infinities))
+
+
+def conditions(value: object, what: str) -> Metadata:
+    """Conditions on JSON values. They are not stored, so a bound may be infinite."""
+    return metadata(value, what, infinities=True)
 
 
 def each(check: Callable[..., T], records: object, what: str) -> list[T]:

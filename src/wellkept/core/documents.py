@@ -117,7 +117,7 @@ def _ids(scoped: Scoped, tx: Transaction, prefix: str) -> dict[str, int]:
 def _matching(
     tx: Transaction, ids: Sequence[int], matching: Where | None, now: int
 ) -> Iterator[Document]:
-    conditions = checks.metadata(matching, "matching")
+    conditions = checks.conditions(matching, "matching")
     test = compile_where(conditions) if conditions else None
     for start in range(0, len(ids), BATCH):
         for item in items.fetch(tx, ids[start : start + BATCH], now):

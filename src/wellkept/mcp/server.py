@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from anyio import to_thread
+from anyio import CapacityLimiter, to_thread
 from mcp.server import MCPServer
 from mcp.server.lowlevel.helper_types import ReadResourceContents
 from mcp.server.mcpserver import Context
@@ -49,6 +49,7 @@ SCOPE = {
 }
 DEFINITIONS = [tool.definition() for tool in tools.FOR_MCP]
 WRITINGS = {tool.name for tool in DEFINITIONS if not tool.read_only}
+WRITING_THREADS = 16  # of their own, so that writes that wait for a lock hold up no read
 
 UserFor = Callable[[Request | None], UserLike]
 
@@ -80,6 +81,7 @@ class _Server(MCPServer):
         )
         self._resolvers = resolvers
         self._writable = writable
+        self._writers = CapacityLimiter(WRITING_THREADS)
         self._offered = list(_tools(with_scope=len(resolvers) > 1))
 
     async def list_tools(self) -> list[Tool]:
@@ -88,7 +90,8 @@ class _Server(MCPServer):
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult:
-        result = await to_thread.run_sync(self._call, name, arguments, _request(context))
+        limiter, request = self._writers if name in WRITINGS else None, _request(context)
+        result = await to_thread.run_sync(self._call, name, arguments, request, limiter=limiter)
         return CallToolResult(content=[TextContent(text=result.text)], is_error=result.is_error)
 
     async def list_resources(self) -> list[Resource]:

@@ -8,7 +8,7 @@ from wellkept.errors import InvalidInput
 from wellkept.records import Metadata
 
 Where = Mapping[str, Any]
-"""`{"team": "web"}`, `{"size": {"$gte": 5, "$lte": 10}}`, or either nested. All must hold."""
+"""`{"team": "web"}`, `{"size": {"$gte": 5}}`, either nested, or `{"a.b": 1}`. All must hold."""
 Test = Callable[[Any], bool]
 
 _ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
@@ -38,8 +38,18 @@ def compile_where(conditions: Mapping[str, Any]) -> Test:
         )
     tests = {field: _field_test(wanted) for field, wanted in conditions.items()}
     return lambda value: (
-        isinstance(value, dict) and all(test(value.get(field)) for field, test in tests.items())
+        isinstance(value, dict)
+        and all(test(_look_up(value, field)) for field, test in tests.items())
     )
+
+
+def _look_up(value: Any, field: str) -> Any:
+    """The field of that very name or, if there is none, the one at that dotted path."""
+    if field in value:
+        return value[field]
+    for name in field.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
 
 
 def _field_test(wanted: Any) -> Test:

@@ -11,10 +11,10 @@ from fastapi.routing import APIRoute
 from pydantic import AfterValidator, ConfigDict, Field
 
 from wellkept import InvalidInput
-from wellkept.arguments import Bounded
 from wellkept.server.access import Once, Writer
 from wellkept.server.errors import Problem
 from wellkept.server.lanes import READS, WRITES
+from wellkept.tools.arguments import Bounded
 
 T = TypeVar("T")
 BATCH = 1_000

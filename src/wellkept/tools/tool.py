@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import ConfigDict
 
 from wellkept import NotFound, UserLike
+from wellkept.tools.arguments import Bounded
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ class Scopes:
         return "\n\n".join(title.format(name) + block for name, block in blocks.items() if block)
 
 
-class Tool(BaseModel):
+class Tool(Bounded):
     """A tool's arguments. Its class name and docstring are what the model reads."""
 
     model_config = ConfigDict(extra="forbid")

@@ -38,9 +38,11 @@ def draft(
         envelope["tool_calls"] = _dicts(tool_calls, "tool_calls must be a list of dicts.")
     if tool_call_id is not None:
         envelope["tool_call_id"] = checks.name(tool_call_id, "tool_call_id")
-    if not (isinstance(content, str) or (content is None and tool_calls)):
-        content = _dicts(content, "content must be a string or a list of blocks.")
-    plain, now = checks.json_value(content, "content", limits.CONTENT_CHARS), clock.now()
+    if isinstance(content, str) or (content is None and tool_calls):
+        plain = checks.json_value(content, "content", limits.CONTENT_CHARS)
+    else:
+        plain = _checked_blocks(content)
+    now = clock.now()
     return StoredItem(
         kind="message",
         role=role,
@@ -69,6 +71,14 @@ def said(role: str, content: Content) -> str:
     """A message's `text`: no tool call, tool result, reasoning or recalled block."""
     text = recalled.outside(blocks.text_of(content)) if role in ("user", "assistant") else ""
     return text.replace("\0", "\ufffd")
+
+
+def _checked_blocks(content: object) -> Any:
+    """Images and files are only kept and replayed, so they may be far larger than text."""
+    given = _dicts(content, "content must be a string or a list of blocks.")
+    plain = checks.json_value(given, "content", limits.WITH_ATTACHMENTS_CHARS)
+    checks.json_value(blocks.without_attachments(plain), "content", limits.CONTENT_CHARS)
+    return plain
 
 
 def _dicts(values: object, complaint: str) -> list[dict[str, Any]]:

@@ -14,7 +14,10 @@ TEXTS = ("text", "input_text", "output_text")
 CALLS = ("tool_use", "function_call", "custom_tool_call")
 RESULTS = ("tool_result", "function_call_output", "custom_tool_call_output")
 REASONING = ("thinking", "redacted_thinking", "reasoning")
-ATTACHMENTS = ("image", "image_url", "input_image", "input_audio", "file", "input_file")
+ATTACHMENTS = (
+    *("image", "image_url", "input_image", "computer_screenshot", "image_generation_call"),
+    *("input_audio", "file", "input_file"),
+)
 # Values under these keys are for the provider's machinery, and must reach it as they are.
 _STRUCTURAL = frozenset(
     "type id call_id tool_use_id role status signature encrypted_content media_type".split()
@@ -145,6 +148,15 @@ def rewritten(value: Any, change: Callable[[str], str]) -> Any:
 
 def is_binary(block: Block) -> bool:
     return block.get("type") in (*ATTACHMENTS, "base64")
+
+
+def without_attachments(value: Any) -> Any:
+    """Content with null in place of each image, sound and file, at any depth."""
+    if isinstance(value, list):
+        return [without_attachments(each) for each in value]
+    if isinstance(value, dict):
+        return None if is_binary(value) else {k: without_attachments(v) for k, v in value.items()}
+    return value
 
 
 def _pair_id(block: Block) -> str:

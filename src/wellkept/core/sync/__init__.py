@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from wellkept.core import checks
 from wellkept.core.engine import Scoped
-from wellkept.errors import InvalidInput, NotFound
+from wellkept.errors import InvalidInput, NotFound, using_files
 from wellkept.storage import synced
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ def unlink(scoped: Scoped, folder: FolderPath) -> None:
 def _resolve(folder: FolderPath) -> Path:
     given = os.fspath(folder) if isinstance(folder, os.PathLike) else folder
     root = Path(os.path.realpath(Path(checks.text(given, "The folder's path")).expanduser()))
-    if root.exists() and not root.is_dir():
-        raise InvalidInput(f"{root} is a file. Give the folder that holds MEMORY.md.")
+    with using_files(root):
+        if root.exists() and not root.is_dir():
+            raise InvalidInput(f"{root} is a file. Give the folder that holds MEMORY.md.")
     return root

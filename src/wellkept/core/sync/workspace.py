@@ -15,7 +15,7 @@ from wellkept.core.sync.outcome import Outcome
 from wellkept.core.sync.plan import Plan
 from wellkept.core.sync.reports import Synced, SyncNotice
 from wellkept.core.versions import Draft
-from wellkept.errors import Conflict, InvalidInput, NotFound, StoreUnavailable
+from wellkept.errors import Conflict, InvalidInput, NotFound, StoreUnavailable, using_files
 from wellkept.formats.markdown.folder import Disturbed, Folder
 from wellkept.search.index import Prepared
 from wellkept.storage import Transaction, synced
@@ -29,14 +29,16 @@ class Workspace:
         self._files = Folder(root)
 
     def sync(self, *, dry_run: bool) -> Synced:
-        if dry_run:
-            return Outcome(self._look()).report(dry_run=True)
-        self._warn_if_encrypted()
-        return self._sync()
+        if not dry_run:
+            self._warn_if_encrypted()
+        with using_files(self._files.root):
+            return Outcome(self._look()).report(dry_run=True) if dry_run else self._sync()
 
     def watch(self) -> Iterator[Synced]:
         self._warn_if_encrypted()
-        yield (last := self._sync())
+        with using_files(self._files.root):
+            last = self._sync()
+        yield last
         done: object = None
         previous: object = None
         while True:
