@@ -69,6 +69,7 @@ def main() -> None:
     data = datasets.parser(__doc__).parse_args().data
     peer = peer_python()
     RESULTS.mkdir(parents=True, exist_ok=True)
+    run(sys.executable, "-m", "benchmarks.tokens", "--data", data)
     figures = []
     for python, name in (
         (sys.executable, "accuracy"),

@@ -13,7 +13,15 @@ from mcp.types import CallToolResult, Resource, TextContent, Tool, ToolAnnotatio
 from pydantic import AnyUrl
 from starlette.requests import Request
 
-from wellkept import StorageError, StoreUnavailable, UserLike, WellkeptError, __version__, tools
+from wellkept import (
+    ModelError,
+    StorageError,
+    StoreUnavailable,
+    UserLike,
+    WellkeptError,
+    __version__,
+    tools,
+)
 from wellkept.tools.reading import PAGE_CHARS
 from wellkept.tools.tool import Scopes, ToolResult
 
@@ -143,7 +151,10 @@ class _Server(MCPServer):
 
 
 def _explain(error: Exception, request: Request | None) -> str:
-    """A store's errors name its file or host, which only a client on this machine is told."""
+    """A store's or a model's errors name files, hosts and accounts. Only a local client is told."""
+    if isinstance(error, ModelError) and request is not None:
+        log.warning("A model failed.", exc_info=error)
+        return "The language model or the embedder failed. Try again later."
     if isinstance(error, StoreUnavailable) and request is not None:
         log.warning("%s", error)
         return "The store is not available. Try again."

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import PurePath
 from typing import Annotated, TypeVar, cast
+from urllib.parse import unquote
 
 from fastapi import Depends, Header, Request, Response
+from starlette.datastructures import Headers
 
 from wellkept import ApiKey, Forgotten, Item, Memory, User, write_once
 from wellkept.server.errors import Refusal
@@ -19,15 +21,31 @@ def user_for(request: Request, named: str | None = None) -> User:
     """The key gives the project and environment. The user is the key's own, or the one named."""
     key: ApiKey = request.state.key
     memory: Memory = request.app.state.memory
-    if _header(request, "X-Project-ID") not in (None, key.project):
+    if _header(request.headers, "X-Project-ID") not in (None, key.project):
         raise Refusal(403, "forbidden", "X-Project-ID names another project than this key's.")
     if named is None:
-        named = _header(request, "X-End-User-ID")
+        named = named_user(request.headers)
     if key.user is not None and named not in (None, key.user):
         raise Refusal(403, "forbidden", "This key is bound to another user.")
     if not (id := key.user or named):
         raise Refusal(400, "bad_request", "Name the user in the X-End-User-ID header.")
     return memory.user(id, key.project, key.environment)
+
+
+def named_user(headers: Headers) -> str | None:
+    """The user that the headers name. Many clients can send only ASCII, hence the encoded form."""
+    plain = _header(headers, "X-End-User-ID")
+    if (encoded := _header(headers, "X-End-User-ID-Encoded")) is None:
+        return plain
+    try:
+        decoded = unquote(encoded, errors="strict")
+    except UnicodeDecodeError:
+        detail = "X-End-User-ID-Encoded must be percent-encoded UTF-8."
+        raise Refusal(400, "bad_request", detail) from None
+    if plain not in (None, decoded):
+        detail = "X-End-User-ID and X-End-User-ID-Encoded name different users."
+        raise Refusal(400, "bad_request", detail)
+    return decoded
 
 
 def writable(request: Request) -> bool:
@@ -48,8 +66,8 @@ def without_paths(report: Forgotten) -> Forgotten:
     )
 
 
-def _header(request: Request, name: str) -> str | None:
-    values = set(request.headers.getlist(name))
+def _header(headers: Headers, name: str) -> str | None:
+    values = set(headers.getlist(name))
     if len(values) > 1:
         raise Refusal(400, "bad_request", f"{name} is given twice.")
     try:

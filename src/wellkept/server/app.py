@@ -1,7 +1,7 @@
 """Puts the service together."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from wellkept import Memory, __version__
-from wellkept.server import memorysync, monitoring, reference, v1
+from wellkept.server import cors, memorysync, monitoring, reference, v1
 from wellkept.server.errors import answer
 from wellkept.server.logs import trace
 from wellkept.server.mcp import McpEndpoint
@@ -47,11 +47,12 @@ def create_app(
     max_body: int = 8 * 2**20,
     rate_limit: int = 6_000,
     sweep_every: float = 60,
+    cors_origins: Iterable[str] = (),
 ) -> FastAPI:
     """An ASGI application that serves `memory`. The caller closes the store afterwards.
 
     `max_body` is in bytes and `sweep_every` in seconds. `rate_limit` is in requests a minute for
-    each user of each key, and 0 turns it off.
+    each user of each key, and 0 turns it off. Web pages at `cors_origins` may call the API.
     """
     metrics, mcp, rate = Metrics(), McpEndpoint(max_body), RateLimit(rate_limit)
 
@@ -84,6 +85,7 @@ def create_app(
     app.state.memory, app.state.metrics = memory, metrics
     app.add_middleware(AccessMiddleware, memory, max_body, rate)
     app.add_middleware(Monitor, metrics)
+    cors.allow(app, cors_origins)  # outermost, so that a page can read a refusal too
     return app
 
 

@@ -30,9 +30,9 @@ STATUSES: dict[type[Exception], tuple[int, str]] = {
     Conflict: (409, "conflict"),
     InvalidInput: (422, "invalid_input"),
     NotFound: (404, "not_found"),
-    ModelError: (502, "model_error"),
     EmbedderMismatch: (503, "embedder_mismatch"),
 }
+MODEL_FAILED = "The language model or the embedder failed. Try again later."
 CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_large"}
 
 
@@ -65,6 +65,12 @@ def answer(error: Exception) -> Response:
     return Response(json.dumps(body), refusal.status, headers, "application/json")
 
 
+def model_failure(error: ModelError) -> Refusal:
+    """A provider's words may name the operator's account, key or host, so none are passed on."""
+    log.warning("A model failed.\n%s", trace(error))
+    return Refusal(502, "model_error", MODEL_FAILED)
+
+
 def _as_refusal(error: Exception) -> Refusal:
     match error:
         case Refusal():
@@ -79,6 +85,8 @@ def _as_refusal(error: Exception) -> Refusal:
                 for fault in error.errors()[:5]
             )
             return Refusal(422, "invalid_input", "; ".join(faults))
+        case ModelError():
+            return model_failure(error)
         case StoreUnavailable():
             log.warning("%s", error)  # it names the file or host, which is not a caller's business
             return Refusal(503, "unavailable", "The store is not available. Try again.", 1)

@@ -25,6 +25,10 @@ END_USER = {
     "description": "Whose memory. Required unless the key is bound to one user.",
     "schema": {"type": "string"},
 }
+END_USER_ENCODED = END_USER | {
+    "name": "X-End-User-ID-Encoded",
+    "description": "In place of X-End-User-ID: any id, as `encodeURIComponent` writes it.",
+}
 
 Name = Annotated[str, AfterValidator(lambda encoded: unquote(encoded, errors="strict"))]
 """A name in a path, which the middleware has left encoded."""
@@ -68,7 +72,7 @@ class MemoryRoute(APIRoute):
 
         options["openapi_extra"] = {
             "security": [{"ApiKey": []}, {"Bearer": []}],
-            "parameters": [END_USER],
+            "parameters": [END_USER, END_USER_ENCODED],
         }
         super().__init__(path, in_thread, **options)
 

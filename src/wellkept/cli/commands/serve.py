@@ -22,6 +22,10 @@ def app(
     ] = 6_000,
     sweep_every: Annotated[float, Option(min=0.1, help="Seconds between runs of expiry.")] = 60,
     access_log: Annotated[bool, Option(help="Log a line for each request.")] = True,
+    cors_origin: Annotated[
+        list[str] | None,
+        Option(help="An origin whose pages may call the API, as in https://app.example.com."),
+    ] = None,
 ) -> None:
     """Serve the HTTP API, MCP and the web page. All of them need a key."""
     with needs_extra("server"):
@@ -31,7 +35,13 @@ def app(
 
     memory = session.open(model=model)
     probe(memory)
-    service = create_app(memory, max_body=max_body, rate_limit=rate_limit, sweep_every=sweep_every)
+    service = create_app(
+        memory,
+        max_body=max_body,
+        rate_limit=rate_limit,
+        sweep_every=sweep_every,
+        cors_origins=cors_origin or (),
+    )
     with listen(host, port) as (socket, url):
         warn(f"Serving {memory.location} at {url} (reference: /docs, web page: /ui)")
         if not memory.keys.list():

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from fastapi import Query
 from pydantic import AwareDatetime, Field, TypeAdapter, with_config
 
-from wellkept import Message, NotFound, Promotion, Thread, ThreadInfo, User, Window
+from wellkept import Message, ModelError, NotFound, Promotion, Thread, ThreadInfo, User, Window
 from wellkept.server.access import Once, Reader, Writer
-from wellkept.server.errors import Refusal
+from wellkept.server.errors import Refusal, model_failure
 from wellkept.server.lanes import MODEL_CALLS
 from wellkept.server.paging import ID, Page, Paging
 from wellkept.server.routing import (
@@ -157,6 +157,8 @@ def window(user: Writer, thread: Name, body: WindowRequest | None = None) -> For
     cut = user.thread(thread).window(**body.given("format"))
     formatted = getattr(cut, body.format)() if body.format else None
     parts = {part.name: getattr(cut, part.name) for part in fields(cut)}
+    if cut.error:
+        parts["error"] = model_failure(ModelError(cut.error)).problem.detail
     return FormattedWindow(**parts, formatted=formatted)
 
 

@@ -19,8 +19,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Send
 from starlette.types import Scope as Connection
 
-from wellkept import Memory, Scope, StorageError, StoreUnavailable
-from wellkept.server.errors import STATUSES, Refusal
+from wellkept import Memory, ModelError, Scope, StorageError, StoreUnavailable
+from wellkept.server.errors import STATUSES, Refusal, model_failure
 from wellkept.server.lanes import READS, WRITES
 from wellkept.server.logs import trace
 from wellkept.server.middleware import RateLimit
@@ -108,7 +108,10 @@ def _answer(page: Page, visit: PageRequest, rate: RateLimit | None) -> Response:
     if page.method == "POST" and from_another_site(visit.request.headers):
         return _refuse(visit, "This form came from another site, so nothing was done.")
     try:
-        return _turn_away(page, visit, rate) or page.answer(visit)
+        response = _turn_away(page, visit, rate) or page.answer(visit)
+        if rate and response.status_code == 401 and (visit.secret or visit.typed("key")):
+            rate.note_failure(visit.request.scope)
+        return response
     except Exception as error:
         status, reason = _explain(error, visit)
         if page.form and visit.scope and status != 404:
@@ -117,6 +120,9 @@ def _answer(page: Page, visit: PageRequest, rate: RateLimit | None) -> Response:
 
 
 def _explain(error: Exception, visit: PageRequest) -> tuple[int, Exception | str]:
+    if isinstance(error, ModelError):
+        refusal = model_failure(error)
+        return refusal.status, error if visit.local else refusal.problem.detail
     if isinstance(error, Refusal):
         return error.status, error.problem.detail
     for kind, (status, _) in STATUSES.items():
