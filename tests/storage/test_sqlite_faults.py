@@ -1,3 +1,4 @@
+import itertools
 import os
 import sqlite3
 import subprocess
@@ -6,6 +7,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import apsw
 import pytest
 
 from wellkept import StorageError
@@ -40,6 +42,18 @@ except StorageError as error:
     print(error)
 """
 
+# Gives SQLite 12 MB for a store of 40, of which one user has half.
+SHORT_OF_MEMORY = """
+import sys, apsw
+from wellkept import Memory
+apsw.hard_heap_limit(12_000_000)
+with Memory(sys.argv[1]) as memory:
+    memory.user("a").thread("0").delete()
+    memory.user("b").erase()
+with Memory(sys.argv[1]) as memory:
+    print(memory.user("a").stats().messages, memory.user("b").stats().messages)
+"""
+
 
 def run(script, path):
     return subprocess.check_output([sys.executable, "-c", script, path], text=True)
@@ -60,6 +74,29 @@ def test_a_full_disk_is_named_and_loses_nothing(open_memory, path):
     written, message = run(FULL_DISK, path).split(" ", 1)
     assert "full" in message
     assert len(open_memory(path).user("a").logs()) == int(written)
+
+
+def test_erasing_and_opening_take_little_memory(open_memory, path):
+    with open_memory(path) as memory:
+        for user, thread in itertools.product("ab", range(2)):
+            bulky = {"role": "user", "content": "", "metadata": {"padding": "x" * 10_000}}
+            memory.user(user).thread(str(thread)).extend([bulky] * 1000)
+    sql(path, "VACUUM")  # so that the next opening has every page to wipe, as after an upgrade
+    assert path.stat().st_size > 40e6
+    assert run(SHORT_OF_MEMORY, path).split() == ["1000", "0"]
+    assert all(check.ok for check in open_memory(path).doctor())
+
+
+def test_running_out_of_memory_is_named(open_memory, path):
+    user = open_memory(path).user("a")
+    before = apsw.hard_heap_limit(1)
+    try:
+        with pytest.raises(StorageError, match="out of memory"):
+            user.log("Too much", metadata={"padding": "x" * 50_000})
+    finally:
+        apsw.hard_heap_limit(before)
+        apsw.soft_heap_limit(0)
+    assert [user.log("Fine now")] == user.logs()
 
 
 def test_a_read_only_file_is_named():

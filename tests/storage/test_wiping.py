@@ -60,17 +60,17 @@ class Life:
     def word(self):
         return f"zq{next(self.numbers):06}qz"
 
-    def text(self):
-        return " ".join([self.word()] * self.random.choice([1, 3, 10, 30, 30, 500]))
+    def text(self, most=10):
+        return " ".join([self.word()] * self.random.choice([1, 2, 3, 5, most]))
 
     def labels(self):
-        return {"tags": [self.word()], "metadata": {"note": self.text()}, "source": self.word()}
+        return {"tags": [self.word()], "metadata": {"note": self.text(500)}, "source": self.word()}
 
     def write(self, user):
         """Add 20 items, and overwrite some."""
         fields = [{"key": self.word(), "section": self.word()} | self.labels() for _ in range(6)]
         facts = user.remember_many({"text": self.text()} | each for each in fields)
-        user.update(facts[0].id, text=self.text(), tags=[self.word()], metadata={"a": self.text()})
+        user.update(facts[0].id, text=self.text(), tags=[self.word()], metadata={"a": self.word()})
         user.log_many({"text": self.text()} | self.labels() for _ in range(6))
         thread = user.thread(self.word(), ttl=self.random.choice([None, None, timedelta(days=3)]))
         thread.extend(
