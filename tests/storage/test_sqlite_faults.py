@@ -42,11 +42,11 @@ except StorageError as error:
     print(error)
 """
 
-# Gives SQLite 12 MB for a store of 40, of which one user has half.
+# Gives SQLite 8 MB for a store of 40, of which one user has half.
 SHORT_OF_MEMORY = """
 import sys, apsw
 from wellkept import Memory
-apsw.hard_heap_limit(12_000_000)
+apsw.hard_heap_limit(8_000_000)
 with Memory(sys.argv[1]) as memory:
     memory.user("a").thread("0").delete()
     memory.user("b").erase()

@@ -1,8 +1,8 @@
 """Notes when a search found a fact, without making the search wait for a write lock."""
 
 from collections.abc import Collection
-from threading import Lock
 
+from wellkept import forks
 from wellkept.errors import NotFound, StorageError
 from wellkept.records import Scope
 from wellkept.storage import Store, Transaction, facts
@@ -15,7 +15,7 @@ SCOPES_PENDING = 1_000
 class References:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._lock = Lock()
+        self._lock = forks.Lock()
         self._pending: dict[Scope, dict[int, int]] = {}
 
     def note(self, tx: Transaction, scope: Scope, ids: Collection[int], now: int) -> None:

@@ -1,9 +1,9 @@
 """Claude, through the Messages API."""
 
 from collections.abc import Generator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from wellkept import forks
 from wellkept.errors import ModelError, needs_extra
 from wellkept.models import context_size
 from wellkept.models.language_sdks import Reply, explained
@@ -28,7 +28,7 @@ class AnthropicModel:
         self._max_tokens = min(MAX_TOKENS, size // 4) if size else MAX_TOKENS
         self._options = options
 
-    @cached_property
+    @forks.per_process
     def client(self) -> "Anthropic":
         with needs_extra("anthropic"):
             from anthropic import Anthropic

@@ -5,9 +5,9 @@ import os
 import uuid
 from collections import defaultdict
 from collections.abc import Generator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from wellkept import forks
 from wellkept.errors import ModelError, needs_extra
 from wellkept.models import context_size
 from wellkept.models.language_sdks import Reply, explained
@@ -46,7 +46,7 @@ class OpenAIModel:
             return context_size.LOCAL_DEFAULT
         return self._context
 
-    @cached_property
+    @forks.per_process
     def client(self) -> "OpenAI":
         with needs_extra("openai"):
             from openai import OpenAI

@@ -7,12 +7,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wellkept import forks
 from wellkept.errors import ModelError
 from wellkept.models.embedders import NEUTRAL_TEXTS, Encoding, unit
 
@@ -43,7 +43,7 @@ class OnnxEmbedder:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
-        self._lock = Lock()
+        self._lock = forks.Lock()
         self._model: _Model | None = None
 
     @cached_property
@@ -117,7 +117,8 @@ class _Model:
             raise ModelError(f"Could not load the embedding model {model}: {error}") from error
 
     def encode(self, text: str) -> Encoding:
-        vector, tokens, offsets = self._run(text)
+        with forks.postponed():
+            vector, tokens, offsets = self._run(text)
         if self._centre is not None:
             vector = vector - self._centre
             tokens = None if tokens is None else tokens - self._centre

@@ -1,6 +1,7 @@
 """Embedders that need an extra: sentence-transformers, and an OpenAI-compatible endpoint."""
 
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wellkept import forks
 from wellkept.errors import ModelError, needs_extra
 from wellkept.models.embedders import BATCH, NEUTRAL_TEXTS, checked, unit
 
@@ -24,7 +26,7 @@ class _Centred(ABC):
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return unit(self._units(texts) - self._centre)
 
-    @cached_property
+    @forks.per_process
     def _centre(self) -> NDArray[np.float32]:
         centre: NDArray[np.float32] = self._units(NEUTRAL_TEXTS).mean(axis=0)
         return centre
@@ -39,10 +41,17 @@ class SentenceTransformerEmbedder(_Centred):
     def __init__(self, model: str) -> None:
         self.name = f"sentence-transformers:{model.removeprefix('sentence-transformers/')}"
         self._id = model
+        forks.after_fork(self, SentenceTransformerEmbedder._use_one_thread)
 
     def _vectors(self, texts: list[str]) -> ArrayLike:
-        vectors: ArrayLike = self._model.encode(texts, show_progress_bar=False)
+        with forks.postponed():
+            vectors: ArrayLike = self._model.encode(texts, show_progress_bar=False)
         return vectors
+
+    def _use_one_thread(self) -> None:
+        """In a forked child, PyTorch would wait for ever on threads that it no longer has."""
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(1)
 
     @cached_property
     def _model(self) -> Any:
@@ -84,7 +93,7 @@ class OpenAIEmbedder(_Centred):
         self._batch = size  # only now is it known that the size was the trouble, and not one text
         return vectors
 
-    @cached_property
+    @forks.per_process
     def _client(self) -> Any:
         with needs_extra("openai"):
             from openai import OpenAI

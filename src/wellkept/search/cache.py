@@ -4,8 +4,9 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from threading import Lock, Thread
+from threading import Thread
 
+from wellkept import forks
 from wellkept.errors import WellkeptError
 from wellkept.records import Scope
 from wellkept.search.corpus import Corpus
@@ -19,7 +20,7 @@ BYTES_KEPT = 256 * 2**20  # the scope in use is kept even if it alone is larger
 
 @dataclass
 class _Slot:
-    lock: Lock = field(default_factory=Lock)
+    lock: forks.Lock = field(default_factory=forks.Lock)
     corpus: Corpus | None = None
     nbytes: int = 0
 
@@ -29,7 +30,7 @@ class CorpusCache:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._lock = Lock()
+        self._lock = forks.Lock()
         self._kept: OrderedDict[Scope, _Slot] = OrderedDict()
         self._nbytes = 0
 

@@ -115,7 +115,10 @@ def update(tx: Transaction, ids: Collection[int], **changes: Any) -> None:
 
 def delete(tx: Transaction, ids: Collection[int]) -> None:
     """Delete items, and by cascade all that is kept about them."""
-    tx.run("DELETE FROM items WHERE scope = :scope AND id IN :ids", ids=list(ids))
+    listed = list(ids)
+    for start in range(0, len(listed), PAGE):  # SQLite keeps in memory all that a statement changes
+        sql = "DELETE FROM items WHERE scope = :scope AND id IN :ids"
+        tx.run(sql, ids=listed[start : start + PAGE])
     announce(tx, ids)
 
 

@@ -1,17 +1,21 @@
 """The store as a PostgreSQL database, shared by any number of servers."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache
+from pathlib import Path
 from queue import Empty, LifoQueue
 from threading import Semaphore
 from typing import Any
+from weakref import WeakSet
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 
+from wellkept import forks
 from wellkept.errors import InvalidInput, StorageError, StoreUnavailable
 from wellkept.records import Check, Scope
 from wellkept.storage import postgres_schema
@@ -98,12 +102,8 @@ class PostgresStore:
     def __init__(self, url: str) -> None:
         self._parameters = CONNECTION_DEFAULTS | _parse(url)
         self._closed = False
-        # A slot is connected by the thread that needs it. psycopg's own pool reconnects in the
-        # background with a growing delay, so it fails slowly, recovers late and hides the cause.
-        self._slots: LifoQueue[psycopg.Connection | None] = LifoQueue()
-        for _ in range(POOL_SIZE):
-            self._slots.put(None)
-        self._writers = Semaphore(WRITERS)
+        self._connections: WeakSet[psycopg.Connection] = WeakSet()
+        forks.after_fork(self, PostgresStore._drop_inherited)
         try:
             with self._begun(f"{BEGIN_WRITE}; {FLUSH_COMMIT}") as connection:
                 info = connection.info
@@ -149,6 +149,26 @@ class PostgresStore:
                 if connection := self._slots.get_nowait():
                     connection.close()
 
+    @forks.per_process
+    def _slots(self) -> "LifoQueue[psycopg.Connection | None]":
+        # A slot is connected by the thread that needs it. psycopg's own pool reconnects in the
+        # background with a growing delay, so it fails slowly, recovers late and hides the cause.
+        slots: LifoQueue[psycopg.Connection | None] = LifoQueue()
+        for _ in range(POOL_SIZE):
+            slots.put(None)
+        return slots
+
+    @forks.per_process
+    def _writers(self) -> Semaphore:
+        return Semaphore(WRITERS)
+
+    def _drop_inherited(self) -> None:
+        """Close a child's copies of the sockets, without a word to the server on any of them."""
+        with Path(os.devnull).open("rb+") as nowhere:
+            for connection in self._connections:
+                if not connection.closed:
+                    os.dup2(nowhere.fileno(), connection.fileno(), inheritable=False)
+
     @contextmanager
     def _turn_to_write(self, wait: bool) -> Iterator[None]:
         if not self._writers.acquire(timeout=PATIENCE_SECONDS if wait else 0):
@@ -180,7 +200,9 @@ class PostgresStore:
                 self.close()
 
     def _connect(self) -> psycopg.Connection:
-        connection = psycopg.connect(autocommit=True, **self._parameters)
+        with forks.postponed():
+            connection = psycopg.connect(autocommit=True, **self._parameters)
+            self._connections.add(connection)
         # A pooler such as PgBouncer gives its own process id, and shares sessions between clients.
         session = connection.execute("SELECT pg_backend_pid()").fetchone()
         if session == (connection.info.backend_pid,):

@@ -6,9 +6,10 @@ Embeddings tell that two facts share a topic, and not whether both can be true: 
 
 import re
 from dataclasses import dataclass
-from threading import Lock
 
 import Stemmer
+
+from wellkept import forks
 
 Words = frozenset[str]
 
@@ -79,7 +80,7 @@ _CHOICE = re.compile(
     r"|default)\b|\b(?: is| are|\W{0,2}:) (?!(?:\w+ly )?\w+ing\b|\w+ (?:to|in|of|at|for|about) )"
 )
 _WORD = re.compile(r"[^\W_]+[+#]*")
-_STEMMER, _STEMMER_LOCK = Stemmer.Stemmer("english"), Lock()
+_STEMMER, _STEMMER_LOCK = Stemmer.Stemmer("english"), forks.Lock()
 
 
 @dataclass(frozen=True, slots=True)
