@@ -13,17 +13,21 @@ from datetime import date, datetime, time, timedelta, tzinfo
 # "In March" may mean any March. This many of them are offered, the latest first.
 _YEARS_BACK = 10
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+MONTHS = tuple(
+    "january february march april may june july august september october november december".split()
+)
+_MONTHS = [name[:3] for name in MONTHS]
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
 _VAGUE_NUMBERS = {"a": 1, "an": 1, "couple": 2, "few": 3}
+_RANGE_LINKS = ("to", "until", "through", "onwards", "-")
 _DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
 
 _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
-_WEEKDAY = f"(?P<weekday>{'|'.join(_WEEKDAYS)})"
+_WEEKDAY = f"(?P<weekday>{'|'.join(WEEKDAYS)})"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join([*_NUMBERS, *_VAGUE_NUMBERS])})(?: of)?"
@@ -74,13 +78,14 @@ def _join_ranges(query: str, mentions: list[Mention], today: date) -> Iterator[M
         begin, end = mention.span
         before = query[:begin].lower().split()[-1:]
         link = query[end : mentions[0].span[0]].strip().lower() if mentions else None
-        if link in ("to", "until", "through", "-") or (link == "and" and before == ["between"]):
+        after = query[end:].lower().split()[:1]
+        if link in _RANGE_LINKS or (link == "and" and before == ["between"]):
             last = mentions[0].periods[0]
             if first := next((p for p in mention.periods if p.start < last.end), None):
                 mention = Mention(
                     (begin, mentions.pop(0).span[1]), (Period(first.start, last.end),)
                 )
-        elif before == ["since"] and mention.periods[0].start <= today:
+        elif (before == ["since"] or after == ["onwards"]) and mention.periods[0].start <= today:
             mention = Mention(mention.span, (Period(mention.periods[0].start, _day(today).end),))
         yield mention
 
@@ -160,7 +165,7 @@ def _named_day(match: re.Match[str], today: date) -> Iterator[Period]:
 
 
 def _weekday(match: re.Match[str], today: date) -> Iterator[Period]:
-    weekday = _WEEKDAYS.index(match["weekday"].lower())
+    weekday = WEEKDAYS.index(match["weekday"].lower())
     back = (today.weekday() - weekday) % 7
     if match["week"]:
         back = today.weekday() + 7 - weekday
@@ -187,11 +192,14 @@ def _this_or_last(match: re.Match[str], today: date) -> Iterator[Period]:
 # The first form to claim a stretch of the query keeps it, so the more exact forms come first.
 _FORMS: tuple[tuple[str, Callable[[re.Match[str], date], Iterator[Period]]], ...] = (
     (rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T[\d:.]+Z?)?", _calendar),
-    (rf"{_YEAR}年(?P<month>\d\d?)月(?:(?P<day>\d\d?)日)?", _calendar),
+    (rf"(?:{_YEAR} ?[年년] ?)?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日号號일])?",
+     _calendar),
+    (rf"{_YEAR}[年년]", _whole_year),
     (rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){_YEAR}", _numeric),
-    (rf"(?:{_WEEKDAY},? (?:the )?)?{_DAY}\.? (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
+    (rf"(?:{_WEEKDAY},? (?:the )?)?{_DAY}\.? (?:of )?{_MONTH}(?:,? ?(?:of )?{_YEAR})?",
+     _calendar),
     (rf"(?:{_WEEKDAY},? )?{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?", _calendar),
-    (rf"(?:from|between) {_MONTH} (?:to|and|until) {_MONTH.replace('month', 'until')}"
+    (rf"(?:from|between|of) {_MONTH} (?:to|and|until) {_MONTH.replace('month', 'until')}"
      rf"(?:,? {_YEAR})?", _months),
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
     (rf"{_YEAR}-(?P<month>\d\d)", _calendar),
@@ -203,6 +211,7 @@ _FORMS: tuple[tuple[str, Callable[[re.Match[str], date], Iterator[Period]]], ...
     (rf"(?:^|(?<=\bin )|(?<=\bof )|(?<=during )|(?<=since )){_YEAR}", _whole_year),
     (r"(?:the )?day before yesterday|yesterday|last night|today|tonight"
      r"|this (?:morning|afternoon|evening)", _named_day),
+    (rf"(?P<week>last week,? (?:on )?){_WEEKDAY}", _weekday),
     (rf"(?<!next )(?<!every )(?P<last>last )?{_WEEKDAY}"
      r"(?P<week>,? (?:of )?last week)?", _weekday),
     (rf"{_COUNT} {_UNIT} ago", _ago),
@@ -214,5 +223,5 @@ _FORMS: tuple[tuple[str, Callable[[re.Match[str], date], Iterator[Period]]], ...
 
 # Most queries name no time. They pay for this one pattern, and the others are never compiled.
 _ANY_CLUE = re.compile(
-    rf"\d{{4}}|day|night|morning|noon|evening|week|month|year|\b{_MONTH}", re.IGNORECASE
+    rf"\d{{4}}|[月월]|day|night|morning|noon|evening|week|month|year|\b{_MONTH}", re.IGNORECASE
 )

@@ -11,6 +11,7 @@ from wellkept.models.embedders import Embedder, encode
 from wellkept.search import text
 from wellkept.search.analysis import word_vectors
 from wellkept.search.dates import Mention, find_dates
+from wellkept.search.translation import translate
 from wellkept.storage.stored import MICROSECOND, to_micros
 
 CHARS_READ = 4_000  # of a longer query, the start and the end are read
@@ -39,7 +40,8 @@ _FILLER = frozenset(
     map(
         text.term_of,
         """accomplish activity anything busy day done entry event everything get give go happen
-        list log note recap remind show since summarise summarize summary tell thing user work
+        list log note onwards recap remind show since summarise summarize summary tell thing user
+        work
         """.split(),
     )
 )
@@ -72,13 +74,14 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
     if len(query) > CHARS_READ:
         query = f"{query[: CHARS_READ // 2]}\n{query[-CHARS_READ // 2 :]}"
     encoding = next(encode(embedder, [query]))
-    mentions = find_dates(query, now.date())
+    english = translate(query)
+    mentions = find_dates(english.text, now.date())
+    dates = [english.origin(mention.span) for mention in mentions]
     distinct: dict[int, text.Word] = {}
-    for word in text.words(query) + text.pairs(query):
+    for word in text.words(query) + text.word_parts(query) + text.pairs(query):
         distinct.setdefault(word.term, word)
     words = list(distinct.values())
-    in_date = [any(m.span[0] <= word.start < m.span[1] for m in mentions) for word in words]
-    topic = {word.term for word, dated in zip(words, in_date, strict=True) if not dated}
+    in_date = [any(start <= word.start < end for start, end in dates) for word in words]
     lower = query.lower()
     wanted = 2 if _ASKS_ASSISTANT.search(lower) else 0 if _ASKS_EITHER.search(lower) else -1
     return Query(
@@ -91,11 +94,18 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
         fingerprint=fingerprint,
         times=[_instants(mention, now) for mention in mentions],
         utc_offset=offset // MICROSECOND if (offset := now.utcoffset()) else 0,
-        only_a_date=bool(mentions) and topic <= _FILLER,
+        only_a_date=bool(mentions) and _names_no_subject(english.text, mentions),
         asks_when=bool(_ASKS_WHEN.search(lower)),
         asks_name=bool(_ASKS_NAME.search(lower)),
         asks_advice=bool(_ASKS_ADVICE.search(lower)) and wanted < 0,
         assistant_wanted=wanted,
+    )
+
+
+def _names_no_subject(query: str, mentions: list[Mention]) -> bool:
+    return all(
+        word.term in _FILLER or any(m.span[0] <= word.start < m.span[1] for m in mentions)
+        for word in text.words(query)
     )
 
 

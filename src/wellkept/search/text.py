@@ -16,13 +16,18 @@ _LONGEST_WORD = 64
 
 # Scripts written without spaces, or with endings that no stemmer of ours removes. Each character
 # is a word, and so is each pair.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # `\w` leaves them out
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_MARKS}]){{1,{_LONGEST_WORD}}}")
-_PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
+_WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_MARKS}]){{1,{_LONGEST_WORD}}}")
+_PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _BREAKS = tuple(map(re.compile, (r"\n\s*\n", r"[.!?]\s|[\n。！？]", r"\s")))
 
+_CAMEL_CASE = re.compile(
+    r"(?<![A-Za-z\d])(?=[A-Za-z\d]{0,63}?(?:[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}))"
+    r"[A-Za-z\d]{2,64}(?![A-Za-z\d])"
+)
+_CAMEL_PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _COMPOUND = re.compile(r"[A-Za-z0-9]+(?:(?:[-./:@]|_+|::)[A-Za-z0-9]+)*(?:\+\+|#)?")
 _CODE_LIKE = re.compile(
     r"_|::|@|[+#]$|\w\.[A-Za-z]{2}|\w\w\.[a-z]|\d\.\d|[A-Za-z]-?\d|\d[A-Za-z]+\d|\d{5}|^[a-z]{2,}[A-Z]"
@@ -85,13 +90,27 @@ def words(text: str) -> list[Word]:
 @lru_cache(maxsize=50_000)
 def term_of(word: str) -> int:
     """The term of one word, or 0 for a stop word."""
-    plain = word.casefold()
-    if not plain.isascii():
-        plain = _ACCENT.sub("", unicodedata.normalize("NFKD", plain))
+    plain = folded(word)
     if plain in STOP_WORDS and word not in _NAMES:
         return 0
     # A stemmer may not be shared between threads, and a new one costs under a microsecond.
     return _hash(Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(plain, plain)))
+
+
+def folded(word: str) -> str:
+    """Without case or accents."""
+    plain = word.casefold()
+    return plain if plain.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", plain))
+
+
+def word_parts(text: str) -> list[Word]:
+    """The words inside the likes of parseShipmentManifest and XMLHttpRequest."""
+    found = (
+        (term_of(part[0]), *part.span())
+        for name in _CAMEL_CASE.finditer(text)
+        for part in _CAMEL_PART.finditer(text, *name.span())
+    )
+    return [Word(term, start, end) for term, start, end in found if term]
 
 
 def pairs(text: str) -> list[Word]:
