@@ -117,3 +117,21 @@ def test_an_embedders_complaint_reaches_no_key_holder(local, embedder, open_memo
     ):
         assert "embedder failed" in answer.text
         assert PRIVATE not in answer.text
+
+
+def test_every_field_in_the_reference_has_a_description(local, connect):
+    api = connect(local)
+    document = api.get("/openapi.json").json()
+    fields = {
+        f"{owner}.{name}": field
+        for owner, schema in document["components"]["schemas"].items()
+        for name, field in schema.get("properties", {}).items()
+    } | {
+        f"{operation['operationId']}.{parameter['name']}": parameter
+        for methods in document["paths"].values()
+        for operation in methods.values()
+        for parameter in operation.get("parameters", ())
+    }
+    missing = [name for name, field in fields.items() if not field.get("description")]
+    assert not missing, "Describe these in server/descriptions.toml"
+    assert "When it expires, if it does." in api.get("/docs").text

@@ -38,6 +38,7 @@ class Service(FastAPI):
         # The middleware checks keys before any route, so FastAPI does not know of them.
         document = super().openapi()
         document["components"]["securitySchemes"] = SECURITY
+        reference.describe_fields(document)
         return document
 
 
