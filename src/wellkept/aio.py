@@ -70,6 +70,7 @@ class AsyncThread(_Twin[Thread]):
 
     add = _awaitable(Thread.add)
     extend = _awaitable(Thread.extend)
+    merge = _awaitable(Thread.merge)
     messages = _awaitable(Thread.messages)
     last = _awaitable(Thread.last)
     pop = _awaitable(Thread.pop)
@@ -141,6 +142,7 @@ class AsyncUser(_Twin[User]):
     prune = _awaitable(User.prune)
     export = _awaitable(User.export)
     import_ = _awaitable(User.import_)
+    embed_pending = _awaitable(User.embed_pending)
     sync = _awaitable(User.sync)
     unlink = _awaitable(User.unlink)
     write_once = _awaitable(User.write_once)
@@ -182,6 +184,7 @@ class AsyncMemory(_Twin[Memory]):
     sweep = _awaitable(Memory.sweep)
     export = _awaitable(Memory.export)
     import_ = _awaitable(Memory.import_)
+    embed_pending = _awaitable(Memory.embed_pending)
     backup = _awaitable(Memory.backup)
     encrypt = _awaitable(Memory.encrypt)
     rekey = _awaitable(Memory.rekey)

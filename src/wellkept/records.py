@@ -48,6 +48,12 @@ class LogEntry:
     metadata: Metadata
     kind: Literal["log"] = "log"
 
+    @property
+    def section(self) -> str | None:
+        """The heading above the entry, if it came from a Markdown file."""
+        heading = self.metadata.get("section") if self.source == "markdown" else None
+        return heading if isinstance(heading, str) else None
+
 
 @dataclass(frozen=True, slots=True)
 class Message:
@@ -184,6 +190,7 @@ class Stats:
     threads: int
     messages: int
     documents: int
+    pending: int = 0  # found by keyword only, until `embed_pending` has run
 
 
 @dataclass(frozen=True, slots=True)

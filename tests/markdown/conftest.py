@@ -15,7 +15,7 @@ class Workspace:
         return (self.root / name).read_bytes().decode()
 
     def __setitem__(self, name, text):
-        (self.root / name).parent.mkdir(exist_ok=True)
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
         (self.root / name).write_bytes(text.encode())
 
     def edit(self, old, new, name="MEMORY.md"):

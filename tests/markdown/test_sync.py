@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from wellkept import InvalidInput, NotFound, StorageError
-from wellkept.formats.markdown import folder as files
+from wellkept.formats.markdown import files
+from wellkept.formats.markdown import folder as folders
 
 START = "# Memory\n\n## Home\n\n- Lives in Ghent\n- Owns a canoe\n\n## Food\n\n- Likes figs\n"
 DAY = "memory/2026-07-15.md"
@@ -241,7 +242,7 @@ def test_a_hand_edit_during_a_sync_is_kept(user, folder, ghent, monkeypatch, own
 
 
 def test_a_failed_write_loses_and_doubles_nothing(user, folder, ghent, monkeypatch):
-    original = files.Folder.write
+    original = folders.Folder.write
 
     def fail_on_the_log(self, name, *arguments):
         if name == DAY:
@@ -251,7 +252,7 @@ def test_a_failed_write_loses_and_doubles_nothing(user, folder, ghent, monkeypat
     user.remember("Lives in Oslo", replaces=ghent.id)
     user.log("Shipped")
     folder["MEMORY.md"] += "- Likes plums\n"
-    monkeypatch.setattr(files.Folder, "write", fail_on_the_log)
+    monkeypatch.setattr(folders.Folder, "write", fail_on_the_log)
     for call in (user.sync, lambda folder: next(user.watch(folder))):
         with pytest.raises(StorageError, match="No space") as failed:
             call(folder)

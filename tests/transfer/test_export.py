@@ -17,6 +17,8 @@ EXPORTED_AS = {
     "threads": ["thread"],
     "links": ["link"],
     "confirmations": ["confirmation"],
+    "taken": ["taken"],
+    "tombstones": ["tombstone"],
 }
 # A table or a column that is new must be added to the export, or here with its reason.
 LEFT_OUT = {
@@ -31,6 +33,8 @@ LEFT_OUT = {
     "passages": "made again by the embedder",
     "shortlist": "made again by the embedder",
     "word_signs": "made again by the embedder",
+    "owed_vectors": "made again by the embedder",
+    "finished_imports": "a cache",
     "forgotten": "guards writes that are under way",
     "receipts": "guard requests that are under way",
     "api_keys": "importing a file must not grant access",
@@ -46,6 +50,7 @@ def fill(user, clock):
     home = user.remember("Lives in Porto", key="home", pinned=True, importance=0.9, source="me")
     word = user.remember("The codeword is marzipan", tags=["é"], metadata={"a": [1, "\u2028"]})
     user.retire(user.remember("Enjoys jogging").id)
+    user.forget(user.log("A slip").id)
     user.log_many([{"text": "Ping", "tags": ["ops"], "source": "cron"}] * 2)
     clock.advance(days=1, microseconds=1)
     user.confirm(home.id, word.id)
@@ -53,6 +58,7 @@ def fill(user, clock):
     user.documents.put("b.md", "Plain\0text")
     user.documents.renew("a.json")
     thread = user.thread("plan", ttl=timedelta(days=30))
+    thread.merge([{"role": "user", "content": "Hello"}])
     said = thread.add("user", "I now own a canoe", speaker="Ada", metadata={"n": 1})
     call = {"id": "c", "type": "function", "function": {"name": "recall", "arguments": "{}"}}
     thread.add("assistant", None, tool_calls=[call])
@@ -229,7 +235,7 @@ def test_a_secret_is_skipped_with_what_refers_to_it(old, user):
     [
         (lambda r: r[:-1], "cut short"),
         (lambda r: r + r, "goes on"),
-        (lambda r: [r[0] | {"version": 2}, *r[1:]], "Upgrade"),
+        (lambda r: [r[0] | {"version": native.VERSION + 1}, *r[1:]], "Upgrade"),
         (lambda r: [r[0], *r[2:]], "Line 2: a scope must come"),
         (lambda r: [*r[:4], *r[3:]], "Line 5: this is out of order"),
         (lambda r: [*r[:2], *r[3:]], "its thread"),

@@ -243,7 +243,9 @@ def test_what_is_present_is_not_embedded_again(memory, user, monkeypatch):
     user.import_(file(turns), thread="first")
     index, embedded = memory._engine.index, []
     prepare = index.prepare
-    monkeypatch.setattr(index, "prepare", lambda rows: embedded.extend(rows) or prepare(rows))
+    monkeypatch.setattr(
+        index, "prepare", lambda rows, **how: embedded.extend(rows) or prepare(rows, **how)
+    )
 
     assert user.import_(file(turns), thread="first").present == 2
     turns[1]["name"] = "Ada"  # the speaker is indexed with the text
@@ -259,7 +261,89 @@ def test_what_is_present_is_not_embedded_again(memory, user, monkeypatch):
             assert tx.rows(sql, id=copy) == [row | {"item": copy} for row in lent]
 
 
-def test_a_fact_forgotten_during_its_import_is_still_searchable(user):
+def test_a_fact_forgotten_during_its_import_stays_forgotten(user):
     fact = user.remember("Owns a canoe")
     user.import_(file([{"content": fact.text}]), progress=lambda *_: user.forget(fact.id))
-    assert [hit.text for hit in user.recall("boat")] == [fact.text]
+    assert user.facts() == []
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [{"user_id": who, "messages": [{"role": "user", "content": who}]} for who in "ab"],
+        [{"userId": who, "memories": [who]} for who in "ab"],
+        {"users": [{"user": {"id": who}, "results": [{"memory": who}]} for who in "ab"]},
+        [{"userId": who, "content": who} for who in "ab"],
+        [{"UserID": who, "memory": who} for who in "ab"],
+        [{"text": who, "metadata": {"user_id": who}} for who in "ab"],
+    ],
+)
+def test_each_user_gets_their_own(open_memory, path, value):
+    memory = open_memory(path)
+    with pytest.raises(InvalidInput, match="mixed"):
+        memory.user("c").import_(file(value))
+    assert memory.import_(file(value)).scopes == (Scope("a"), Scope("b"))
+    for who in "ab":
+        assert [hit.text for hit in memory.user(who).recall(who, kinds=["fact", "message"])] == [
+            who
+        ]
+
+
+@pytest.mark.parametrize("name", ["createdAt", "timestamp", "created_at", "updatedAt", "date"])
+def test_dates_are_kept_under_any_name(local, name):
+    when = {name: "2025-03-14T09:30:00Z"}
+    local.import_(file([{"memory": "Rows"} | when]))
+    local.import_(file([{"text": "Sails"} | when]))
+    assert [fact.at for fact in local.facts()] == [MORNING, MORNING]
+    if name != "updatedAt":
+        local.import_(file([{"role": "user", "content": "Hi"} | when]), thread="own")
+        local.import_(file({"messages": [{"role": "user", "content": "Hi"}]} | when), thread="its")
+        assert [local.thread(t).messages()[0].at for t in ("own", "its")] == [MORNING, MORNING]
+
+
+CALL = {"name": "add", "args": {"n": 1}, "id": "c1"}
+LANGCHAIN = [
+    {"type": "human", "content": "Hello"},
+    {"type": "ai", "content": "Hi", "tool_calls": [CALL]},
+]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        LANGCHAIN,
+        [{"type": each["type"], "data": each} for each in LANGCHAIN],
+        [
+            {"lc": 1, "type": "constructor", "id": ["messages", name], "kwargs": {"content": text}}
+            for name, text in [("HumanMessage", "Hello"), ("AIMessageChunk", "Hi")]
+        ],
+        {"conversations": [{"from": "human", "value": "Hello"}, {"from": "gpt", "value": "Hi"}]},
+        [{"role": "user", "parts": [{"text": "Hello"}]}, {"role": "model", "parts": ["Hi"]}],
+    ],
+)
+def test_messages_of_other_shapes_are_a_thread(local, value):
+    local.import_(file(value), thread="t")
+    said = [(each.role, each.text) for each in local.thread("t").messages()]
+    assert (said, local.facts()) == ([("user", "Hello"), ("assistant", "Hi")], [])
+
+
+@pytest.mark.parametrize(
+    "value",
+    [["Likes figs"], [{"text": "Likes figs"}], [{"fact": "Likes figs"}], {"facts": ["Likes figs"]}],
+)
+def test_plain_lists_are_facts(local, value):
+    local.import_(file(value))
+    assert [fact.text for fact in local.facts()] == ["Likes figs"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [{"speaker": "Ada", "text": "Hello"}],
+        {"title": "Chat", "turns": [{"q": "Hello", "a": "Hi"}]},
+        {"m1": {"user_id": "a", "note": "Rows"}},
+    ],
+)
+def test_a_shape_that_is_not_known_makes_no_junk(local, value):
+    with pytest.raises(InvalidInput, match="know"):
+        local.import_(file(value))

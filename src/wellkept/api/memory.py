@@ -1,14 +1,14 @@
 """An open store."""
 
 import os
-from collections.abc import Callable
-from datetime import datetime, tzinfo
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Self
 
 from wellkept.api.keys import ApiKeys
 from wellkept.api.user import User
-from wellkept.core import administration, checks, transfer
+from wellkept.core import administration, checks, pending, transfer
 from wellkept.core.administration import Target
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Engine, Scoped
@@ -17,6 +17,7 @@ from wellkept.core.references import References
 from wellkept.core.tokens import TokenCounter, count_tokens
 from wellkept.core.transfer import File, exporting
 from wellkept.core.transfer.reports import Imported
+from wellkept.core.transfer.tally import Options
 from wellkept.models.choice import EmbedderSpec, choose_embedder
 from wellkept.models.language import ModelSpec, choose_model
 from wellkept.records import Check, Scope, Swept
@@ -115,14 +116,39 @@ class Memory:
         thread: str | None = None,
         allow_secrets: bool = False,
         progress: Progress | None = None,
+        user: str | None = None,
+        exclude_projects: Iterable[str] = (),
+        ttl: timedelta | None = None,
+        defer: bool = False,
+        include_forgotten: bool = False,
     ) -> Imported:
         """Like `User.import_`, but each record goes to the user that the file names, or "default".
 
-        `project` and `environment` take the place of those in the file.
+        A coding agent's transcripts and notes go to their repository's project, unless that is in
+        `exclude_projects`. `user`, `project` and `environment` take the place of those in the file.
         """
-        given = {"project": project, "environment": environment}
-        into = {part: checks.name(name, part) for part, name in given.items() if name is not None}
-        return transfer.import_(self._engine, file, into, thread, allow_secrets, progress)
+        given = {"user": user, "project": project, "environment": environment}
+        options = Options(
+            {part: name for part, name in given.items() if name is not None},
+            thread=thread,
+            allow_secrets=allow_secrets,
+            include_forgotten=include_forgotten,
+            exclude_projects=tuple(exclude_projects),
+            ttl=checks.ttl(ttl),
+            defer=defer,
+            progress=progress,
+        )
+        return transfer.import_(self._engine, file, options)
+
+    def embed_pending(
+        self,
+        progress: Progress | None = None,
+        *,
+        limit: int | None = None,
+        scopes: Sequence[Scope] | None = None,
+    ) -> int:
+        """Like `User.embed_pending`, for these scopes or for the whole store."""
+        return pending.embed(self._engine, scopes, progress, limit)
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Copy the store as of one moment to a new SQLite file, while others go on using it.
@@ -142,9 +168,10 @@ class Memory:
     def reindex(self, progress: Progress | None = None) -> int:
         """Switch the store to this `Memory`'s embedder, and give the number of items embedded.
 
-        Others may go on writing meanwhile. If interrupted, a second call carries on.
+        It also embeds what is pending. Others may go on writing meanwhile. If interrupted, a
+        second call carries on.
         """
-        return self._engine.index.rebuild(progress)
+        return self._engine.index.rebuild(progress) + self.embed_pending(progress)
 
     def doctor(self) -> list[Check]:
         """Check the database and the embedder."""

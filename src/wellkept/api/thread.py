@@ -10,7 +10,7 @@ from wellkept.core import checks, erasure, messages, promotion
 from wellkept.core.clock import When
 from wellkept.core.engine import Scoped
 from wellkept.core.promotion import Promotion
-from wellkept.core.threads import history
+from wellkept.core.threads import history, merging
 from wellkept.core.threads.builder import WindowBuilder
 from wellkept.core.threads.window import Window
 from wellkept.records import Message, ThreadInfo
@@ -60,6 +60,19 @@ class Thread:
         """Store all of these or none. Each dict holds the arguments of `add`."""
         drafts = checks.each(partial(core.messages.draft, self._scoped.clock), messages, "message")
         return history.add(self._scoped, self.id, drafts, self._ttl)
+
+    def merge(self, messages: Iterable[Mapping[str, Any]], *, defer: bool = False) -> list[Message]:
+        """Store those turns of a conversation held elsewhere that are new, and give them.
+
+        Each dict has `role` and `content`, and may have `at`, `metadata` and an `id` from its
+        source. Only speech is kept, with credentials masked, and nothing that was forgotten or
+        deleted comes back. With `defer`, no embedder is needed: see `User.embed_pending`.
+        """
+        turns = checks.each(partial(merging.turn, self._scoped.clock), messages, "message")
+        added = merging.merge(self._scoped, [merging.Incoming(self.id, turns, self._ttl)]).added
+        if added and not checks.flag(defer, "defer"):
+            self._scoped.index.complete(self._scoped.scope, [item.id for item in added])
+        return [item.as_message(self.id) for item in added]
 
     def messages(self, *, limit: int | None = None, after: int | None = None) -> list[Message]:
         """The messages in the order added. `after` is the last id of the page before."""

@@ -16,6 +16,7 @@ from wellkept.core import (
     erasure,
     facts,
     log,
+    pending,
     prompt,
     recall,
     receipts,
@@ -34,6 +35,7 @@ from wellkept.core.sync.reports import Synced
 from wellkept.core.threads import history
 from wellkept.core.transfer import File, exporting
 from wellkept.core.transfer.reports import Imported
+from wellkept.core.transfer.tally import Options
 from wellkept.records import Context, Fact, Forgotten, Hit, Item, LogEntry, Scope, Section, Stats
 from wellkept.search.index import Progress
 from wellkept.search.labels import Where
@@ -384,14 +386,34 @@ class User:
         thread: str | None = None,
         allow_secrets: bool = False,
         progress: Progress | None = None,
+        ttl: timedelta | None = None,
+        defer: bool = False,
+        include_forgotten: bool = False,
     ) -> Imported:
-        """Take one user's export, or another tool's file, into this scope: all of it or none.
+        """Take chat history, notes, an export or another tool's file into this scope.
 
-        What is already here is not added again, and secrets are skipped and reported. A transcript
-        that names no thread goes into `thread`, or one named after the file.
+        `file` may be a zip or a folder. What is already here is not added again, nor what was
+        forgotten, and secrets are skipped and reported. A transcript that names no thread goes into
+        `thread`, or one named after the file. `ttl` is for the threads of chat apps and coding
+        agents. With `defer`, it returns once all is found by keyword: see `embed_pending`.
         """
-        into = asdict(self.scope)
-        return transfer.import_(self._scoped.engine, file, into, thread, allow_secrets, progress)
+        options = Options(
+            asdict(self.scope),
+            thread=thread,
+            allow_secrets=allow_secrets,
+            include_forgotten=include_forgotten,
+            ttl=checks.ttl(ttl),
+            defer=defer,
+            progress=progress,
+        )
+        return transfer.import_(self._scoped.engine, file, options)
+
+    def embed_pending(self, progress: Progress | None = None, *, limit: int | None = None) -> int:
+        """Embed up to `limit` items that are found by keyword only, and give their number.
+
+        The newest go first. If interrupted, a second call carries on.
+        """
+        return pending.embed(self._scoped.engine, [self.scope], progress, limit)
 
     def write_once(
         self,

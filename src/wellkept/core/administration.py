@@ -2,7 +2,7 @@
 
 import os
 
-from wellkept.core import checks
+from wellkept.core import checks, pending
 from wellkept.core.engine import Engine
 from wellkept.errors import InvalidInput, WellkeptError
 from wellkept.records import Check, Scope
@@ -43,7 +43,8 @@ def doctor(engine: Engine) -> list[Check]:
         embedding = Check("embedder", True, name)
     except WellkeptError as error:
         embedding = Check("embedder", False, str(error))
-    return [opened, *store.check(), embedding, Check("time zone", True, str(engine.clock.timezone))]
+    zone = Check("time zone", True, str(engine.clock.timezone))
+    return [opened, *store.check(), embedding, pending.check(engine), zone]
 
 
 def set_key(store: Store, key: str, *, first: bool) -> None:

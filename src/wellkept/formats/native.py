@@ -4,7 +4,7 @@
     scope                                then, for each scope:
       thread ...                           by id
       fact, log, message, document ...     by id
-      link ..., confirmation ...
+      link ..., confirmation ..., taken ..., tombstone ...
     end                                  so that a file that was cut short is known as such
 
 A field that has no value is left out.
@@ -18,7 +18,7 @@ from typing import Any
 Record = dict[str, Any]
 
 HEADER, END = "wellkept", "end"
-VERSION = 1
+VERSION = 2
 
 _ITEM = "id at created_at metadata "
 FIELDS = {
@@ -33,6 +33,8 @@ FIELDS = {
         "document": _ITEM + "key content text until referenced_at",
         "link": "item origin relation",
         "confirmation": "item batch digest at",
+        "taken": "digest source words at item by_user provisional",
+        "tombstone": "digest at",
     }.items()
 }
 
@@ -45,7 +47,7 @@ _SPELLINGS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("at", "until", "created_at", "updated_at", "referenced_at"), _time),
     "tags": list,
     # As strings, because many JSON tools round a 64-bit number.
-    **dict.fromkeys(("batch", "digest"), str),
+    **dict.fromkeys(("batch", "digest", "source", "words"), str),
     "ttl": lambda micros: micros / 1e6,
 }
 

@@ -22,17 +22,23 @@ class Searchable:
     subject: str = ""
 
 
-def analyse(embedder: Embedder, sources: Sequence[Searchable]) -> list[list[Passage]]:
-    """The passages of each source. They depend on nothing else in the store."""
+def analyse(
+    embedder: Embedder, sources: Sequence[Searchable], most: int | None = None
+) -> list[list[Passage]]:
+    """The passages of each source. They depend on nothing else in the store.
+
+    With `most`, only so many of each source's passages are embedded, from its two ends.
+    """
     pieces = [text.split(source.body) for source in sources]
-    headed = (
+    headed = [
         _headed(source, piece)
         for source, group in zip(sources, pieces, strict=True)
-        for piece in group
-    )
-    encodings = encode(embedder, list(headed))
+        for position, piece in enumerate(group)
+        if _is_embedded(position, len(group), most)
+    ]
+    encodings = encode(embedder, headed)
     return [
-        list(_passages(source, group, encodings))
+        list(_passages(source, group, encodings, most))
         for source, group in zip(sources, pieces, strict=True)
     ]
 
@@ -59,21 +65,26 @@ def _headed(source: Searchable, piece: str) -> str:
     return f"{source.label}: {piece}" if source.label else piece
 
 
+def _is_embedded(position: int, count: int, most: int | None) -> bool:
+    return most is None or min(position, count - 1 - position) < most / 2
+
+
 def _passages(
-    source: Searchable, pieces: list[str], encodings: Iterator[Encoding]
+    source: Searchable, pieces: list[str], encodings: Iterator[Encoding], most: int | None
 ) -> Iterator[Passage]:
     subject = next((word.term for word in text.words(source.subject)), 0)
     for position, piece in enumerate(pieces):
-        headed, encoding = _headed(source, piece), next(encodings)
+        headed = _headed(source, piece)
+        encoding = next(encodings) if _is_embedded(position, len(pieces), most) else None
         words = text.words(headed)
         terms = {word.term for word in words + text.pairs(headed)}
         terms.update(text.identifiers(headed, parts=True))
         if position == 0:
             terms.add(text.fingerprint(source.body))
-        vectors = word_vectors(encoding, words)
+        vectors = word_vectors(encoding, words) if encoding else None
         bits = b"" if vectors is None else np.packbits(vectors[vectors.any(axis=1)] > 0, axis=1)
         yield Passage(
-            vector=pack(encoding.vector),
+            vector=pack(encoding.vector) if encoding else b"",
             terms=np.array(sorted(terms), "<u4").tobytes(),
             word_bits=bytes(bits),
             length=len(words),

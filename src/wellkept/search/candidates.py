@@ -52,6 +52,11 @@ class Candidates:
         return self.scan.cosines[self.passages]
 
     @cached_property
+    def owed(self) -> Flags:
+        """Whether the passage has no vectors yet, so that its words must speak for it."""
+        return self.scan.corpus.passages["owed"][self.passages]
+
+    @cached_property
     def vectors(self) -> Scores:
         return self.scan.corpus.passages["vector"][self.passages]
 
@@ -112,7 +117,7 @@ class Candidates:
             return np.maximum(0.5 * self.holds + 0.5 * self.cosines[:, None], 0)
         asked = self.query.word_vectors[self.scan.words]
         closest = _closest(asked, self.word_bits)
-        return np.maximum(closest, 0.5 * self.holds)
+        return np.maximum(closest, np.where(self.owed, 1, 0.5)[:, None] * self.holds)
 
 
 def choose(scan: Scan, k: int) -> tuple[Rows, Rows]:

@@ -36,6 +36,10 @@ class Columns:
         self._size = size
         return np.arange(size - count, size)
 
+    def zero(self, name: str, width: int) -> None:
+        """Make a column of vectors that are all zeros."""
+        self._arrays[name] = np.zeros((self._room, width), np.float32)
+
     def put(self, rows: NDArray[np.intp] | slice, **columns: ArrayLike) -> None:
         for name, values in columns.items():
             self._arrays[name][rows] = values

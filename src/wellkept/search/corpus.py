@@ -110,6 +110,11 @@ class Corpus:
             vectors[place] = total / max(np.linalg.norm(total), 1e-9)
         return vectors
 
+    def make_room_for(self, dimensions: int) -> None:
+        """Give owed vectors their length, which is not known while all of them are owed."""
+        if dimensions and not self.passages["vector"].shape[1]:
+            self.passages.zero("vector", dimensions)
+
     def catch_up(self, tx: Transaction, embedder: str) -> bool:
         """Apply what has changed. False means that it takes a new `Corpus` to be level again."""
         if (tx.scope, embedder) != (self._scope, self._embedder):
@@ -174,11 +179,13 @@ class Corpus:
         self, owners: NDArray[np.intp], lengths: Sequence[int], vectors: Sequence[bytes]
     ) -> NDArray[np.intp]:
         if not len(self.passages):
-            vector = np.dtype((np.float32, len(vectors[0]) // 2))
-            types = {"item": np.intp, "length": np.float32, "live": np.bool_}
-            self.passages = Columns({**types, "vector": vector}, self._room)
+            types = {"item": np.intp, "length": np.float32, "live": np.bool_, "owed": np.bool_}
+            self.passages = Columns(types, self._room)
+            self.passages.zero("vector", 0)
+        self.make_room_for(max(map(len, vectors)) // 2)
         added = self.passages.grow(len(owners))
-        self.passages.put(added, item=owners, length=lengths, live=True)
+        owed = [not vector for vector in vectors]
+        self.passages.put(added, item=owners, length=lengths, live=True, owed=owed)
         passages.unpack(vectors, out=self.passages["vector"][added[0] :])
         self.live += len(added)
         self.words += sum(lengths)

@@ -29,6 +29,7 @@ Prepared = list[Passage]
 """One item's passages, ready to be stored with it."""
 
 REINDEX_BATCH = 256
+EMBEDDED_AT_ONCE = 32  # passages of one message in a thread, or some 20,000 characters
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def searchable(item: StoredItem) -> Searchable:
     """What is indexed of an item."""
     if item.kind in ("message", "document"):  # kept as given, so they may hold secrets
         return Searchable(secrets.redact(item.text), item.speaker, subject=item.speaker or "")
-    return Searchable(item.text, item.key, subject="".join(item.text[:100].split()[:1]))
+    label = item.as_log_entry().section if item.kind == "log" else item.key
+    return Searchable(item.text, label, subject="".join(item.text[:100].split()[:1]))
 
 
 class SearchIndex:
@@ -54,9 +56,28 @@ class SearchIndex:
         self.cache = CorpusCache(store)
         self._store = store
 
-    def prepare(self, new: Sequence[StoredItem]) -> list[Prepared]:
-        """Embed items. One with no text gets no passages, and is never found."""
-        return analyse(self.embedder, [searchable(item) for item in new])
+    def prepare(self, new: Sequence[StoredItem], *, defer: bool = False) -> list[Prepared]:
+        """Embed items. One with no text gets no passages, and is never found.
+
+        With `defer`, they get their keywords only, and `save` records the vectors as owed.
+        """
+        return analyse(self.embedder, [searchable(item) for item in new], 0 if defer else None)
+
+    def prepare_turns(self, new: Sequence[StoredItem]) -> list[Prepared]:
+        """Embed messages that someone is waiting on. The middle of a very long one is owed."""
+        return analyse(self.embedder, [searchable(item) for item in new], EMBEDDED_AT_ONCE)
+
+    def complete(self, scope: Scope, ids: Sequence[int]) -> int:
+        """Embed items whose vectors are owed, and return how many were still as they had been."""
+        with self._store.read(scope) as tx:
+            batch = items.get(tx, ids)
+        made = dict(zip(map(_wording, batch), self.prepare(batch), strict=True))
+        with self._store.write(scope) as tx:
+            unchanged = [item for item in items.get(tx, ids) if _wording(item) in made]
+            for item in unchanged:
+                self.replace(tx, item.id, made[_wording(item)])
+            items.announce(tx, [item.id for item in unchanged])
+        return len(unchanged)
 
     def add(
         self, tx: Transaction, new: Sequence[StoredItem], prepared: Sequence[Prepared]
@@ -93,6 +114,7 @@ class SearchIndex:
                 periods = [period for readings in query.times for period in readings]
                 corpus = self._shortlisted(tx, Probe(query.vector, k, selection, terms, periods))
             if corpus.live:
+                corpus.make_room_for(len(query.vector))
                 stored = corpus.passages["vector"].shape[1]
                 passages.require_dimensions(name, stored, len(query.vector))
             if not (allowed := corpus.allowed(tx, selection)).any():

@@ -17,6 +17,7 @@ Flags = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 
 WORDS = 32  # of a longer query, the rarest are used
+USUAL_COSINE = 0.6  # of a passage with all the query's words. It stands in while a vector is owed.
 DAY = 86_400 * 10**6
 
 
@@ -46,6 +47,9 @@ class Scan:
         self.seen: Flags = counts[self.words] > 0
         self.rarity: Scores = rarity[self.words]
         self.bm25 = self._bm25()
+        if (owed := corpus.passages["owed"]).any():
+            share = self.bm25[owed] / max(self.rarity[self.seen].sum(), 1e-9)
+            self.cosines[owed] = USUAL_COSINE * share.clip(max=1)
         self.subject = self._subject(holders)
         self.periods = self._periods()
 

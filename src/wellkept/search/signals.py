@@ -20,7 +20,8 @@ def meaning(found: Candidates) -> Scores:
     asked = found.query.vector
     if found.query.word_vectors is not None:  # lean towards the rare words
         asked = unit(asked + unit(found.weights @ found.query.word_vectors[found.scan.words]))
-    return np.vecdot(found.centred(found.vectors), found.centred(asked))
+    likeness = np.vecdot(found.centred(found.vectors), found.centred(asked))
+    return np.where(found.owed, found.cosines, likeness)
 
 
 def words(found: Candidates) -> Scores:

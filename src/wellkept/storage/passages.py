@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellkept.errors import EmbedderMismatch, NotFound
-from wellkept.storage import items, shortlist
+from wellkept.storage import items, owed, shortlist
 from wellkept.storage.store import Row, Transaction
 from wellkept.storage.stored import NEVER, StoredItem
 
@@ -32,7 +32,7 @@ _FOR_CORPUS = f"""
 
 @dataclass(frozen=True)
 class Passage:
-    vector: bytes  # see `pack`
+    vector: bytes  # see `pack`; empty while it is owed
     terms: bytes  # distinct, uint32
     word_bits: bytes  # for each word, the sign bits of its vector; empty if the embedder gives none
     length: int  # in words
@@ -46,7 +46,11 @@ def pack(vector: NDArray[np.float32]) -> bytes:
 
 
 def unpack(vectors: Sequence[bytes], out: NDArray[np.float32]) -> None:
-    whole = np.frombuffer(b"".join(vectors), "<i2").reshape(out.shape)
+    """An owed vector reads as zeros."""
+    zeros = bytes(2 * out.shape[-1])
+    whole = np.frombuffer(b"".join([vector or zeros for vector in vectors]), "<i2").reshape(
+        out.shape
+    )
     np.multiply(whole, np.float32(1 / FIXED_POINT), out=out)
 
 
@@ -87,12 +91,14 @@ def save(tx: Transaction, embedder: str, passages: Mapping[int, Sequence[Passage
         for item, pieces in passages.items()
         for position, passage in enumerate(pieces)
     ]
-    if rows:
+    owed.add(tx, code, {row["item"] for row in rows if not row["vector"]})
+    if sizes := {len(row["vector"]) for row in rows} - {0}:
         stored = tx.value(
-            "SELECT length(vector) FROM passages WHERE scope = :scope AND embedder = :code LIMIT 1",
+            "SELECT length(vector) FROM passages "
+            "WHERE scope = :scope AND embedder = :code AND length(vector) > 0 LIMIT 1",
             code=code,
         )
-        for size in {len(row["vector"]) for row in rows}:
+        for size in sizes:
             stored = stored or size
             require_dimensions(embedder, stored // 2, size // 2)
     key = ":scope, :item, :embedder, :position"
@@ -179,6 +185,7 @@ def unindexed(tx: Transaction, embedder: str, after: int, limit: int) -> list[St
 def switch_to(tx: Transaction, embedder: str) -> None:
     """Drop every other embedder's passages, and have all caches start afresh."""
     tx.run("DELETE FROM passages WHERE embedder <> :embedder", embedder=embedder_code(embedder))
+    owed.drop_other_embedders(tx, embedder_code(embedder))
     tx.run("UPDATE scopes SET revision = revision + 1")
     tx.set_setting("embedder", embedder)
     tx.set_setting("next embedder", None)
@@ -186,3 +193,4 @@ def switch_to(tx: Transaction, embedder: str) -> None:
 
 def discard(tx: Transaction, item: int) -> None:
     tx.run("DELETE FROM passages WHERE scope = :scope AND item = :item", item=item)
+    owed.discard(tx, item)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from wellkept.records import Scope, Stats
+from wellkept.storage import owed
 from wellkept.storage.items import LIVE, LIVE_THREAD
 from wellkept.storage.store import Transaction
 from wellkept.storage.threads import EXPIRED
@@ -52,6 +53,7 @@ def stats(tx: Transaction, now: int) -> Stats:
         threads=tx.value(threads, now=now),
         messages=count.get("message", 0),
         documents=count.get("document", 0),
+        pending=owed.count(tx),
     )
 
 

@@ -83,7 +83,7 @@ def save(tx: Transaction, passages: Sequence[Row]) -> None:
         (
             row
             | {
-                "vector": row["vector"].tolist(),
+                "vector": row["vector"].tolist() or None,
                 "terms": _in_scope(tx, np.frombuffer(row["terms"], "<u4").tolist()),
             }
             for row in passages
@@ -105,7 +105,7 @@ def find(tx: Transaction, embedder: int, probe: Probe) -> Shortlist:
     tx.run("SET LOCAL plan_cache_mode = force_custom_plan")
     allowed = _ALLOWED.format(among="" if probe.selection.among is None else "AND id IN :among")
     given = vars(probe.selection) | {"embedder": embedder, "length": max(LENGTH, 2 * probe.k)}
-    nearest, vector = _NEAREST.format(allowed=allowed), probe.vector.tolist()
+    nearest, vector = _NEAREST.format(allowed=allowed), probe.vector.tolist() or None
     lists = [
         tx.column(nearest, start=start, end=end, vector=vector, **given)
         for start, end in (_ALL_TIME, *probe.periods[:PERIODS])

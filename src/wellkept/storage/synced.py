@@ -42,7 +42,8 @@ def find_folder(tx: Transaction, root: Path) -> LinkedFolder | None:
 
 
 def add_folder(tx: Transaction, root: Path) -> None:
-    sql = "INSERT INTO synced_folders VALUES (:scope, :id, :path, 0) ON CONFLICT DO NOTHING"
+    sql = "INSERT INTO synced_folders (scope, id, path) VALUES (:scope, :id, :path) "
+    sql += "ON CONFLICT DO NOTHING"
     tx.run(sql, id=tx.new_ids(1)[0], path=str(root))
 
 
@@ -52,6 +53,17 @@ def delete_folder(tx: Transaction, id: int) -> None:
 
 def mark_erasing(tx: Transaction) -> None:
     tx.run("UPDATE synced_folders SET erasing = 1 WHERE scope = :scope")
+
+
+def at_rest(tx: Transaction, root: Path) -> str | None:
+    sql = "SELECT at_rest FROM synced_folders WHERE scope = :scope AND path = :path AND erasing = 0"
+    state: str | None = tx.value(sql, path=str(root))
+    return state
+
+
+def set_at_rest(tx: Transaction, folder: int, state: str) -> None:
+    sql = "UPDATE synced_folders SET at_rest = :state WHERE scope = :scope AND id = :id"
+    tx.run(sql, id=folder, state=state)
 
 
 def lines(tx: Transaction, folder: int) -> list[Line]:

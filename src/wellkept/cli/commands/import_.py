@@ -1,50 +1,79 @@
 import sys
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from wellkept import Imported
+from wellkept import Imported, Memory, ModelError
 from wellkept.cli import options as opt
-from wellkept.cli.output import print_json, progress_bar, say
+from wellkept.cli.output import print_json, progress_bar, say, warn
 from wellkept.cli.session import Session, command
 
 LISTED = 20
+LATER = "`wellkept reindex` adds search by meaning."
 
 
 @command("Move and sync")
 def app(
     session: Session,
-    file: Annotated[str, Argument(help="The file to read, or - for standard input.")],
+    file: Annotated[str, Argument(help="A file, a zip, a folder, or - for standard input.")],
     thread: Annotated[
         str | None, Option(help="The thread for a transcript. Default: the file's name.")
     ] = None,
+    defer: Annotated[
+        bool, Option("--defer", help="Stop once it is found by keyword, and embed later.")
+    ] = False,
+    include_forgotten: Annotated[
+        bool, Option("--include-forgotten", help="Bring back what was forgotten or deleted.")
+    ] = False,
     allow_secrets: opt.AllowSecrets = False,
     as_json: opt.Json = False,
 ) -> None:
-    """Take in an export, a mem0 dump, an MCP memory file, facts as JSON or a chat transcript.
+    """Take in your chat history, your notes, or another tool's memories.
 
-    Each record goes to the user that the file names for it, unless you give --user. Either all of
-    the file is imported or none of it, and importing it again adds nothing.
+    It reads the exports of ChatGPT, claude.ai and wellkept, Claude Code's and Codex's transcripts,
+    Markdown notes, mem0 dumps, MCP memory files, and facts or messages as JSON. Each record goes to
+    its own user and project, unless you give --user or --project. Importing again adds only what
+    is new.
     """
-    if "user" in session.given:
-        import_ = session.user.import_
-    else:
-        import_ = partial(
-            session.memory.import_,
-            project=session.given.get("project"),
-            environment=session.given.get("environment"),
-        )
     with progress_bar("Importing") as progress:
-        imported = import_(
+        imported = session.memory.import_(
             sys.stdin.buffer if file == "-" else Path(file),
+            **_destination(session),
             thread=thread,
             allow_secrets=allow_secrets,
+            include_forgotten=include_forgotten,
+            defer=True,
             progress=progress,
         )
-    print_json(imported) if as_json else say("\n".join(_report(imported)))
+    if not as_json:
+        say("\n".join(_report(imported)))
+    if imported.pending and not defer:
+        _embed(session.memory, imported)
+        imported = replace(imported, pending=0)
+    if as_json:
+        print_json(imported)
+    elif imported.pending:
+        say(f"It is found by keyword now. {LATER}")
+
+
+def _destination(session: Session) -> dict[str, Any]:
+    return {name: session.given.get(name) for name in ("user", "project", "environment")}
+
+
+def _embed(memory: Memory, imported: Imported) -> None:
+    if sys.stderr.isatty():
+        warn("It is found by keyword now. Embedding, newest first; Ctrl-C stops that safely.")
+    try:
+        with progress_bar("Embedding") as progress:
+            memory.embed_pending(progress, scopes=imported.scopes)
+    except KeyboardInterrupt:
+        warn(f"Stopped. All is stored, and found by keyword. {LATER}")
+        raise Exit(130) from None
+    except ModelError as error:
+        raise ModelError(f"{error} All is stored, and found by keyword. {LATER}") from error
 
 
 def _report(imported: Imported) -> Iterator[str]:
@@ -53,6 +82,15 @@ def _report(imported: Imported) -> Iterator[str]:
         yield f"  user {scope.user}, project {scope.project}, environment {scope.environment}"
     if len(imported.scopes) > LISTED:
         yield f"  and {len(imported.scopes) - LISTED:,} more scopes"
+    if imported.threads:
+        yield f"Conversations with new messages: {imported.threads:,}."
+    if imported.removed:
+        yield f"Sections removed, as they have left their files: {imported.removed:,}."
+    if imported.forgotten:
+        yield (
+            f"Left out as forgotten or deleted: {imported.forgotten:,}. "
+            "To bring them back, add --include-forgotten."
+        )
     if imported.renumbered:
         yield "This store had already given out the file's ids, so the new items have other ones."
     if imported.skipped:

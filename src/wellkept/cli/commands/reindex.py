@@ -13,7 +13,10 @@ def app(
         str | None, Option(help="The one to switch to. Default: $WELLKEPT_EMBEDDER.")
     ] = None,
 ) -> None:
-    """Switch the whole store to another embedder. Safe to interrupt and run again."""
+    """Embed what still waits for it, or switch the whole store to another embedder.
+
+    It is safe to interrupt and run again.
+    """
     memory = session.open(embedder=embedder)
     with progress_bar("Embedding") as progress:
         count = memory.reindex(progress)

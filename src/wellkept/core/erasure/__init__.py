@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from wellkept import limits
-from wellkept.core import checks, recall, versions
+from wellkept.core import checks, recall, tombstones, versions
 from wellkept.core.engine import Scoped
 from wellkept.core.erasure import traces, wording
 from wellkept.core.erasure.target import Target
@@ -115,6 +115,7 @@ def _forget_stored(scoped: Scoped, id: int, dry_run: bool) -> Forgotten:
             for message in reworded:
                 scoped.index.replace(tx, message.id, [])
             items.delete(tx, ids)
+            tombstones.record(tx, (item.text for item in gone), scoped.now())
             links.mark_forgotten(tx, (item.id for item in gone))
     if reworded and not dry_run:
         _index_again(scoped, reworded)

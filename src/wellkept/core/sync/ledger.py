@@ -43,7 +43,7 @@ class Ledger:
     """One snapshot of a scope's facts and log, and of how they stood in one folder."""
 
     def __init__(self, tx: Transaction, folder: int, clock: Clock) -> None:
-        self.folder = folder
+        self.folder, self.revision = folder, tx.revision
         self.clock = clock
         self.links = synced.lines(tx, folder)
         self.forgotten = synced.forgotten_wordings(tx)

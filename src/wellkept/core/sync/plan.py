@@ -16,8 +16,9 @@ from wellkept.formats.markdown.folder import Contents
 from wellkept.formats.markdown.page import MAIN, Entry, Note, Page, daily_name, day_of
 from wellkept.formats.markdown.writing import Revision, blank_page, find_section, revise
 from wellkept.storage.stored import StoredItem, digest
-from wellkept.storage.synced import Line
+from wellkept.storage.synced import NOWHERE, Line
 
+NOT_MEMORY = "Not read, as it is outside memory/. To search it, import it."
 TO_REVIVE = "To have it back, remember or log it again."
 
 
@@ -43,6 +44,8 @@ class Plan:
         self.held: dict[Entry, Line] = {}  # an edit that is not taken in keeps its old link
         self.conflicts: list[Remark] = []
         self.skipped = [Remark(name, f"Not read. {why}.") for name, why in contents.unread.items()]
+        if store.folder == NOWHERE:  # once is enough to be told
+            self.skipped += [Remark(name, NOT_MEMORY) for name in contents.others]
         self._changed: dict[str, dict[Entry, Note | None]] = defaultdict(dict)
         self._added: dict[str, list[Note]] = defaultdict(list)
 
@@ -204,16 +207,23 @@ class Plan:
             for section in page.anchors
             if section and not day_of(name)
         }
+        pages = self.contents.pages
+        moved = {
+            day.date(): name
+            for name in pages
+            if (day := day_of(name)) and name.count("/") > 1  # into a subfolder
+        }
         waiting = (id for id in self.store.current if id not in done)
         for id in sorted(waiting, key=lambda id: self.store.items[id].at):
             note = self.store.notes[id]
             if not note.at:
                 home = homes.get(id)
                 if home not in self.contents.pages:
-                    home = topics.get(note.section or "", MAIN)
+                    home = topics.get(note.section or "", self.contents.main)
                 self._add(home, note, id)
             elif id in lost or id not in self.store.once_written:
-                self._add(daily_name(note.at.date()), note, id)
+                name = daily_name(note.at.date())
+                self._add(name if name in pages else moved.get(note.at.date(), name), note, id)
 
     def _add(self, file: str, note: Note, id: int) -> None:
         self._added[file].append(note)

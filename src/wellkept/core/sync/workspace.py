@@ -7,17 +7,20 @@ write lock is what keeps syncs and erasures apart: files are replaced only while
 import time
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from wellkept.core.engine import Scoped
+from wellkept.core.sync import resting
 from wellkept.core.sync.ledger import ATTEMPTS, Ledger
 from wellkept.core.sync.outcome import Outcome
-from wellkept.core.sync.plan import Plan
+from wellkept.core.sync.plan import NOT_MEMORY, Plan
 from wellkept.core.sync.reports import Synced, SyncNotice
-from wellkept.core.versions import Draft
 from wellkept.errors import Conflict, InvalidInput, NotFound, StoreUnavailable, using_files
 from wellkept.formats.markdown.folder import Disturbed, Folder
-from wellkept.search.index import Prepared
+from wellkept.search.analysis import Searchable
+from wellkept.search.index import Prepared, searchable
 from wellkept.storage import Transaction, synced
 
 POLL_SECONDS = 0.5
@@ -60,32 +63,45 @@ class Workspace:
             last = report
 
     def _sync(self) -> Synced:
+        if (report := resting.report(self._scoped, self._files)) is not None:
+            return report
+        report, at_rest = self._carry_over()
+        # Looking once more costs little now that the files are parsed, and spares the next sync.
+        with suppress(InvalidInput, NotFound, OSError):
+            resting.note(self._scoped, at_rest or self._look())
+        return report
+
+    def _carry_over(self) -> tuple[Synced, Plan | None]:
+        """Return what was done, and the plan if there was nothing to do."""
         files, index = self._files, self._scoped.index
-        embedded: dict[tuple[str | None, str], Prepared] = {}
+        embedded: dict[Searchable, Prepared] = {}
+        notices: tuple[SyncNotice, ...] = ()
         failure = Disturbed(f"{files.root} keeps changing. Try again when it is at rest.")
         for _ in range(ATTEMPTS):
             plan = self._look()
             if plan.store.folder == synced.NOWHERE:
+                notices = tuple(SyncNotice(name, None, NOT_MEMORY) for name in plan.contents.others)
                 # On its own first: no line may be written in a folder that `forget` cannot find.
                 files.root.mkdir(mode=0o700, parents=True, exist_ok=True)
                 with self._scoped.write() as tx:
                     synced.add_folder(tx, files.root)
             elif (outcome := Outcome(plan)).is_nothing():
-                return outcome.report(dry_run=False)
-            new = {_indexed(draft): draft.item for draft in plan.incoming.values()}
+                return outcome.report(dry_run=False), plan
+            new = {searchable(draft.item): draft.item for draft in plan.incoming.values()}
             new = {key: item for key, item in new.items() if key not in embedded}
             embedded.update(zip(new, index.prepare(list(new.values())), strict=True))
             try:
                 with self._scoped.write() as tx:
                     # Embedding takes a while, and either side may have moved on since.
                     plan = self._plan(tx)
-                    wanted = {entry: _indexed(draft) for entry, draft in plan.incoming.items()}
+                    wanted = {entry: searchable(d.item) for entry, d in plan.incoming.items()}
                     if plan.store.folder == synced.NOWHERE or {*wanted.values()} - embedded.keys():
                         continue
                     prepared = {entry: embedded[key] for entry, key in wanted.items()}
                     outcome = Outcome(plan)
                     outcome.apply(tx, files, index, prepared, self._scoped.now())
-                return outcome.report(dry_run=False)
+                report = outcome.report(dry_run=False)
+                return replace(report, skipped=notices + report.skipped), None
             except Disturbed as error:
                 failure = error
         raise failure
@@ -112,7 +128,3 @@ class Workspace:
             root = self._files.root
             message = f"The store is encrypted, but the Markdown in {root} is plain text."
             warnings.warn(message, stacklevel=4)
-
-
-def _indexed(draft: Draft) -> tuple[str | None, str]:
-    return draft.item.key, draft.item.text

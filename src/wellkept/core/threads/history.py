@@ -19,7 +19,7 @@ def add(scoped: Scoped, name: str, drafts: Sequence[StoredItem], ttl: int | None
     """Store messages at the end of a thread. An expired thread is first erased."""
     if not drafts:
         return []
-    prepared = scoped.index.prepare(drafts)
+    prepared = scoped.index.prepare_turns(drafts)
     while True:
         with scoped.write() as tx:
             if thread := threads.touch(tx, name, scoped.now(), ttl):

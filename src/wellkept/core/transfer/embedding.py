@@ -5,10 +5,14 @@ from dataclasses import replace
 from functools import cache
 from itertools import islice
 
+from wellkept.core import messages
 from wellkept.core.engine import Engine
+from wellkept.core.messages import blocks
+from wellkept.core.tombstones import Tombstones
 from wellkept.core.transfer.reading import Incoming
+from wellkept.core.transfer.tally import Options
 from wellkept.records import Scope
-from wellkept.search.index import Prepared, Progress, searchable
+from wellkept.search.index import Prepared, SearchIndex, searchable
 from wellkept.storage import items, passages
 from wellkept.storage.stored import StoredItem
 
@@ -16,26 +20,25 @@ BATCH = 128
 
 
 class Embedding:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, options: Options) -> None:
+        self._defer, self._progress = options.defer, options.progress
         self._store, self._index = engine.store, engine.index
         self._ids_by_text = cache(self._scan)
 
-    def run(
-        self, incoming: Iterator[Incoming], total: int, progress: Progress | None
-    ) -> Iterator[Incoming]:
+    def run(self, incoming: Iterator[Incoming], total: int) -> Iterator[Incoming]:
         done = 0
         while batch := list(islice(incoming, BATCH)):
             made = self._prepare([(e.scope, e.item) for e in batch if e.is_item])
             yield from (replace(e, prepared=next(made)) if e.is_item else e for e in batch)
             done += len(batch)
-            if progress:
-                progress(done, total)
+            if self._progress:
+                self._progress(done, total)
 
     def _prepare(self, new: Sequence[tuple[Scope, StoredItem]]) -> Iterator[Prepared]:
         # An item that looks present still gets passages: its twin may be gone by the last step.
         lent = [self._borrow(scope, item) for scope, item in new]
         rest = [item for (_, item), prepared in zip(new, lent, strict=True) if not prepared]
-        made = iter(self._index.prepare(rest))
+        made = iter(self._index.prepare(rest, defer=self._defer))
         return (prepared or next(made) for prepared in lent)
 
     def _borrow(self, scope: Scope, item: StoredItem) -> Prepared | None:
@@ -50,3 +53,19 @@ class Embedding:
         """The scope's ids, by the hash of their text."""
         with self._store.read(scope) as tx:
             return {hash(item.text): item.id for item in items.every(tx)}
+
+
+def screened(each: Incoming, forgotten: Tombstones, index: SearchIndex) -> Incoming | None:
+    """Return an item without what was forgotten, or None if that leaves nothing of it."""
+    item = each.item
+    if not (forgotten and item.text):
+        return each
+    if item.kind != "message":
+        return None if forgotten.bars(item.text) else each
+    if (left := forgotten.without(item.text)) == item.text:
+        return each
+    if not (left or item.envelope.get("tool_calls")):
+        return None
+    content = blocks.rewritten(item.content, forgotten.without)
+    item = messages.edited(item, replace(item.as_message(""), content=content))
+    return replace(each, record=item, prepared=index.prepare([item], defer=True)[0])

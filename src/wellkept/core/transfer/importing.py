@@ -4,100 +4,114 @@ The records wait on disk in between. So a bad record is found before the slow pa
 lock is held only while they are copied.
 """
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
-from typing import IO
 
 from wellkept.core import versions
 from wellkept.core.engine import Engine
-from wellkept.core.transfer.embedding import Embedding
+from wellkept.core.tombstones import Tombstones
+from wellkept.core.transfer.embedding import Embedding, screened
 from wellkept.core.transfer.reading import Incoming, Reader
-from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.restoring import Restoring
+from wellkept.core.transfer.tally import Options
 from wellkept.errors import Conflict
 from wellkept.formats import native
-from wellkept.formats.foreign import at_position
-from wellkept.search.index import Progress
-from wellkept.storage import Transaction, passages, threads
+from wellkept.formats.json_files import Value, at_position, strictly
+from wellkept.records import Scope
+from wellkept.storage import Transaction, taken, threads
 from wellkept.storage.spool import spooled
+from wellkept.storage.stored import digest
+from wellkept.storage.taken import Taken
 
 
-def run(engine: Engine, reader: Reader, file: IO[str], progress: Progress | None) -> Imported:
-    with engine.store.read() as tx:
-        passages.require_embedder(tx, engine.index.embedder.name)
+def run(engine: Engine, reader: Reader, values: Iterator[Value], options: Options) -> None:
     with (
-        spooled(reader.read(file)) as (total, checked),
-        spooled(Embedding(engine).run(checked, total, progress)) as (_, ready),
+        spooled(reader.read(strictly(values))) as (total, checked),
+        spooled(Embedding(engine, options).run(checked, total)) as (_, ready),
         engine.store.write() as tx,
     ):
-        used, outcomes = tx.last_id(), Counter[str]()
+        used, tally = tx.last_id(), reader.tally
         exported = reader.format == native.HEADER
         shift = max(0, used + 1 - reader.native.lowest_id)
-        adding = Adding(tx, engine, used, outcomes)
+        adding, restored = Adding(tx, engine, used, options), False
         for scope, incoming in groupby(ready, lambda each: each.scope):
             tx.enter(scope, create=True)
+            forgotten = Tombstones(None if options.include_forgotten else tx)
             if exported:
-                Restoring(tx, engine.index, reader, shift, outcomes).restore(incoming)
+                restored |= Restoring(tx, engine.index, reader, shift, forgotten).restore(incoming)
             else:
-                adding.add(incoming)
-        if exported and (outcomes["added"] or outcomes["threads"]):
+                tally.outcomes.update(adding.add(each, forgotten) for each in incoming)
+        if restored:
             tx.use_ids_up_to(reader.native.highest_id + shift)
-    return Imported(
-        format=reader.format,
-        added=outcomes["added"],
-        present=outcomes["present"],
-        skipped=tuple(reader.skipped),
-        scopes=tuple(reader.origins),
-        renumbered=bool(shift and outcomes["added"]),
-    )
+    tally.formats[reader.format] = None
+    tally.renumbered = bool(exported and shift and tally.outcomes["added"])
 
 
 class Adding:
     """Stores what another tool exported, as `remember` and `thread.add` would."""
 
-    def __init__(self, tx: Transaction, engine: Engine, used: int, outcomes: Counter[str]) -> None:
+    def __init__(self, tx: Transaction, engine: Engine, used: int, options: Options) -> None:
         self._tx, self._index, self._now = tx, engine.index, engine.clock.now()
-        self._used, self._outcomes = used, outcomes
-        self._compared_to: dict[int, int] = {}  # by thread: the last message that the file repeats
+        self._used, self._options = used, options
+        # By scope and thread: the last message that the file repeats.
+        self._compared_to: dict[tuple[Scope, str], int] = {}
 
-    def add(self, incoming: Iterable[Incoming]) -> None:
-        for each in incoming:
-            with at_position(each.position):
-                new = self._fact(each) if each.item.kind == "fact" else self._message(each)
-            self._outcomes["added" if new else "present"] += 1
+    def add(self, each: Incoming, forgotten: Tombstones) -> str:
+        """Return what became of a record: "added", "present" or "forgotten"."""
+        with at_position(each.position):
+            add = self._fact if each.item.kind == "fact" else self._message
+            return add(each, forgotten)
 
-    def _fact(self, each: Incoming) -> bool:
+    def _fact(self, each: Incoming, forgotten: Tombstones) -> str:
         # Past versions count too, or importing a file again would undo what was corrected since.
         if versions.same_text(self._tx, each.item):
-            return False
+            return "present"
+        if forgotten.bars(each.item.text):
+            return "forgotten"
         draft = versions.Draft(each.item, each.dated)
         versions.place(self._tx, self._index, draft, each.prepared, self._now)
-        return True
+        return "added"
 
-    def _message(self, each: Incoming) -> bool:
+    def _message(self, each: Incoming, forgotten: Tombstones) -> str:
         """A transcript may repeat the start of its thread, and may go on from there."""
-        tx, new = self._tx, each.item
-        thread = self._thread(each.thread)
-        after = self._compared_to.get(thread, 0)
-        stored = next(threads.messages(tx, thread, after=after, before=self._used + 1), None)
+        tx, place = self._tx, (each.scope, each.thread)
+        if entry := taken.find(tx, [each.known_as]).get(each.known_as):
+            self._compared_to[place] = max(entry.item, self._compared_to.get(place, 0))
+            if taken.living(tx, [entry]):
+                return "present"
+            if not self._options.include_forgotten:
+                return "forgotten"
+            return self._append(each, forgotten)
+        stored = None
+        if thread := threads.find(tx, each.thread, self._now):
+            after = self._compared_to.get(place, 0)
+            stored = next(threads.messages(tx, thread.id, after=after, before=self._used + 1), None)
         if stored is None:
-            self._index.add(tx, [replace(new, thread=thread)], [each.prepared])
-            threads.update(tx, thread, updated_at=self._now, archived=False)
-            return True
-        if (stored.role, stored.text, stored.content) != (new.role, new.text, new.content):
+            return self._append(each, forgotten)
+        if (stored.role, stored.content) != (each.item.role, each.item.content):
             raise Conflict(
                 f"the thread {each.thread!r} has another message here. "
                 "Import this into a thread of another name."
             )
-        self._compared_to[thread] = stored.id
-        return False
+        self._compared_to[place] = stored.id
+        self._note(each, stored.id)
+        return "present"
+
+    def _append(self, each: Incoming, forgotten: Tombstones) -> str:
+        if not (left := screened(each, forgotten, self._index)):
+            self._note(each, 0)
+            return "forgotten"
+        thread = self._thread(each.thread)
+        [added] = self._index.add(self._tx, [replace(left.item, thread=thread)], [left.prepared])
+        self._note(each, added.id)
+        return "added"
+
+    def _note(self, each: Incoming, item: int) -> None:
+        taken.add(self._tx, [Taken(each.known_as, digest(each.thread), 0, each.item.at, item)])
 
     def _thread(self, name: str) -> int:
-        if found := threads.find(self._tx, name, self._now):
-            return found.id
-        created = threads.touch(self._tx, name, self._now, None)
-        if created is None:
+        id = threads.touch(self._tx, name, self._now, None)
+        if id is None:
             raise Conflict(f"the thread {name!r} has expired. Sweep the store, and try again.")
-        return created
+        return id

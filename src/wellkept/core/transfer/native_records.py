@@ -12,8 +12,9 @@ from wellkept.formats import native
 from wellkept.formats.native import Record
 from wellkept.formats.timestamps import moment
 from wellkept.storage.stored import Confirmation, Link, StoredItem, StoredThread
+from wellkept.storage.taken import Taken, Tombstone
 
-Stored = StoredItem | StoredThread | Link | Confirmation
+Stored = StoredItem | StoredThread | Link | Confirmation | Taken | Tombstone
 
 LARGEST_ID = 2**40  # so that no file can use up a store's ids
 LONGEST_TTL_SECONDS = limits.SPAN_DAYS * 86_400
@@ -27,6 +28,8 @@ class NativeRecords:
         self.lowest_id, self.highest_id = LARGEST_ID, 0
 
     def checked(self, type: str, record: Record) -> Stored:
+        if type == "taken":
+            return self._taken(record)
         own = {n: self._field(n, record.get(n)) for n in native.FIELDS[type] if n in _OWN_FIELDS}
         given = {name: record[name] for name in record.keys() - own.keys() - {"type"}}
         match type:
@@ -59,6 +62,15 @@ class NativeRecords:
             return id
         return _CHECKS[name](value, name)
 
+    def _taken(self, record: Record) -> Taken:
+        """Its `item` may be 0, or long gone."""
+        digests = (_hash(record.get(name), name) for name in ("digest", "source", "words"))
+        id, source, words = digests
+        by_user, provisional = (checks.flag(record.get(n), n) for n in ("by_user", "provisional"))
+        at, item = self._field("at", record.get("at")), record.get("item")
+        item = self._field("item", item) if item else 0
+        return Taken(id, source, words, at, item, by_user, provisional)
+
     def _message(self, role: Any, envelope: Any = None, **turn: Any) -> StoredItem:
         stored = checks.json_value(envelope or {}, "envelope", 2 * limits.CONTENT_CHARS)
         if envelope and not (
@@ -77,7 +89,7 @@ class Order:
         self._threads: set[int] = set()
 
     def require(self, record: Stored) -> None:
-        if isinstance(record, Link | Confirmation):
+        if not isinstance(record, StoredItem | StoredThread):
             self._last = (2, 0)
             return
         if (place := (int(isinstance(record, StoredItem)), record.id)) <= self._last:
@@ -121,6 +133,7 @@ _NOT_ITEMS: dict[str, Callable[..., Stored]] = {
     "thread": StoredThread,
     "link": Link,
     "confirmation": Confirmation,
+    "tombstone": Tombstone,
 }
 ID_FIELDS = ("id", "lineage", "thread", "summarised_to", "promoted_to", "item", "origin")
 _TIMES = ("at", "until", "created_at", "updated_at", "referenced_at")

@@ -1,24 +1,23 @@
 """The first step of an import: a file's records checked. The store is not touched."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
-from typing import IO, Any
+from datetime import date
+from itertools import chain, islice
+from typing import Any
 
 from wellkept.core import checks, facts, messages
 from wellkept.core.engine import Engine
 from wellkept.core.transfer.native_records import LARGEST_ID, NativeRecords, Order, Stored, type_of
-from wellkept.core.transfer.reports import Skipped
+from wellkept.core.transfer.tally import NOBODY, Options, Tally
 from wellkept.core.versions import Draft
 from wellkept.errors import InvalidInput, SecretRefused
-from wellkept.formats import foreign, json_files, native
-from wellkept.formats.foreign import at_position
+from wellkept.formats import foreign, native
+from wellkept.formats.json_files import Value, at_position
 from wellkept.formats.native import Record
 from wellkept.records import Scope
 from wellkept.search.index import Prepared
-from wellkept.storage.stored import StoredItem
-
-NOBODY = Scope("default")
+from wellkept.storage.stored import StoredItem, digest, to_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +27,9 @@ class Incoming:
     position: str
     scope: Scope
     record: Stored
-    thread: str = ""  # the name, for a message from another tool
     dated: bool = True
+    thread: str = ""  # the name, for a message from another tool
+    known_as: int = 0  # such a message's digest
     prepared: Prepared = field(default_factory=list)
 
     @property
@@ -43,67 +43,80 @@ class Incoming:
 
 
 class Reader:
-    """Reads one file. `into` holds the parts of a scope that take the place of the file's."""
+    """Reads one file. `thread` is for the messages that name none."""
 
-    def __init__(
-        self, engine: Engine, into: Mapping[str, str], thread: str, allow_secrets: bool
-    ) -> None:
-        self._engine, self._into = engine, into
-        self._thread, self._allow_secrets = thread, allow_secrets
+    def __init__(self, engine: Engine, options: Options, thread: str, tally: Tally) -> None:
+        self._engine, self._options, self._thread = engine, options, thread
+        self._origins: dict[Scope, Scope | None] = {}
+        self._transcripts: dict[tuple[Scope, str], int] = {}  # a digest of each one so far
         self.native = NativeRecords(engine)
         self.format = "empty"
-        self.skipped: list[Skipped] = []
-        self.origins: dict[Scope, Scope | None] = {}
+        self.tally = tally
 
-    def read(self, file: IO[str]) -> Iterator[Incoming]:
-        values = json_files.values(file)
+    def read(self, values: Iterator[Value]) -> Iterator[Incoming]:
         first = next(values)
         line, value = first
         if native.is_header(value):
             return self._from_export(value, ((f"Line {n}", record) for n, record in values))
-        if line is None and isinstance(value, list) and value and native.is_header(value[0]):
-            listed = ((f"Record {n}", record) for n, record in enumerate(value[1:], 2))
-            return self._from_export(value[0], listed)
+        if line is None and isinstance(value, list | Iterator):
+            opening = list(islice(rest := iter(value), 1))
+            if opening and native.is_header(opening[0]):
+                listed = ((f"Record {n}", record) for n, record in enumerate(rest, 2))
+                return self._from_export(opening[0], listed)
+            first = None, chain(opening, rest)
         return self._from_another_tool(chain([first], values))
 
-    def _from_another_tool(self, values: Iterable[tuple[int | None, Any]]) -> Iterator[Incoming]:
+    def _from_another_tool(self, values: Iterable[Value]) -> Iterator[Incoming]:
         for self.format, position, call in foreign.read(values):
             with at_position(position):
                 whose = None if call.user is None else Scope(checks.name(call.user, "user_id"))
                 if call.message:
-                    draft = Draft(messages.draft(self._engine.clock, **call.arguments))
+                    yield self._message(position, self._destination(whose), call)
                 elif isinstance(text := call.arguments["text"], str) and not text.strip():
-                    self.skipped.append(Skipped(position, "It is empty."))
-                    continue
-                else:
-                    draft = facts.draft(self._engine, **call.arguments, allow_secrets=True)
-                if self._admits(position, draft.item):
-                    thread = self._thread_name(call.thread) if call.message else ""
-                    yield Incoming(
-                        position, self._destination(whose), draft.item, thread, draft.dated
-                    )
+                    self.tally.skip(position, "It is empty.")
+                elif self._admits(position, (draft := self._fact(**call.arguments)).item):
+                    yield Incoming(position, self._destination(whose), draft.item, draft.dated)
+
+    def _fact(self, until: date | None = None, **arguments: Any) -> Draft:
+        draft = facts.draft(self._engine, **arguments, allow_secrets=True)
+        if until is None:
+            return draft
+        end = self._engine.clock.last(until, "The expiry", 0)
+        # A fact that has expired began before that, even if the file does not say when.
+        item = replace(draft.item, at=min(draft.item.at, end - 1), until=end)
+        return replace(draft, item=item, dated=draft.dated or item.at != draft.item.at)
+
+    def _message(self, position: str, scope: Scope, call: foreign.Call) -> Incoming:
+        """A message has no id, so it is known by its thread and by all that came before it."""
+        item = messages.draft(self._engine.clock, **call.arguments)
+        thread = self._thread_name(call.thread)
+        so_far = self._transcripts.get((scope, thread), thread)
+        known_as = digest(to_json([so_far, item.role, item.content]))
+        self._transcripts[scope, thread] = known_as
+        return Incoming(position, scope, item, thread=thread, known_as=known_as)
 
     def _thread_name(self, given: object) -> str:
-        numbered = f"{self._thread}-{given}" if isinstance(given, int) else given
-        return checks.name(numbered or self._thread, "A thread's id")
+        if isinstance(given, tuple):
+            given = "-".join(map(str, [self._thread, *given]))
+        return checks.name(given or self._thread, "A thread's id")
 
     def _destination(self, origin: Scope | None) -> Scope:
-        scope = replace(origin or NOBODY, **self._into)
-        earlier = self.origins.get(scope)
+        scope = self._options.scope(origin or NOBODY)
+        earlier = self._origins.get(scope)
         if origin and earlier and (origin != earlier or self.format == native.HEADER):
             raise InvalidInput(
                 f"{earlier} and {origin} would be mixed into one scope. "
                 "Import the file without choosing a user or project, or split it."
             )
-        self.origins[scope] = origin or earlier
+        self._origins[scope], self.tally.scopes[scope] = origin or earlier, None
         return scope
 
     def _admits(self, position: str, record: Stored) -> bool:
         try:
             if isinstance(record, StoredItem) and record.kind in ("fact", "log"):
-                self._engine.refuse_secrets(record, self._allow_secrets)
+                self._engine.refuse_secrets(record, self._options.allow_secrets)
         except SecretRefused as refusal:
-            self.skipped.append(Skipped(position, str(refusal)))
+            self.tally.skip(position, str(refusal))
             return False
         return True
 

@@ -18,6 +18,9 @@ class Imported:
     """What an import did. `added` and `present` count facts, log entries, messages and documents.
 
     `renumbered` says that the store had used an export's ids before, so those added have new ones.
+    `forgotten` counts what was left out because it had been forgotten or deleted, `removed` the
+    sections that have left their notes, and `threads` the conversations with new messages.
+    `pending` is how many items in these scopes still wait for their vectors.
     """
 
     format: str
@@ -26,3 +29,7 @@ class Imported:
     skipped: tuple[Skipped, ...]
     scopes: tuple[Scope, ...]
     renumbered: bool
+    forgotten: int = 0
+    removed: int = 0
+    threads: int = 0
+    pending: int = 0

@@ -5,21 +5,23 @@ keeps their order, and with it the order of messages and the reach of summaries.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from wellkept.core import messages, versions
+from wellkept.core.erasure import traces
 from wellkept.core.messages import blocks, recalled
+from wellkept.core.tombstones import Tombstones
+from wellkept.core.transfer.embedding import screened
 from wellkept.core.transfer.native_records import ID_FIELDS
 from wellkept.core.transfer.reading import Incoming, Reader
-from wellkept.core.transfer.reports import Skipped
 from wellkept.errors import Conflict
-from wellkept.formats.foreign import at_position
+from wellkept.formats.json_files import at_position
 from wellkept.search.index import SearchIndex
-from wellkept.storage import Transaction, documents, facts, items, links, scopes, threads
-from wellkept.storage.stored import Link, StoredItem, StoredThread
+from wellkept.storage import Transaction, documents, facts, items, links, scopes, taken, threads
+from wellkept.storage.stored import Confirmation, Link, StoredItem, StoredThread
+from wellkept.storage.taken import Taken, Tombstone
 
 BATCH = 256
 # An id at the end of a recalled note, or in a memory tool's receipt.
@@ -33,10 +35,11 @@ class Restoring:
         index: SearchIndex,
         reader: Reader,
         shift: int,
-        outcomes: Counter[str],
+        forgotten: Tombstones,
     ) -> None:
         self._tx, self._index, self._reader = tx, index, reader
-        self._shift, self._outcomes = shift, outcomes
+        self._shift, self._forgotten, self._outcomes = shift, forgotten, reader.tally.outcomes
+        self._used_ids = False
         self._merging = scopes.has_items(tx)
         self._pending: list[Incoming] = []
         self._found: dict[int, int] = {}  # the file's id of what was here already, and ours
@@ -47,7 +50,8 @@ class Restoring:
         ] = {}  # by thread of ours: when its last message was stored
         self._rewritten: set[int | None] = set()  # threads with a message whose ids were changed
 
-    def restore(self, incoming: Iterable[Incoming]) -> None:
+    def restore(self, incoming: Iterable[Incoming]) -> bool:
+        """Store the records, and return whether any of the file's ids came into use."""
         for source in incoming:
             ids = {name: getattr(source.record, name, None) for name in ID_FIELDS}
             moved: dict[str, Any] = {name: self._id(id) for name, id in ids.items() if id}
@@ -59,11 +63,20 @@ class Restoring:
                 self._item(source, record)
             else:
                 self._flush()
-                if isinstance(record, Link):
-                    links.add(self._tx, [record])
-                else:
-                    facts.confirm(self._tx, [record])
+                self._other(record)
         self._flush()
+        return self._used_ids
+
+    def _other(self, record: Link | Confirmation | Taken | Tombstone) -> None:
+        match record:
+            case Link():
+                links.add(self._tx, [record])
+            case Confirmation():
+                facts.confirm(self._tx, [record])
+            case Taken() if not taken.find(self._tx, [record.digest]):
+                taken.add(self._tx, [record])
+            case Tombstone():
+                taken.add_tombstones(self._tx, [record])
 
     def _id(self, id: int) -> int:
         return self._found.get(id) or id + self._shift
@@ -73,7 +86,7 @@ class Restoring:
         ours = threads.find(tx, new.name)
         if ours is None:
             threads.insert(tx, new)
-            self._outcomes["threads"] += 1
+            self._used_ids = True
             return
         if ours.created_at != new.created_at:
             raise Conflict(f"this scope already has another thread named {new.name!r}.")
@@ -95,18 +108,36 @@ class Restoring:
             if new.kind == "fact":
                 self._flush()
                 self._unite(lineage, ours)
+        elif not (left := screened(replace(source, record=new), self._forgotten, self._index)):
+            self._leave_out(new)
         elif obstacle := self._obstacle(new):
-            self._reader.skipped.append(Skipped(source.position, obstacle))
+            self._reader.tally.skip(source.position, obstacle)
         else:
             self._outcomes["added"] += 1
+            if left.item.text != new.text:
+                self._drop_summary(new)
+            new, self._used_ids = left.item, True
             if new.kind == "message" and self._shift:
                 new = self._renumbered(new)
-            self._pending.append(replace(source, record=new))
+            if new.kind == "message" and self._forgotten:
+                [new] = traces.admit(self._tx, [new])
+            self._pending.append(replace(left, record=new))
             if self._merging and new.kind == "fact":
                 self._flush()
                 self._unite(lineage, new)
             elif len(self._pending) >= BATCH:
                 self._flush()
+
+    def _leave_out(self, forgotten: StoredItem) -> None:
+        """Its id is marked, so that the recalled copies further down the file stay out too."""
+        self._outcomes["forgotten"] += 1
+        self._used_ids = True
+        links.mark_forgotten(self._tx, [forgotten.id])
+        self._drop_summary(forgotten)
+
+    def _drop_summary(self, changed: StoredItem) -> None:
+        if changed.thread:
+            threads.update(self._tx, changed.thread, summary=None, summarised_to=0)
 
     def _flush(self) -> None:
         if self._pending:

@@ -2,7 +2,8 @@
 
 CommonMark decides, except where it would join what is written as separate lines: an unindented
 line after a bullet or a timed line, a line that begins with a label or a time, and prose right
-under a table.
+under a table. Link definitions, Obsidian's `%%` comments and front matter further down a file count
+as comments.
 """
 
 import re
@@ -24,7 +25,14 @@ _KINDS: dict[str, Kind] = {
     "code_block": "code",
     "blockquote_open": "quote",
     "hr": "rule",
+    "aside": "comment",
 }
+
+_DEFINITION = re.compile(
+    r"""\[(?!\^)[^\]]+\]: *(?:<[^>]*>|\S*(?:[/#]|\w\.\w|mailto:)\S*)(?: +["'(].*["')])? *"""
+)
+_FIELD = re.compile(r"[a-z_][\w-]* ?[:=](?: .*)?")
+_FIELD_GOES_ON = re.compile(r"[ \t]+.*|- .*|[\w -]+:(?: .*)?")
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,9 @@ class Outline:
                 self.code.update(span)
             elif token.type == "inline":
                 self.wrapped.update(span[1:])
-            elif token.type == "html_block" and token.content.rstrip().endswith("-->"):
+            elif (
+                token.type == "html_block" and token.content.rstrip().endswith("-->")
+            ) or token.type == "aside":
                 self._comments.update(span)
         self.blocks = list(self._blocks(tokens))
         last = tokens[-1]
@@ -124,6 +134,36 @@ def _interrupts(state: "StateBlock", n: int, _end: int, only_asking: bool) -> bo
     return state.sCount[n] == 0 and bool(state.blkIndent or timed or _begins_anew(line))
 
 
+def _aside(state: "StateBlock", start: int, end: int, only_asking: bool) -> bool:
+    """A rule for the parser that takes in the lines which are neither text nor an HTML comment."""
+    if state.is_code_block(start):
+        return False
+
+    def line(n: int) -> str:
+        return state.src[
+            state.bMarks[n] + state.tShift[n] * (n == start) : state.eMarks[n]
+        ].rstrip()
+
+    first, last = line(start), None
+    following = range(start + 1, end)
+    if _DEFINITION.fullmatch(first) or re.fullmatch("%%(?:(?!%%).)*%%", first):
+        last = start
+    elif first.startswith("%%") and first.count("%%") == 1:
+        closing = next((n for n in following if "%%" in line(n)), None)
+        last = closing if closing and line(closing).endswith("%%") else None
+    elif first in ("---", "+++") and following and _FIELD.fullmatch(line(start + 1)):
+        beyond = (n for n in following[1:] if not _is_field(line(n)))
+        last = closing if (closing := next(beyond, None)) and line(closing) == first else None
+    if last is not None and not only_asking:
+        state.push("aside", "", 0).map = [start, last + 1]
+        state.line = last + 1
+    return last is not None
+
+
+def _is_field(line: str) -> bool:
+    return bool(_FIELD.fullmatch(line) or _FIELD_GOES_ON.fullmatch(line))
+
+
 @cache
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
@@ -137,6 +177,7 @@ def _parser() -> "MarkdownIt":
     parser = MarkdownIt("commonmark", {"maxNesting": 100})
     parser.enable("table").disable(["reference", "inline"])
     parser.block.ruler.at("html_block", comment, {"alt": ["paragraph", "blockquote"]})
+    parser.block.ruler.before("hr", "aside", _aside, {"alt": ["paragraph", "blockquote"]})
     parser.block.ruler.before("lheading", "line", _interrupts, {"alt": ["paragraph", "blockquote"]})
     parser.parse("a")  # its rules are compiled on first use, which two threads must not share
     return parser

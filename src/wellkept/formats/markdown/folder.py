@@ -1,19 +1,21 @@
 """Finds a workspace's files, and replaces them without losing an edit made meanwhile."""
 
 import glob
+import hashlib
 import os
 import stat
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from wellkept.errors import Conflict, InvalidInput
-from wellkept.formats.markdown.page import DAYS, MAIN, Page
+from wellkept.formats.markdown import files
+from wellkept.formats.markdown.files import FILE_BYTES
+from wellkept.formats.markdown.page import DAYS, MAIN, Page, is_main, is_markdown
 from wellkept.formats.markdown.reading import read
 
-FILE_BYTES = 20_000_000
 DRAFT = ".wellkept-draft"
 
 
@@ -27,6 +29,14 @@ class Contents:
 
     pages: dict[str, Page] = field(default_factory=dict)
     unread: dict[str, str] = field(default_factory=dict)
+    others: list[str] = field(default_factory=list)  # Markdown files that are no part of a memory
+    looked_for: list[str] = field(default_factory=list)
+    digest: str = ""  # of all that was found under those names
+
+    @property
+    def main(self) -> str:
+        """The name of the file for facts that have no other place."""
+        return next(filter(is_main, [*self.pages, *self.unread]), MAIN)
 
 
 class Folder:
@@ -35,21 +45,15 @@ class Folder:
         self._parsed: dict[str, Page] = {}
         self._looked_for: set[str] = set()
 
-    def read(self, known: Iterable[str] = ()) -> Contents:
+    def read(self, known: Collection[str] = ()) -> Contents:
         """The standard files, those known from before, and all that their indexes link to."""
-        contents, seen = Contents(), set()
-        names = [MAIN, *self._daily_names(), *sorted(known)]
-        for name in names:
-            if (real := os.path.realpath(self.root / name)) in seen:
-                continue
-            seen.add(real)
-            try:
-                page = contents.pages[name] = self._page(name)
-            except FileNotFoundError:
-                continue
-            except (OSError, InvalidInput) as error:
-                contents.unread[name] = getattr(error, "strerror", None) or str(error)
-                continue
+        standard, left_out, others = self._listing()
+        contents, texts = Contents(), {}
+        names = list(dict.fromkeys([*standard, *sorted(known)]))
+        for name, text in self._texts(names, contents.unread):
+            texts[name], before = text, self._parsed.get(name)
+            page = before if before and before.text == text else read(name, text)
+            contents.pages[name] = page
             targets = (entry.target for entry in page.entries if entry.target)
             names += (
                 Path(os.path.normpath(Path(name).parent / target)).as_posix()
@@ -57,13 +61,24 @@ class Folder:
                 if target.isprintable()
             )
         self._parsed, self._looked_for = contents.pages, set(names)
+        contents.looked_for = list(dict.fromkeys(names))
+        contents.digest = _digest(standard, left_out, contents.unread, texts)
+        contents.unread |= {n: why for n, why in left_out.items() if n not in self._looked_for}
+        contents.others = [name for name in others if name not in self._looked_for]
         return contents
+
+    def digest(self, looked_for: list[str]) -> str:
+        """Return the digest that `read` would give if nothing has changed, without parsing."""
+        standard, left_out, _ = self._listing()
+        unread: dict[str, str] = {}
+        texts = dict(self._texts(looked_for, unread))
+        return _digest(standard, left_out, unread, texts)
 
     def fingerprint(self) -> object:
         """Changes when one of the files does. It opens none of them."""
         found = {}
         with suppress(OSError):
-            for name in {MAIN, *self._daily_names(), *self._looked_for}:
+            for name in {*self._listing()[0], *self._looked_for}:
                 with suppress(OSError):
                     status = (self.root / name).stat()
                     found[name] = (
@@ -94,16 +109,32 @@ class Folder:
             for draft in parent.glob(f".*{DRAFT}"):
                 draft.unlink(missing_ok=True)
 
-    def _daily_names(self) -> list[str]:
-        try:
-            files = [path.name for path in (self.root / DAYS).iterdir()]
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        return sorted(
-            f"{DAYS}/{name}"
-            for name in files
-            if name.endswith(".md") and not name.startswith(".") and name.isprintable()
-        )
+    def _listing(self) -> tuple[list[str], dict[str, str], list[str]]:
+        """Return the files to read, the reason for each that is left out, and other Markdown."""
+        top = [name for name in files.names(self.root, deep=False) if is_markdown(name)]
+        below = [f"{DAYS}/{name}" for name in files.names(self.root / DAYS)]
+        copies = files.copies([*top, *below])
+        left_out = {name: "It is not Markdown" for name in below if not is_markdown(name)}
+        left_out |= {name: files.COPY for name in copies if name.lower().startswith(DAYS)}
+        left_out |= {ascii(n): "Its name cannot be shown" for n in below if not n.isprintable()}
+        standard = [*filter(is_main, top), MAIN, *(n for n in below if n.isprintable())]
+        others = [name for name in top if name not in left_out and name.isprintable()]
+        return [name for name in standard if name not in left_out], left_out, others
+
+    def _texts(self, names: list[str], unread: dict[str, str]) -> Iterator[tuple[str, str]]:
+        """Yield each file once with its text, or note why not. `names` may grow meanwhile."""
+        seen = set()
+        for name in names:
+            try:
+                status = (path := self._inside(name)).stat()
+                # Another name may lead to the same file, by a link or by another case.
+                if (identity := (status.st_dev, status.st_ino or name)) not in seen:
+                    seen.add(identity)
+                    yield name, files.text(path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except (OSError, InvalidInput) as error:
+                unread[name] = getattr(error, "strerror", None) or str(error)
 
     def _inside(self, name: str) -> Path:
         path = Path(os.path.realpath(self.root / name))
@@ -111,21 +142,9 @@ class Folder:
             raise InvalidInput("It is outside the folder")
         return path
 
-    def _page(self, name: str) -> Page:
-        path = self._inside(name)
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise InvalidInput("It is not a file")
-        if status.st_size > FILE_BYTES:
-            raise InvalidInput(f"It is larger than the limit of {FILE_BYTES:,} bytes")
-        try:
-            text = path.read_bytes().decode()
-        except UnicodeDecodeError:
-            raise InvalidInput("It is not UTF-8. Save it as UTF-8") from None
-        if "\0" in text:
-            raise InvalidInput("It has NUL characters. Save it as UTF-8 text")
-        before = self._parsed.get(name)
-        return before if before and before.text == text else read(name, text)
+
+def _digest(*found: object) -> str:
+    return hashlib.sha256(repr(found).encode()).hexdigest()
 
 
 def _swap(path: Path, old: bytes | None, new: bytes) -> bool:

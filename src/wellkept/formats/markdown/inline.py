@@ -33,6 +33,7 @@ _UNSAFE = re.compile(
     r"""
     [\x00-\x08\x0a-\x1f\x7f-\xa0\u2028\u2029\ufeff]  # controls, line ends and no-break spaces
     | &(?=\#|lt;) | <(?=[A-Za-z/!?]) | (?<=!)\[      # references, HTML and images
+    | (?<!\S)%(?=%)                                  # Obsidian's comments
     | ^\s | [\s\\]\Z | (?<=\d)\\(?=[.)])
     """,
     re.VERBOSE,

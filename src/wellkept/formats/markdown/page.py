@@ -10,7 +10,9 @@ DAYS = "memory"
 SUBSECTION = " / "
 
 _DAILY = re.compile(
-    rf"{DAYS}/(\d{{4}}-\d\d-\d\d)(?:-([01]\d|2[0-3])([0-5]\d)\b)?(?:[-_ ][^/]*)?\.md", re.ASCII
+    rf"{DAYS}/(?:[^/]+/)*(\d{{4}})[-/](\d\d)[-/](\d\d)(?:-([01]\d|2[0-3])([0-5]\d)\b)?"
+    r"(?:[-_ ][^/]*)?\.(?i:md|markdown)",
+    re.ASCII,
 )
 
 
@@ -60,8 +62,16 @@ def day_of(name: str) -> datetime | None:
     """When a daily file begins, or None for a file of facts."""
     if found := _DAILY.fullmatch(name):
         with suppress(ValueError):
-            return datetime.fromisoformat(f"{found[1]}T{found[2] or '00'}:{found[3] or '00'}")
+            return datetime.fromisoformat("{}-{}-{}T{}:{}".format(*found.groups("00")))
     return None
+
+
+def is_main(name: str) -> bool:
+    return name.lower() == MAIN.lower()
+
+
+def is_markdown(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown"))
 
 
 def daily_name(day: date) -> str:

@@ -11,14 +11,15 @@ from urllib.parse import unquote
 from wellkept import limits
 from wellkept.formats.markdown.blocks import Block, Outline
 from wellkept.formats.markdown.inline import LABEL, STAMP, decode, split_stamp, unescape
-from wellkept.formats.markdown.page import MAIN, SUBSECTION, Entry, Note, Page, day_of
+from wellkept.formats.markdown.page import SUBSECTION, Entry, Note, Page, day_of, is_main
 
 BOM = "\ufeff"
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _MARKER = re.compile(r"\s*(?:[-+*•◦▪]|\d+[.)])(?:[ \t]+|$)")
 _CODE_OR_COMMENT = re.compile(
-    r"(?<!`)(`+)(?!`).+?\1|(?P<comment>(?<![ \t])[ \t]*<!--.*?-->)|<!--.*", re.DOTALL
+    r"(?<!`)(`+)(?!`).+?\1|(?P<comment>(?<![ \t])[ \t]*(?:<!--.*?-->|(?<!\S)%%.*?%%))|<!--.*",
+    re.DOTALL,
 )
 _CAPTION = re.compile(r"(?:\*\*)?([^\n:：*]{1,60})(?:\*\*)?[:：](?:\*\*)?")
 _BOLD_LINE = re.compile(r"\*\*([^\n*]{0,59}[^\n*.!])\*\*")
@@ -29,16 +30,25 @@ _INDEX_LINE = re.compile(
 
 
 def read(name: str, text: str) -> Page:
-    lines = _LINE.findall(text.removeprefix(BOM))
-    # Text pasted from a web page has no-break spaces, even after a bullet or a `#`.
-    bare = [line.rstrip("\r\n").replace("\xa0", " ") for line in lines]
-    front = _front_matter(bare)
-    outline = Outline([""] * len(front) + bare[len(front) :])
+    lines = lines_of(text)
+    outline, front = outline_of(lines)
     reader = _Reader(name, outline, front)
     blocks = list(reader.joined())
     for block, following in zip_longest(blocks, blocks[1:]):
         reader.take(block, above_list=bool(following and following.kind == "bullet"))
     return Page(name, text, lines, reader.entries, reader.anchors, outline.end, reader.level)
+
+
+def lines_of(text: str) -> list[str]:
+    return _LINE.findall(text.removeprefix(BOM))
+
+
+def outline_of(lines: list[str]) -> tuple[Outline, list[str]]:
+    """Return the blocks of a file's lines, and its front matter."""
+    # Text pasted from a web page has no-break spaces, even after a bullet or a `#`.
+    bare = [line.rstrip("\r\n").replace("\xa0", " ") for line in lines]
+    front = _front_matter(bare)
+    return Outline([""] * len(front) + bare[len(front) :]), front
 
 
 def _front_matter(lines: list[str]) -> list[str]:
@@ -59,7 +69,7 @@ class _Reader:
         self._caption: str | None = None  # a line such as "Never:", for the list right after it
         self._titled = False
         self._topic = None
-        if name != MAIN and not self._day:
+        if not is_main(name) and not self._day:
             named = re.search(r"^(?:name|title): *[\"']?(\w.*?)[\"' ]*$", "\n".join(front), re.M)
             self._topic = named[1] if named else PurePosixPath(name).stem
         self._filled: set[str | None] = set()
@@ -88,7 +98,7 @@ class _Reader:
         if block.kind == "heading":
             self._headings = [above for above in self._headings if above[0] < block.level]
         if block.kind == "heading" and not self._time_of(block):
-            self._enter(block.level, decode(_without_comments(block.cells[0])[0].strip("* ")))
+            self._enter(block.level, decode(without_comments(block.cells[0])[0].strip("* ")))
         elif block.kind == "row":
             entry = self._row(block)
         elif above_list and (title := self._bold_line(block)):
@@ -129,7 +139,7 @@ class _Reader:
     def _enter(self, level: int, heading: str) -> None:
         if level == 1 and not self._titled:
             # The title names the file, and is a section only for what stands right under it.
-            says_nothing = self._day or (self._name == MAIN and "memory" in heading.lower())
+            says_nothing = self._day or (is_main(self._name) and "memory" in heading.lower())
             self._topic = None if says_nothing else heading
         else:
             self._headings.append((level, heading))
@@ -142,7 +152,7 @@ class _Reader:
         return section.encode()[: limits.NAME_BYTES].decode(errors="ignore") or None
 
     def _row(self, block: Block) -> Entry | None:
-        cells = [_without_comments(cell)[0].strip() for cell in block.cells]
+        cells = [without_comments(cell)[0].strip() for cell in block.cells]
         said = [
             f"{column}: {cell}" if column else cell
             for column, cell in zip(block.columns, cells, strict=True)
@@ -163,7 +173,7 @@ class _Reader:
         source = "\n".join(lines)
         comments: tuple[str, ...] = ()
         if block.kind != "code":
-            source, comments = _without_comments(source.lstrip(" \t"))
+            source, comments = without_comments(source.lstrip(" \t"))
 
         at, label, lead = self._day, None, ""
         if self._day:
@@ -211,7 +221,7 @@ def _marker(line: str) -> str:
     return found[0] if (found := _MARKER.match(line)) else ""
 
 
-def _without_comments(source: str) -> tuple[str, tuple[str, ...]]:
+def without_comments(source: str) -> tuple[str, tuple[str, ...]]:
     """The source with as many lines as before, and the comments that were in it."""
     comments = []
 

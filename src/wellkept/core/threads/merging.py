@@ -1,0 +1,262 @@
+"""Takes a conversation that is held elsewhere into a thread, each message once.
+
+The same turn may arrive from a hook, twice from a hook, in a transcript, and again in a fork's
+transcript. So every message that is taken leaves an entry of digests, which outlives it.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Any
+
+from wellkept import secrets
+from wellkept.core import checks, erasure, messages
+from wellkept.core.clock import Clock, When
+from wellkept.core.engine import Scoped
+from wellkept.core.tombstones import Tombstones
+from wellkept.errors import InvalidInput
+from wellkept.formats import harness
+from wellkept.search.index import Prepared
+from wellkept.storage import Transaction, taken, threads
+from wellkept.storage.stored import StoredItem, StoredThread, digest
+from wellkept.storage.taken import Taken
+
+SAME_TURN = 120 * 10**6  # the most by which a hook and a transcript differ on a message's time
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A checked message that is not yet stored. One from a hook has no `id`."""
+
+    item: StoredItem
+    id: int | None
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """Turns for the thread of this name. `ttl` is for one that has none."""
+
+    name: str
+    turns: list[Turn]
+    ttl: int | None = None
+
+
+@dataclass(frozen=True)
+class Merged:
+    """`outcomes` counts the turns that were "added", "present" or "forgotten"."""
+
+    added: list[StoredItem]
+    outcomes: Counter[str]
+
+
+def turn(
+    clock: Clock,
+    role: str,
+    content: str | Sequence[Any],
+    *,
+    at: When | None = None,
+    id: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+) -> Turn:
+    """Check one of the messages of `Thread.merge`."""
+    if role not in ("user", "assistant"):
+        raise InvalidInput("role must be user or assistant.")
+    item = messages.draft(clock, role, content, at=at, metadata=metadata)
+    text = harness.spoken(item.text) if role == "user" else item.text
+    return Turn(_saying(item, text.strip()), None if id is None else digest(checks.text(id, "id")))
+
+
+def merge(scoped: Scoped, batch: Sequence[Incoming], *, include_forgotten: bool = False) -> Merged:
+    """Store what is new in these conversations, in one write. Its vectors are left owing."""
+    merger = _Merger(scoped, include_forgotten)
+    with scoped.read() as tx:
+        unknown = [(each, turns) for each in batch if (turns := merger.unknown(tx, each.turns))]
+        expired = [each.name for each, _ in unknown if _has_expired(tx, each.name, scoped.now())]
+    for name in expired:
+        erasure.delete_thread(scoped, name, only_if_expired=True)
+    # The slow part, masking and finding the keywords, holds no lock.
+    masked = [replace(each, turns=[*map(merger.masked, turns)]) for each, turns in unknown]
+    if masked:
+        with scoped.write() as tx:
+            forgotten = Tombstones(None if include_forgotten else tx)
+            for each in masked:
+                merger.write(tx, each, forgotten)
+    return Merged(merger.added, merger.outcomes)
+
+
+class _Merger:
+    def __init__(self, scoped: Scoped, include_forgotten: bool) -> None:
+        self._scoped, self._include_forgotten = scoped, include_forgotten
+        self._prepared: dict[str, Prepared] = {}
+        self.added: list[StoredItem] = []
+        self.outcomes = Counter[str]()
+
+    def unknown(self, tx: Transaction, turns: Sequence[Turn]) -> list[Turn]:
+        """Return the turns that say something and whose ids are new, and count the others."""
+        known = taken.find(tx, [each.id for each in turns if each.id is not None])
+        living = taken.living(tx, known.values())
+        new, seen = [], set()
+        for each in turns:
+            if not each.item.text or each.id in seen:
+                continue
+            if each.id is not None:
+                seen.add(each.id)
+            entry = None if each.id is None else known.get(each.id)
+            if entry is None or not self._settles(entry, living):
+                new.append(each)
+        return new
+
+    def masked(self, turn: Turn) -> Turn:
+        item = _saying(turn.item, secrets.redact(turn.item.text))
+        self._keywords(item)
+        return replace(turn, item=item)
+
+    def write(self, tx: Transaction, incoming: Incoming, forgotten: Tombstones) -> None:
+        source, thread = digest(incoming.name), threads.find(tx, incoming.name)
+        earlier = taken.from_source(tx, source)
+        # Another process may have taken some since they were last looked for.
+        turns = _without_repeats(self.unknown(tx, incoming.turns), earlier, self.outcomes)
+        claims = _claims(tx, source, turns)
+        living = taken.living(tx, claims.values())
+        deleted_until = None if self._include_forgotten else _deleted_until(thread, earlier)
+
+        entries, new = [], []
+        for n, each in enumerate(turns):
+            entry, item = _entry(source, each, len(earlier) + n), each.item
+            # An assistant that repeats what was forgotten has it from the conversation so far.
+            text = forgotten.without(item.text, item.at if item.role == "user" else None)
+            if (claim := _claim_on(turns, n, claims)) and self._settles(claim, living):
+                entries.append(replace(entry, item=claim.item))
+            elif not text or (deleted_until is not None and item.at <= deleted_until):
+                entries.append(entry)
+                self.outcomes["forgotten"] += 1
+            else:
+                new.append((entry, _saying(item, text)))
+        if new:
+            stored = self._append(tx, incoming, thread, [item for _, item in new])
+            entries += (replace(e, item=item.id) for (e, _), item in zip(new, stored, strict=True))
+        taken.delete(tx, [claim.digest for claim in claims.values()])
+        taken.add(tx, entries)
+
+    def _settles(self, entry: Taken, living: set[int]) -> bool:
+        """Return whether an entry keeps its message from being added, and count it if so."""
+        if entry.item not in living and self._include_forgotten:
+            return False
+        self.outcomes["present" if entry.item in living else "forgotten"] += 1
+        return True
+
+    def _append(
+        self, tx: Transaction, incoming: Incoming, old: StoredThread | None, new: list[StoredItem]
+    ) -> list[StoredItem]:
+        """Add messages to a thread, which takes its dates from theirs."""
+        times = [min(item.at, self._scoped.now()) for item in new]
+        if old is None:
+            [id] = tx.new_ids(1)
+            made = StoredThread(
+                id=id,
+                name=incoming.name,
+                created_at=min(times),
+                updated_at=max(times),
+                ttl=incoming.ttl,
+            )
+            threads.insert(tx, made)
+        else:
+            threads.update(
+                tx,
+                id := old.id,
+                created_at=min(old.created_at, *times),
+                updated_at=max(old.updated_at, *times),
+                ttl=incoming.ttl or old.ttl,
+                archived=False,
+            )
+        new = [replace(item, thread=id) for item in new]
+        stored = self._scoped.index.add(tx, new, [self._keywords(item) for item in new])
+        self.added += stored
+        self.outcomes.update(added=len(stored), threads=1)
+        return stored
+
+    def _keywords(self, item: StoredItem) -> Prepared:
+        if item.text not in self._prepared:
+            [self._prepared[item.text]] = self._scoped.index.prepare([item], defer=True)
+        return self._prepared[item.text]
+
+
+def _saying(item: StoredItem, text: str) -> StoredItem:
+    return replace(item, text=text, content=text)
+
+
+def _words(turn: Turn) -> int:
+    return digest(f"{turn.item.role}: {turn.item.text}")
+
+
+def _entry(source: int, turn: Turn, number: int) -> Taken:
+    words, at = _words(turn), turn.item.at
+    id = digest(f"{source} {words} {at} {number}") if turn.id is None else turn.id
+    return Taken(id, source, words, at, 0, turn.item.role == "user", provisional=turn.id is None)
+
+
+def _has_expired(tx: Transaction, name: str, now: int) -> bool:
+    return bool(threads.find(tx, name)) and not threads.find(tx, name, now)
+
+
+def _deleted_until(thread: StoredThread | None, earlier: Sequence[Taken]) -> int | None:
+    """Return the time of the last message in an earlier, deleted thread of this name."""
+    before = (e.at for e in earlier if e.item and (thread is None or e.at < thread.created_at))
+    return max(before, default=None)
+
+
+def _without_repeats(
+    turns: list[Turn], earlier: Sequence[Taken], outcomes: Counter[str]
+) -> list[Turn]:
+    """Drop the leading turns with no id that the thread has already.
+
+    A person may well say "yes" twice. So a turn counts as a repeat only if the thread has it from
+    that turn's time on, or if the thread ends with it and what comes with it.
+    """
+    if not turns or turns[0].id is not None:
+        return turns
+    given, known = [_words(each) for each in turns], [each.words for each in earlier]
+    since = next((n for n, e in enumerate(earlier) if e.at >= turns[0].item.at), len(earlier))
+    if turns[0].item.role == "assistant":  # it may be anywhere after the last prompt
+        since = max((n + 1 for n in range(since) if earlier[n].by_user), default=0)
+    later = iter(known[since:])
+    found = next((n for n, words in enumerate(given) if words not in later), len(given))
+    overlap = next(n for n in range(len(given), -1, -1) if n == 0 or known[-n:] == given[:n])
+    outcomes["present"] += (repeats := max(found, overlap))
+    return turns[repeats:]
+
+
+def _claims(tx: Transaction, source: int, turns: Sequence[Turn]) -> dict[int, Taken]:
+    """Return, by position, the entry that a hook made for each turn that now comes with its id.
+
+    The entry may be in another thread if this conversation is a fork of that one.
+    """
+    words = {n: _words(each) for n, each in enumerate(turns) if each.id is not None}
+    waiting: dict[int, list[Taken]] = {}
+    for entry in taken.provisional(tx, set(words.values())):
+        waiting.setdefault(entry.words, []).append(entry)
+    pairs = [
+        (entry.source != source, gap, n, entry.digest, entry)
+        for n in words
+        for entry in waiting.get(words[n], ())
+        if (gap := abs(entry.at - turns[n].item.at)) <= SAME_TURN or entry.source == source
+    ]
+    claims: dict[int, Taken] = {}
+    used = set()
+    for *_, n, id, entry in sorted(pairs):
+        if n not in claims and id not in used:
+            claims[n] = entry
+            used.add(id)
+    return claims
+
+
+def _claim_on(turns: Sequence[Turn], n: int, claims: Mapping[int, Taken]) -> Taken | None:
+    """Return a turn's own claim or, for a remark on the way to an answer, that of the answer.
+
+    Hooks see only the answer, and what led up to it would now be stored after it.
+    """
+    if turns[n].item.role == "user":
+        return claims.get(n)
+    reply = takewhile(lambda later: turns[later].item.role == "assistant", range(n, len(turns)))
+    return next((claims[later] for later in reply if later in claims), None)

@@ -1,0 +1,190 @@
+"""Finds what a file or a folder holds, and hands each part to what imports it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+from wellkept.core import pending
+from wellkept.core.engine import Engine
+from wellkept.core.transfer import importing, repeats
+from wellkept.core.transfer.histories import Histories
+from wellkept.core.transfer.notes import Notes
+from wellkept.core.transfer.reading import Reader
+from wellkept.core.transfer.reports import Imported
+from wellkept.core.transfer.tally import Options, Tally
+from wellkept.errors import InvalidInput
+from wellkept.formats import archives, chats, json_files
+from wellkept.formats.json_files import at_position
+from wellkept.formats.markdown import files
+from wellkept.formats.markdown.page import is_main, is_markdown
+from wellkept.storage import passages
+
+# The rest of these folders is settings, logs and other people's plug-ins.
+AGENT_HOMES = {
+    ".claude": ("projects/", "rules/", "CLAUDE.md"),
+    ".codex": ("sessions/", "archived_sessions/", "memories/", "AGENTS.md"),
+}
+NAMED = 3  # of the files in a folder that are neither notes nor history
+
+
+def run(engine: Engine, source: Path | IO[str] | IO[bytes], options: Options) -> Imported:
+    with engine.store.read() as tx:
+        passages.require_embedder(tx, engine.index.embedder.name)
+    importer = _Importer(engine, options)
+    if isinstance(source, Path) and (source.is_dir() or source.is_file()):
+        report = _unless_repeated(engine, importer, source, options)
+    else:
+        importer.file(source)
+        report = importer.tally.report()
+    if not options.defer:
+        pending.embed(engine, report.scopes, options.progress)
+    return replace(report, pending=pending.count(engine, report.scopes))
+
+
+def _unless_repeated(
+    engine: Engine, importer: "_Importer", path: Path, options: Options
+) -> Imported:
+    names = _names(path.resolve()) if path.is_dir() else []
+    paths = [path / name for name in names if _is_history(name) or is_markdown(name)] or [path]
+    stamps = _stamps(paths)
+    before = repeats.digest(engine, paths, names, options)
+    if report := repeats.find(engine, before):
+        return report
+    if path.is_dir():
+        importer.folder(path.resolve(), names)
+    else:
+        importer.file(path)
+    report = importer.tally.report()
+    if stamps == _stamps(paths):
+        repeats.save(engine, before, report)
+    return report
+
+
+class _Importer:
+    def __init__(self, engine: Engine, options: Options) -> None:
+        self._engine, self._options, self.tally = engine, options, Tally()
+        # Embedding takes far longer than storing, so a caller who waits for it sees only that.
+        self._quiet = replace(options, progress=None)
+        self._histories = Histories(engine, options if options.defer else self._quiet, self.tally)
+
+    def file(self, source: Any) -> None:
+        if not isinstance(source, Path):
+            return self._json(source, "imported", only_history=False)
+        if source.suffix.lower() == ".db":
+            raise InvalidInput(
+                f"{source} is not JSON. To use a store or a backup, open it. "
+                "To add it to this one, export it first."
+            )
+        if is_main(source.name):
+            raise InvalidInput(
+                f"To keep {source.name} and the store in step, sync its folder. "
+                "To only read it, import its folder."
+            )
+        try:
+            if is_markdown(source.name):
+                with at_position(str(source)):
+                    self._notes().take(source.resolve())
+            else:
+                self._json(source, source.stem, only_history=False)
+        except OSError as error:
+            raise InvalidInput(f"Cannot read {source}: {error.strerror}.") from error
+
+    def folder(self, root: Path, names: list[str]) -> None:
+        """Import each file by itself. One that cannot be read is reported, and stops no other."""
+        if self._options.thread:
+            raise InvalidInput("Each conversation in a folder gets a thread. Do not name one.")
+        self._histories = Histories(self._engine, self._quiet, self.tally)
+        notes, copies = self._notes(), files.copies(names)
+        # Oldest first, so that what a fork repeats goes to the conversation that it came from.
+        histories = sorted(filter(_is_history, names), key=lambda name: _stamps([root / name]))
+        wanted = [*histories, *filter(is_markdown, names)]
+        for done, name in enumerate(wanted, 1):
+            with self._reporting(name):
+                if name in copies:
+                    raise InvalidInput(files.COPY)
+                if not (root / name).is_file():
+                    raise InvalidInput("It is not a file")
+                if not (root / name).resolve().is_relative_to(root):
+                    raise InvalidInput("It is a link to outside the folder")
+                if is_markdown(name):
+                    notes.take(root / name)
+                else:
+                    self._json(root / name, Path(name).stem, only_history=True)
+            if self._options.defer and self._options.progress:
+                self._options.progress(done, len(wanted))
+        notes.remove_missing(root)
+        if not (wanted or self.tally.outcomes["removed"]):
+            raise InvalidInput(
+                f"{root} has no Markdown notes, no transcripts and no conversations.json. "
+                "To import another file, name the file."
+            )
+        if others := sorted(set(names) - set(wanted)):
+            more = f" and {len(others) - NAMED:,} more" * (len(others) > NAMED)
+            self.tally.skip(_shown(", ".join(others[:NAMED])) + more, "Neither notes nor history.")
+
+    def _notes(self) -> Notes:
+        return Notes(self._engine, self._options, self.tally, self._histories.folders)
+
+    def _json(self, source: Any, name: str, *, only_history: bool) -> None:
+        with ExitStack() as opened:
+            if isinstance(source, Path):
+                source = opened.enter_context(source.open("rb"))
+            texts: Iterator[tuple[str, IO[str]]] = iter([("", source)])
+            if not hasattr(source, "encoding"):
+                texts = opened.enter_context(archives.opened(source))
+            member, text = next(texts)
+            if member:
+                return self._histories.take(_zipped(member, text, texts))
+            found, values = chats.recognise(json_files.values(text), name)
+            if found:
+                return self._histories.take(found)
+            if only_history:
+                raise InvalidInput("It is no transcript or chat export. Try to import it by itself")
+            reader = Reader(self._engine, self._options, self._options.thread or name, self.tally)
+            importing.run(self._engine, reader, values, self._options)
+
+    @contextmanager
+    def _reporting(self, name: str) -> Iterator[None]:
+        """Put a file's name before what is skipped in it, and skip the file if it is refused."""
+        skipped, before = self.tally.skipped, len(self.tally.skipped)
+        try:
+            yield
+        except (OSError, InvalidInput) as error:
+            del skipped[before:]
+            reason = getattr(error, "strerror", None) or str(error)
+            self.tally.skip(_shown(name), f"{reason.rstrip('.')}.")
+        else:
+            skipped[before:] = [
+                replace(each, position=f"{_shown(name)}: {each.position}")
+                for each in skipped[before:]
+            ]
+
+
+def _zipped(
+    member: str, text: IO[str], rest: Iterator[tuple[str, IO[str]]]
+) -> Iterator[chats.Found]:
+    while member:
+        with at_position(member):
+            yield from chats.exported(json_files.values(text))
+        member, text = next(rest, ("", text))
+
+
+def _names(root: Path) -> list[str]:
+    return [n for n in files.names(root) if n.startswith(AGENT_HOMES.get(root.name, ("",)))]
+
+
+def _is_history(name: str) -> bool:
+    is_transcript = name.endswith((".jsonl", ".jsonl.zst"))
+    return is_transcript or bool(archives.CONVERSATIONS.fullmatch(name))
+
+
+def _stamps(paths: list[Path]) -> list[tuple[int, int]]:
+    found = (os.stat(path) for path in paths if path.exists())  # noqa: PTH116
+    return [(status.st_mtime_ns, status.st_size) for status in found]
+
+
+def _shown(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()

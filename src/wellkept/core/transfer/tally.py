@@ -1,0 +1,59 @@
+"""What an import was asked to do, and what it has done so far."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from wellkept.core import checks
+from wellkept.core.transfer.reports import Imported, Skipped
+from wellkept.records import Scope
+from wellkept.search.index import Progress
+
+NOBODY = Scope("default")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `import_`. `into` holds the parts of a scope that replace the file's."""
+
+    into: Mapping[str, str]
+    thread: str | None = None
+    allow_secrets: bool = False
+    include_forgotten: bool = False
+    exclude_projects: tuple[str, ...] = ()
+    ttl: int | None = None
+    defer: bool = field(default=False, repr=False)
+    progress: Progress | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for part, name in self.into.items():
+            checks.name(name, part)
+        checks.optional_name(self.thread, "thread")
+        for flag in ("allow_secrets", "include_forgotten", "defer"):
+            checks.flag(getattr(self, flag), flag)
+
+    def scope(self, origin: Scope = NOBODY) -> Scope:
+        return replace(origin, **self.into)
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.formats: dict[str, None] = {}
+        self.scopes: dict[Scope, None] = {}
+        self.skipped: list[Skipped] = []
+        self.outcomes = Counter[str]()
+        self.renumbered = False
+
+    def skip(self, position: str, reason: str) -> None:
+        self.skipped.append(Skipped(position, reason))
+
+    def report(self) -> Imported:
+        return Imported(
+            format=", ".join(self.formats) or "empty",
+            skipped=tuple(self.skipped),
+            scopes=tuple(self.scopes),
+            renumbered=self.renumbered,
+            **{
+                n: self.outcomes[n] for n in ("added", "present", "forgotten", "removed", "threads")
+            },
+        )

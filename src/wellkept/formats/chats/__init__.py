@@ -1,0 +1,67 @@
+"""The histories of chat apps and coding agents, recognised by their shape."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from wellkept.errors import InvalidInput
+from wellkept.formats.chats import chatgpt, claude_ai, claude_code, codex
+from wellkept.formats.chats.conversation import Conversation, Record
+from wellkept.formats.json_files import Unreadable, Value, at_position, strictly
+
+EXPORTS = (chatgpt, claude_ai)  # each record is a conversation
+TRANSCRIPTS = (claude_code, codex)  # each file is a conversation
+OPENING_LINES = 20  # a transcript may open with entries of kinds that we do not know
+
+Found = tuple[str, Conversation | Unreadable]
+"""A conversation or a damaged line, after its position in the file."""
+
+
+def recognise(values: Iterator[Value], name: str) -> tuple[Iterator[Found] | None, Iterator[Value]]:
+    """Return the file's conversations, or None if it is no history, and its values again."""
+    line, first = next(values)
+    if isinstance(first, dict) and isinstance(first.get("conversations"), list):
+        inner = first["conversations"]
+        if any(app.matches(record) for app in EXPORTS for record in inner[:1]):
+            first = inner
+    sample = first
+    if isinstance(first, list | Iterator):
+        opening = list(islice(elements := iter(first), 1))
+        sample = opening[0] if opening else None
+        first = first if isinstance(first, list) else chain(opening, elements)
+    if any(app.matches(sample) for app in EXPORTS):
+        values = chain([(line, first)], values)
+        return exported(values), values
+    head = [(line, first), *islice(values, OPENING_LINES)]
+    values = chain(head, values)
+    for agent in TRANSCRIPTS:
+        if agent.matches(sample) or any(agent.matches(value) for _, value in head):
+            return _transcript(agent, values, name), values
+    return None, values
+
+
+def exported(values: Iterable[Value]) -> Iterator[Found]:
+    for n, record in enumerate(_records(strictly(values)), 1):
+        with at_position(position := f"Conversation {n}"):
+            if not (app := next((app for app in EXPORTS if app.matches(record)), None)):
+                raise InvalidInput("it has neither ChatGPT's mapping nor claude.ai's messages.")
+            conversation = app.read(record)
+        yield position, conversation
+
+
+def _transcript(agent: Any, values: Iterable[Value], name: str) -> Iterator[Found]:
+    damaged: list[Found] = []
+
+    def entries() -> Iterator[Record]:
+        for line, value in values:
+            if isinstance(value, Unreadable) and not value.last:
+                damaged.append((f"Line {line}", value))
+            yield from (each for each in _records([(line, value)]) if isinstance(each, dict))
+
+    yield "The transcript", agent.read(entries(), name)
+    yield from damaged
+
+
+def _records(values: Iterable[Value]) -> Iterator[Any]:
+    for _, value in values:
+        yield from value if isinstance(value, list | Iterator) else [value]

@@ -1,0 +1,70 @@
+"""A conversation as each reader gives it: only what the person and the assistant said."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from wellkept.errors import InvalidInput
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """One message. Its `id` is the same in every copy of it, such as in a fork."""
+
+    role: str
+    text: str
+    at: datetime | None
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    app: str
+    id: str
+    messages: list[Said]
+    folder: str | None = None  # where a coding agent was started
+    account: str | None = None  # whose it is, if the export says
+
+
+def text_of(content: Any, *types: str) -> list[str]:
+    """Return the texts in a message's content: the string itself, or its blocks of these types."""
+    if isinstance(content, str):
+        return [content]
+    if not isinstance(content, list | None):
+        raise InvalidInput("a message's content must be a string or a list of blocks.")
+    texts = (
+        block.get("text") if isinstance(block, dict) and block.get("type") in types else block
+        for block in content or ()
+    )
+    return [text for text in texts if isinstance(text, str)]
+
+
+def joined(texts: list[str]) -> str:
+    return "\n\n".join(text.strip() for text in texts if text.strip())
+
+
+def part(record: Record, name: str) -> Record:
+    """Return the object under a name, or an empty one if there is none."""
+    if not isinstance(found := record.get(name) or {}, dict):
+        raise InvalidInput(f"{name} must be an object.")
+    return found
+
+
+def identifier(record: Record, *names: str) -> str | None:
+    """Return the first of these fields that can serve as an id."""
+    found = (record.get(name) for name in names)
+    return next((str(each) for each in found if each and isinstance(each, str | int)), None)
+
+
+def ancestry(nodes: Record, last: str | None, parent: str) -> Iterator[tuple[str, Record]]:
+    """Yield a tree's nodes with their ids, from the root down to the `last` one."""
+    path: dict[str, Record] = {}
+    while last is not None and last in nodes:
+        if last in path:
+            raise InvalidInput("its messages refer to each other in a circle.")
+        path[last] = part(nodes, last)
+        last = identifier(path[last], parent)
+    return reversed(path.items())
