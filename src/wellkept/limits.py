@@ -4,6 +4,7 @@ TEXT_CHARS = 100_000  # a fact or a log entry
 CONTENT_CHARS = 2_000_000  # a message or a document, as JSON
 WITH_ATTACHMENTS_CHARS = 70_000_000  # a message with its images and files: 50 MB of them in base64
 QUERY_CHARS = 100_000
+REASON_CHARS = 1_000  # why a fact ended
 NAME_BYTES = 512  # a user, project, environment, thread id, key, section, tag or source
 TAGS = 100
 METADATA_CHARS = 65_536  # as JSON

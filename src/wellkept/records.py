@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
 Kind = Literal["fact", "log", "message", "document"]
+Status = Literal["current", "upcoming", "past"]
 Metadata = dict[str, Any]
 Content = str | list[dict[str, Any]] | None
 
@@ -20,7 +21,10 @@ class Scope:
 
 @dataclass(frozen=True, slots=True)
 class Fact:
-    """Something durable, true from `at` to `until`. It is current while `until` is None."""
+    """Something durable, true from `at` to `until`, either of which may lie ahead.
+
+    `status` is as of the moment the fact was read. `reason` says why it ended, or will.
+    """
 
     id: int
     text: str
@@ -34,6 +38,8 @@ class Fact:
     source: str | None
     metadata: Metadata
     kind: Literal["fact"] = "fact"
+    reason: str | None = None
+    status: Status = "current"
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,7 +188,7 @@ class Swept:
 
 @dataclass(frozen=True, slots=True)
 class Stats:
-    """How much one scope holds. `past_facts` are the replaced and the retired."""
+    """How much one scope holds. `facts` are the current ones, and `past_facts` have ended."""
 
     facts: int
     past_facts: int
@@ -191,6 +197,7 @@ class Stats:
     messages: int
     documents: int
     pending: int = 0  # found by keyword only, until `embed_pending` has run
+    upcoming_facts: int = 0
 
 
 @dataclass(frozen=True, slots=True)

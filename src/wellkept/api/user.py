@@ -76,18 +76,21 @@ class User:
         key: str | None = None,
         section: str | None = None,
         tags: Iterable[str] = (),
-        importance: float = 0.5,
+        importance: float = facts.DEFAULT_IMPORTANCE,
         pinned: bool = False,
         at: When | None = None,
         source: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         replaces: int | None = None,
         allow_secrets: bool = False,
+        until: When | None = None,
+        reason: str | None = None,
     ) -> Fact:
-        """Keep a fact. The same text again gives the same fact.
+        """Keep a fact, true from `at` and through `until`. The same text gives the same fact.
 
-        The same `key`, or `replaces`, ends the older fact, whose key, section and pin carry over.
-        A keyed fact dated before the current one goes into history instead.
+        The same `key`, or `replaces`, ends the older fact when this one begins, and `reason` says
+        why. Its key, section and pin carry over. A keyed fact dated before the current one goes
+        into history instead.
         """
         draft = facts.draft(
             self._scoped.engine,
@@ -101,6 +104,8 @@ class User:
             source=source,
             metadata=metadata,
             replaces=replaces,
+            until=until,
+            reason=reason,
             allow_secrets=allow_secrets,
         )
         return facts.remember(self._scoped, [draft])[0]
@@ -119,10 +124,18 @@ class User:
         retired: bool = False,
         limit: int | None = None,
         after: int | None = None,
+        upcoming: bool = False,
+        source: str | None = None,
     ) -> list[Fact]:
-        """Current facts, or the retired ones, by id. `after` is the last id of the page before."""
-        labels = checks.labels(tags, where)
-        return facts.listed(self._scoped, key, section, labels, retired, limit, after)
+        """The facts that hold now, or else the retired or the upcoming ones, by id.
+
+        `after` is the last id of the page before.
+        """
+        names, labels = (
+            {"key": key, "section": section, "source": source},
+            checks.labels(tags, where),
+        )
+        return facts.listed(self._scoped, names, labels, retired, upcoming, limit, after)
 
     def sections(self) -> list[Section]:
         """The headings of the current facts, by name, with the nameless one last."""
@@ -151,8 +164,9 @@ class User:
         source: str | EllipsisType | None = ...,
         metadata: Mapping[str, Any] | None = None,
         allow_secrets: bool = False,
+        until: When | EllipsisType | None = ...,
     ) -> Fact:
-        """Correct a fact in place, with no new version. `None` clears a key, section or source.
+        """Correct a fact in place. `None` clears a key, section, source or end date.
 
         When the truth itself has changed, use `remember(..., replaces=id)`.
         """
@@ -163,14 +177,17 @@ class User:
             "pinned": pinned,
         }
         values |= {"metadata": metadata}
-        names = {"key": key, "section": section, "source": source}
+        names = {"key": key, "section": section, "source": source, "until": until}
         changes = {field: value for field, value in values.items() if value is not None}
         changes |= {field: name for field, name in names.items() if name is not ...}
         return facts.correct(self._scoped, id, changes, allow_secrets)
 
-    def retire(self, id: int) -> Fact:
-        """Mark a fact as no longer true. It stays in history."""
-        return facts.retire(self._scoped, id)
+    def retire(self, id: int, *, reason: str | None = None) -> Fact:
+        """Mark a fact as no longer true, or call off an upcoming one. It stays in history.
+
+        With a `reason`, a search still finds it, marked as past.
+        """
+        return facts.retire(self._scoped, id, reason)
 
     def restore(self, id: int) -> Fact:
         """Make a retired or replaced fact current again, as if it had never ended."""
@@ -240,13 +257,17 @@ class User:
         since: When | None = None,
         until: When | None = None,
         as_of: When | None = None,
+        section: str | None = None,
+        source: str | None = None,
     ) -> list[Hit]:
         """The `k` best matches by meaning and keyword, among the items that pass the filters.
 
         `since` and `until` include their ends. `as_of` searches what was true at that time.
+        Without it, facts are the current ones, and those that the query asks for by their time
+        ("in March") or by why they ended. Their `status` tells them apart.
         """
         only = recall.filter_of(
-            self._scoped, kinds, checks.labels(tags, where), since, until, as_of
+            self._scoped, kinds, checks.labels(tags, where), since, until, as_of, section, source
         )
         return recall.recall(self._scoped, query, k, only)
 
@@ -330,12 +351,12 @@ class User:
         """
         return upkeep.supersede(self._scoped, other_id, keep_id, versions.merged)
 
-    def replace(self, old_id: int, new_id: int) -> Fact:
+    def replace(self, old_id: int, new_id: int, *, reason: str | None = None) -> Fact:
         """End one fact in favour of another that is already stored, and give the one that stays.
 
         As with `remember(..., replaces=)`, the key, section and pin carry over.
         """
-        return upkeep.supersede(self._scoped, old_id, new_id, versions.inherited)
+        return upkeep.supersede(self._scoped, old_id, new_id, versions.inherited, reason)
 
     def prune(
         self,

@@ -28,6 +28,10 @@ Where = Annotated[str | None, Option(help='Conditions on metadata, as in {"size"
 At = Annotated[str | None, Option(help=f"When, if not now: {TIME}.")]
 Since = Annotated[str | None, Option(help=f"From this time on: {TIME}.")]
 Until = Annotated[str | None, Option(help="Up to and including this time.")]
+End = Annotated[str | None, Option(help=f"The last day or moment that it holds: {TIME}.")]
+Reason = Annotated[str | None, Option(help="Why the fact that ends is no longer true.")]
+FromSection = Annotated[str | None, Option(help="Only facts under this heading.")]
+FromSource = Annotated[str | None, Option(help="Only what this source wrote.")]
 AllowSecrets = Annotated[
     bool, Option("--allow-secrets", help="Store text even if it looks like a credential.")
 ]

@@ -45,6 +45,17 @@ def describe(item: Item) -> str:
     return f"{item.kind} {item.id}: {key}{shorten(item.text) or '(a tool call or result)'}"
 
 
+def with_period(fact: Fact, timezone: tzinfo) -> str:
+    """A fact's text and, unless it simply holds, when it does and why it ends."""
+    notes: list[str] = [] if fact.status == "current" else [fact.status]
+    if fact.status == "upcoming":
+        notes.append(f"from {when(fact.at, timezone)}")
+    if fact.until:
+        notes.append(f"until {when(fact.until, timezone)}")
+    why = f": {shorten(fact.reason)}" if fact.reason else ""
+    return shorten(fact.text) + (f" ({', '.join(notes)}{why})" if notes else "")
+
+
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "") -> None:
     """Print rows, without the columns that have nothing in them. The last column wraps."""
     from rich.console import Console

@@ -123,7 +123,7 @@ def _is_current(user: User, id: int) -> bool:
         fact = user.get(id)
     except NotFound:
         return False
-    return isinstance(fact, Fact) and fact.until is None
+    return isinstance(fact, Fact) and fact.status == "current"
 
 
 def _indented(lines: Sequence[str]) -> str:

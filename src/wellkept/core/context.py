@@ -34,8 +34,8 @@ def build(
     total = 0
     if "fact" in wanted and not relevant_only:
         with scoped.read() as tx:
-            foremost, total = storage.facts.foremost(tx, shown, most)
-        facts = [fact.as_fact() for fact in foremost]
+            foremost, total = storage.facts.foremost(tx, shown, most, now := scoped.now())
+        facts = [fact.as_fact(now) for fact in foremost]
     others = tuple(kind for kind in wanted if relevant_only or kind != "fact")
     matches = []
     if query and others:

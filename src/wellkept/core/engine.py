@@ -32,7 +32,7 @@ class Engine:
     def refuse_secrets(self, note: StoredItem, allowed: bool, fields: Sequence[str] = ()) -> None:
         """Raise if a fact or log entry holds a credential, in these fields or in any."""
         if not (checks.flag(allowed, "allow_secrets") or self.allow_secrets):
-            names = fields or ("text", "key", "section", "tags", "source", "metadata")
+            names = fields or ("text", "key", "section", "tags", "source", "metadata", "reason")
             secrets.refuse({name: getattr(note, name) for name in names})
 
 

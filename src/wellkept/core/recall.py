@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from wellkept import limits
-from wellkept.core import checks
+from wellkept.core import checks, timeline
 from wellkept.core.clock import When
 from wellkept.core.engine import Scoped
 from wellkept.errors import InvalidInput
@@ -12,6 +12,7 @@ from wellkept.search.filters import Filter
 from wellkept.search.index import Found
 from wellkept.search.labels import Labels
 from wellkept.search.query import Query
+from wellkept.storage import items
 from wellkept.storage.stored import NEVER
 
 
@@ -22,11 +23,24 @@ def filter_of(
     since: When | None,
     until: When | None,
     as_of: When | None,
+    section: str | None = None,
+    source: str | None = None,
 ) -> Filter:
     """Check the filters of `recall`."""
     clock = scoped.clock
     period = clock.start(since, "since", -NEVER), clock.last(until, "until", NEVER)
-    return Filter(checks.kinds(kinds), labels, *period, clock.last(as_of, "as_of", NEVER))
+    moment = clock.last(as_of, "as_of", NEVER)
+    if moment > clock.start(as_of, "as_of", NEVER):
+        moment -= 1  # a day is read just before its end, so a fact that lasts until then holds
+    among = None
+    section, source = (
+        checks.optional_name(section, "section"),
+        checks.optional_name(source, "source"),
+    )
+    if section or source:
+        with scoped.read() as tx:
+            among = frozenset(items.filed_under(tx, section, source))
+    return Filter(checks.kinds(kinds), labels, *period, moment, among)
 
 
 def recall(scoped: Scoped, query: str, k: int, only: Filter) -> list[Hit]:
@@ -37,9 +51,14 @@ def recall(scoped: Scoped, query: str, k: int, only: Filter) -> list[Hit]:
     return hits
 
 
-def search(scoped: Scoped, query: str | Query, k: int, only: Filter) -> list[Found]:
+def search(
+    scoped: Scoped, query: str | Query, k: int, only: Filter, *, current_only: bool = False
+) -> list[Found]:
+    """The best matches. Facts that are past or upcoming are among them if the query asks."""
     parsed = query if isinstance(query, Query) else parse(scoped, query)
-    return scoped.index.search(scoped.scope, parsed, k, only, scoped.now())
+    if current_only or "fact" not in only.kinds or only.as_of != NEVER:
+        return scoped.index.search(scoped.scope, parsed, k, only, scoped.now())
+    return timeline.search(scoped, parsed, k, only)
 
 
 def parse(scoped: Scoped, query: str) -> Query:

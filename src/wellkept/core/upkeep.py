@@ -18,22 +18,23 @@ FEEDBACK_STEP = 0.1
 def feedback(scoped: Scoped, id: int, helpful: bool) -> Fact:
     step = FEEDBACK_STEP if checks.flag(helpful, "helpful") else -FEEDBACK_STEP
     with scoped.write() as tx:
-        fact = versions.get(tx, id)
+        fact, now = versions.get(tx, id), scoped.now()
         importance = min(1.0, max(0.0, round(fact.importance + step, 6)))
-        referenced = scoped.now() if helpful else fact.referenced_at
+        referenced = now if helpful else fact.referenced_at
         items.update(tx, [fact.id], importance=importance, referenced_at=referenced)
-    return replace(fact, importance=importance).as_fact()
+    return replace(fact, importance=importance).as_fact(now)
 
 
 def confirm(scoped: Scoped, ids: Sequence[int]) -> list[Fact]:
     if not ids:
         return []
     with scoped.write() as tx:
-        held = {fact.id: fact for fact in (versions.get_current(tx, id) for id in ids)}
-        now, batch = scoped.now(), digest(str(sorted(held)))
+        now = scoped.now()
+        held = {fact.id: fact for fact in (versions.get_unended(tx, id, now) for id in ids)}
+        batch = digest(str(sorted(held)))
         storage.facts.confirm(tx, [Confirmation(f.id, batch, f.digest, now) for f in held.values()])
         items.update(tx, held, referenced_at=now)
-    return [fact.as_fact() for fact in held.values()]
+    return [fact.as_fact(now) for fact in held.values()]
 
 
 def supersede(
@@ -41,26 +42,28 @@ def supersede(
     old_id: int,
     new_id: int,
     combine: Callable[[StoredItem, StoredItem], StoredItem],
+    reason: str | None = None,
 ) -> Fact:
-    """End one current fact in favour of another, which becomes `combine(new, old)`."""
+    """End one fact in favour of another, which becomes `combine(new, old)`."""
     with scoped.read() as tx:
-        old, new = versions.get_current(tx, old_id), versions.get_current(tx, new_id)
+        old, new = (versions.get_unended(tx, id, scoped.now()) for id in (old_id, new_id))
     if old.id == new.id:
         raise InvalidInput("Give the ids of two different facts.")
+    why = None if reason is None else facts.prepare_reason(scoped, old.id, reason)
     # A key is indexed with its fact, so one that is handed on needs a new embedding.
     prepared = scoped.index.prepare([replace(new, key=old.key)] if old.key and not new.key else [])
     with scoped.write() as tx:
-        seen = [(fact.key, fact.text) for fact in (old, new)]
-        old, new = versions.get_current(tx, old_id), versions.get_current(tx, new_id)
+        seen, now = [(fact.key, fact.text) for fact in (old, new)], scoped.now()
+        old, new = (versions.get_unended(tx, id, now) for id in (old_id, new_id))
         if seen != [(fact.key, fact.text) for fact in (old, new)]:
             raise Conflict("One of the two facts has just been corrected. Look at them again.")
-        # A fact that gives way to an older one was never the truth, so it keeps no period.
-        versions.end(tx, [old.id], new.at)
-        storage.facts.join(tx, old.lineage, new.lineage)
-        items.rewrite(tx, new := replace(combine(new, old), referenced_at=scoped.now()))
+        items.rewrite(tx, replace(combine(new, old), referenced_at=now))
+        versions.supersede(tx, old, new, now)
         for passages in prepared:
             scoped.index.replace(tx, new.id, passages)
-    return new.as_fact()
+        if why:
+            versions.explain(tx, scoped.index, why)
+        return versions.get(tx, new.id).as_fact(now)
 
 
 def prune(
@@ -73,11 +76,11 @@ def prune(
     most = checks.whole(limits.ID if max_facts is None else max_facts, "max_facts", 0, limits.ID)
     scoped.engine.references.flush(scoped.scope, wait=True)
     with scoped.read() if checks.flag(dry_run, "dry_run") else scoped.write() as tx:
-        current = storage.facts.current(tx)
-        loose = sorted((f.importance, f.referenced_at or 0, f.id) for f in current if not f.pinned)
+        current = storage.facts.current(tx, now)
+        loose = sorted((f.importance, f.last_used, f.id) for f in current if not f.pinned)
         stale = [id for _, referenced, id in loose if referenced <= cutoff]
         fresh = [id for _, referenced, id in loose if referenced > cutoff]
         ids = sorted(stale + fresh[: max(0, len(current) - len(stale) - most)])
         if not dry_run:
             versions.end(tx, ids, now)
-        return facts.fetch(tx, ids)
+        return facts.fetch(tx, ids, now)

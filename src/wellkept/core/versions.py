@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, zip_longest
 from operator import itemgetter
 
 from wellkept.core import checks
 from wellkept.errors import Conflict, InvalidInput, NotFound
 from wellkept.search.index import Prepared, SearchIndex
 from wellkept.storage import Transaction, facts, items
-from wellkept.storage.stored import StoredItem
-
-DEFAULT_IMPORTANCE = 0.5
+from wellkept.storage.stored import NEVER, StoredItem
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,16 @@ class Draft:
     item: StoredItem
     dated: bool = False
     replaces: int | None = None
+    importance_given: bool = False
+    reason: str | None = None  # why the fact that it replaces ends
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A fact with the reason why it ends, and the passages that index the two together."""
+
+    fact: StoredItem
+    passages: Prepared
 
 
 def get(tx: Transaction, id: int) -> StoredItem:
@@ -32,21 +40,28 @@ def get(tx: Transaction, id: int) -> StoredItem:
     return found[0]
 
 
-def get_current(tx: Transaction, id: int) -> StoredItem:
-    if (fact := get(tx, id)).until is not None:
+def get_unended(tx: Transaction, id: int, now: int) -> StoredItem:
+    """The current or upcoming fact with this id."""
+    if (fact := get(tx, id)).status(now) == "past":
         raise Conflict(f"Fact {id} is no longer current: it has been replaced or retired.")
     return fact
 
 
-def latest_with_key(tx: Transaction, key: str | None) -> StoredItem | None:
-    """The current fact under a key or, failing that, the last one to have ended.
+def unended(tx: Transaction, lineage: int | None, now: int) -> list[StoredItem]:
+    """The current version of a fact and the upcoming ones, in order."""
+    return [version for version in facts.versions(tx, lineage) if version.status(now) != "past"]
+
+
+def latest_with_key(tx: Transaction, key: str | None, now: int) -> StoredItem | None:
+    """The current fact under a key or, failing that, an upcoming one, or the last to have ended.
 
     A key is free again once its fact lives on under another, or that history would have two heads.
     """
     holders = [] if key is None else facts.with_keys(tx, [key])
-    last = max(holders, key=lambda fact: (fact.until is None, fact.at, fact.id), default=None)
-    if last and last.until is not None:
-        return None if any(v.until is None for v in facts.versions(tx, last.lineage)) else last
+    order = ("past", "upcoming", "current")
+    last = max(holders, key=lambda f: (order.index(f.status(now)), f.at, f.id), default=None)
+    if last and last.status(now) == "past" and unended(tx, last.lineage, now):
+        return None
     return last
 
 
@@ -57,9 +72,10 @@ def same_text(tx: Transaction, fact: StoredItem) -> list[StoredItem]:
     return sorted(alike, key=lambda other: (other.key != fact.key, other.id))
 
 
-def current_twin(tx: Transaction, fact: StoredItem) -> StoredItem | None:
+def current_twin(tx: Transaction, fact: StoredItem, now: int) -> StoredItem | None:
     """Another current fact that says the same."""
-    return next((f for f in same_text(tx, fact) if f.id != fact.id and f.until is None), None)
+    others = (other for other in same_text(tx, fact) if other.id != fact.id)
+    return next((other for other in others if other.status(now) == "current"), None)
 
 
 def with_inherited_key(tx: Transaction, draft: Draft) -> StoredItem:
@@ -67,6 +83,15 @@ def with_inherited_key(tx: Transaction, draft: Draft) -> StoredItem:
     if draft.replaces is None or draft.item.key is not None:
         return draft.item
     return replace(draft.item, key=get(tx, draft.replaces).key)
+
+
+def outdated_by(tx: Transaction, draft: Draft, now: int) -> StoredItem | None:
+    """The fact that a draft names, or else the one that holds under its key when it begins."""
+    if draft.replaces is not None:
+        return get(tx, draft.replaces)
+    new = _dated(draft, now)
+    holders = [] if new.key is None else facts.with_keys(tx, [new.key])
+    return next((fact for fact in holders if fact.at <= new.at and _outlasts(fact, new.at)), None)
 
 
 def place_all(
@@ -85,23 +110,38 @@ def place_all(
 
 
 def place(tx: Transaction, index: SearchIndex, draft: Draft, prepared: Prepared, now: int) -> int:
-    """Store a fact, end the ones it replaces, and give its id."""
-    new = _dated(replace(draft, item=with_inherited_key(tx, draft)), now)
-    holder = latest_with_key(tx, new.key)
-    if holder and draft.dated and new.at < holder.at and draft.replaces is None:
-        return _place_in_past(tx, index, new, prepared, holder)
+    """Store a fact, end the ones it replaces when it begins, and give its id."""
+    draft = replace(draft, item=with_inherited_key(tx, draft))
+    named = None if draft.replaces is None else get(tx, draft.replaces)
+    if named and not draft.dated and named.status(now) == "upcoming":  # a change of plan
+        draft = replace(draft, item=replace(draft.item, at=named.at), dated=True)
+    new = _dated(draft, now)
+    holder = latest_with_key(tx, new.key, now)
+    if (
+        holder
+        and draft.dated
+        and not named
+        and (id := _place_in_past(tx, index, draft, prepared, holder, now))
+    ):
+        return id
 
-    twin = current_twin(tx, new)
-    named = None if draft.replaces is None else _replaceable(tx, draft.replaces, twin)
     older = [fact for fact in (named, holder) if fact]
+    twin = _repeated(tx, new, older, now)
+    if named:
+        _require_latest(tx, named, twin, now)
+    if twin and twin.status(now) == "upcoming":
+        new = new if draft.dated else replace(new, at=twin.at)
     for fact in older:
-        if fact.until is None and fact != twin:
+        if fact != twin and fact.status(now) != "past":
             new = inherited(new, fact)
-        if fact != twin and _outlasts(fact, new.at):
-            items.update(tx, [fact.id], until=max(fact.at, new.at))
+    for lineage in {fact.lineage for fact in older}:
+        for version in facts.versions(tx, lineage):
+            if version != twin and (version == named or version.has_begun(now)):  # plans stand
+                _give_way(tx, version, new, now)
 
     if placed := twin:
-        items.rewrite(tx, _restated(placed, new))
+        restated = _restated(placed, draft, new)
+        items.rewrite(tx, restated if placed.has_begun(now) else replace(restated, at=new.at))
         if placed.key is None and new.key is not None:
             index.replace(tx, placed.id, prepared)
     else:
@@ -110,33 +150,70 @@ def place(tx: Transaction, index: SearchIndex, draft: Draft, prepared: Prepared,
         )
     for fact in older:
         facts.join(tx, fact.lineage, placed.lineage)
+    schedule(tx, placed.lineage, now)
     return placed.id
 
 
+def schedule(tx: Transaction, lineage: int | None, now: int) -> None:
+    """Have each unended version end on its end date or when the next begins, whichever is first."""
+    standing = unended(tx, lineage, now)
+    for fact, following in zip_longest(standing, standing[1:]):
+        until = min(_or_never(fact.expires), following.at if following else NEVER)
+        ahead = until > now and not (following and following.has_begun(now))
+        if (ended := _ending(fact, until, ahead)) != fact:
+            items.rewrite(tx, ended)
+
+
 def end(tx: Transaction, ids: Sequence[int], at: int) -> None:
-    """End these facts at a moment. One that begins after it ends as it begins."""
+    """End these facts for good at a moment. One that begins after it ends as it begins."""
     late = {fact.id: fact.at for fact in items.get(tx, ids) if fact.at > at}
-    items.update(tx, [id for id in ids if id not in late], until=at)
+    items.update(tx, [id for id in ids if id not in late], until=at, scheduled=False)
     for id, start in late.items():
-        items.update(tx, [id], until=start)
+        items.update(tx, [id], until=start, scheduled=False)
+
+
+def supersede(tx: Transaction, old: StoredItem, new: StoredItem, now: int) -> None:
+    """Make one stored fact the next version of another."""
+    # A fact that gives way to an older one was never the truth, so it keeps no period.
+    _give_way(tx, old, new, now)
+    facts.join(tx, old.lineage, new.lineage)
+    schedule(tx, new.lineage, now)
 
 
 def retire(tx: Transaction, id: int, now: int) -> StoredItem:
-    if get(tx, id).until is None:
+    """End a current fact, or call off an upcoming one so that the version before it goes on."""
+    if (fact := get(tx, id)).status(now) != "past":
         end(tx, [id], now)
+        schedule(tx, fact.lineage, now)
     return get(tx, id)
 
 
 def restore(tx: Transaction, id: int, now: int) -> StoredItem:
-    if (fact := get(tx, id)).until is None:
+    """Undo the end of a past fact. Versions that are yet to begin will still take over."""
+    if (fact := get(tx, id)).status(now) != "past":
         return fact
-    if (twin := current_twin(tx, fact)) and twin.lineage != fact.lineage:
+    twin = current_twin(tx, fact, now) if fact.has_begun(now) else None
+    if twin and twin.lineage != fact.lineage:
         raise Conflict(f"Fact {twin.id} is current and already says the same.")
-    if holder := latest_with_key(tx, fact.key):
+    if holder := latest_with_key(tx, fact.key, now):
         facts.join(tx, holder.lineage, fact.lineage)
-    end(tx, [v.id for v in facts.versions(tx, fact.lineage) if _outlasts(v, fact.at)], fact.at)
-    items.update(tx, [id], until=None, referenced_at=now)
+    for version in facts.versions(tx, fact.lineage):
+        if version.at == fact.at or version.has_begun(now):
+            _give_way(tx, version, fact, now)
+    expires = fact.expires if _or_never(fact.expires) > now else None
+    items.update(tx, [id], until=None, expires=expires, referenced_at=now)
+    schedule(tx, fact.lineage, now)
     return get(tx, id)
+
+
+def explain(tx: Transaction, index: SearchIndex, reason: Reason) -> None:
+    """Store why a fact ends, or that there is no reason any more. Do this after ending it."""
+    seen, fact = reason.fact, get(tx, reason.fact.id)
+    if (fact.key, fact.text) != (seen.key, seen.text):
+        raise Conflict(f"Fact {fact.id} has just been corrected. Look at it again.")
+    if fact.until is not None or seen.reason is None:
+        items.update(tx, [fact.id], reason=seen.reason)
+        index.replace(tx, fact.id, reason.passages)
 
 
 def inherited(heir: StoredItem, old: StoredItem) -> StoredItem:
@@ -156,42 +233,80 @@ def merged(kept: StoredItem, other: StoredItem) -> StoredItem:
     )
 
 
-def _restated(twin: StoredItem, new: StoredItem) -> StoredItem:
+def _repeated(
+    tx: Transaction, new: StoredItem, older: Sequence[StoredItem], now: int
+) -> StoredItem | None:
+    """The stored fact that a new one says again: it has the same text, and their periods meet."""
+    takes_over_later = not new.has_begun(now) and any(f.digest != new.digest for f in older)
+    for fact in sorted(same_text(tx, new), key=lambda fact: not fact.has_begun(now)):
+        status = fact.status(now)
+        if (status == "past" and new.status(now) != "past") or (
+            status == "current" and takes_over_later
+        ):
+            continue
+        if (_outlasts(fact, new.at) and _outlasts(new, fact.at)) or fact.at == new.at:
+            return fact
+    return None
+
+
+def _restated(twin: StoredItem, draft: Draft, new: StoredItem) -> StoredItem:
     """Saying a fact again adds what is given with it, and takes nothing away."""
     return replace(
         merged(replace(twin, metadata=twin.metadata | new.metadata), new),
         section=new.section or twin.section,
-        importance=(twin if new.importance == DEFAULT_IMPORTANCE else new).importance,
+        importance=(new if draft.importance_given else twin).importance,
+        expires=twin.expires if new.expires is None else new.expires,
         referenced_at=new.referenced_at,
     )
 
 
-def _replaceable(tx: Transaction, id: int, twin: StoredItem | None) -> StoredItem:
+def _require_latest(tx: Transaction, named: StoredItem, twin: StoredItem | None, now: int) -> None:
     """Refuse to replace an outdated version, unless this repeats the replacement it already has."""
-    named = get(tx, id)
-    for version in facts.versions(tx, named.lineage):
-        if version.until is None and version not in (named, twin):
-            raise Conflict(f"Fact {id} has already been replaced by fact {version.id}.")
-    return named
+    for version in unended(tx, named.lineage, now) if named.status(now) == "past" else ():
+        if version != twin and version.has_begun(now):
+            raise Conflict(f"Fact {named.id} has already been replaced by fact {version.id}.")
+
+
+def _give_way(tx: Transaction, old: StoredItem, new: StoredItem, now: int) -> None:
+    """End a fact when another begins, unless it is over by then."""
+    if _outlasts(old, new.at):
+        ahead = old.status(now) != "past" and not new.has_begun(now)
+        items.rewrite(tx, _ending(old, new.at, ahead))
+
+
+def _ending(fact: StoredItem, until: int, ahead: bool) -> StoredItem:
+    if until == NEVER:
+        return replace(fact, until=None, scheduled=False, reason=None)
+    return replace(fact, until=max(fact.at, until), scheduled=ahead and until > fact.at)
 
 
 def _place_in_past(
-    tx: Transaction, index: SearchIndex, new: StoredItem, prepared: Prepared, holder: StoredItem
-) -> int:
-    """Old news goes into history, and does not displace what is known to be later."""
+    tx: Transaction,
+    index: SearchIndex,
+    draft: Draft,
+    prepared: Prepared,
+    holder: StoredItem,
+    now: int,
+) -> int | None:
+    """Put old news into history, where it displaces nothing later. Any other gives None."""
+    new = _dated(draft, now)
     # A version that was undone by `restore` has no period, and so marks no border.
     history = [v for v in facts.versions(tx, holder.lineage) if _outlasts(v, v.at) or v == holder]
-    following = next(version for version in history if version.at > new.at)
+    following = next((v for v in history if v.at > new.at and v.has_begun(now)), None)
+    if following is None:
+        return None
     for version in history:
         if version.at <= new.at and _outlasts(version, new.at):
             if version.digest == new.digest:
+                items.rewrite(tx, _restated(version, draft, new))
                 return version.id
-            items.update(tx, [version.id], until=new.at)
-    if following.digest == new.digest:
-        items.update(tx, [following.id], at=new.at)
+            end(tx, [version.id], new.at)
+    if following.digest == new.digest and _outlasts(new, following.at):
+        items.rewrite(tx, replace(_restated(following, draft, new), at=new.at))
+        schedule(tx, following.lineage, now)
         return following.id
-    section = new.section or holder.section
-    past = replace(new, until=following.at, section=section, lineage=holder.lineage)
+    past = replace(new, section=new.section or holder.section, lineage=holder.lineage)
+    past = _ending(past, min(following.at, _or_never(new.until)), ahead=False)
     return index.add(tx, [past], [prepared])[0].id
 
 
@@ -210,9 +325,14 @@ def _unrelated(tx: Transaction, drafts: Sequence[Draft]) -> list[bool]:
 
 
 def _dated(draft: Draft, now: int) -> StoredItem:
-    at = draft.item.at if draft.dated else now
-    return replace(draft.item, at=at, created_at=now, referenced_at=now)
+    at, until = draft.item.at if draft.dated else now, draft.item.until
+    new = replace(draft.item, at=at, expires=until, created_at=now, referenced_at=now)
+    return new if until is None else _ending(new, until, ahead=until > now)
 
 
 def _outlasts(fact: StoredItem, moment: int) -> bool:
-    return fact.until is None or fact.until > moment
+    return _or_never(fact.until) > moment
+
+
+def _or_never(moment: int | None) -> int:
+    return NEVER if moment is None else moment

@@ -27,7 +27,8 @@ FIELDS = {
         "scope": "user project environment",
         "thread": "id name created_at updated_at ttl archived summary summarised_to promoted_to",
         "fact": _ITEM
-        + "text key section tags importance pinned until source lineage referenced_at",
+        + "text key section tags importance pinned until source lineage referenced_at "
+        + "reason expires scheduled",
         "log": _ITEM + "text tags source",
         "message": _ITEM + "thread role speaker content envelope",
         "document": _ITEM + "key content text until referenced_at",
@@ -44,7 +45,7 @@ def _time(micros: int) -> str:
 
 
 _SPELLINGS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("at", "until", "created_at", "updated_at", "referenced_at"), _time),
+    **dict.fromkeys(("at", "until", "expires", "created_at", "updated_at", "referenced_at"), _time),
     "tags": list,
     # As strings, because many JSON tools round a 64-bit number.
     **dict.fromkeys(("batch", "digest", "source", "words"), str),

@@ -71,6 +71,8 @@ class Corpus:
         for kind in selection.kinds:
             moment = selection.true_at if kind == "fact" else selection.now
             allowed |= (held["kind"] == KINDS[kind]) & (held["until"] > moment)
+        if selection.also:
+            allowed |= np.isin(held["id"], selection.also)
         if "message" in selection.kinds and (expired := threads.expired(tx, selection.now)):
             allowed &= ~np.isin(held["thread"], expired)
         if (selection.since, selection.latest) != (-NEVER, NEVER):

@@ -4,13 +4,16 @@ from dataclasses import dataclass, field
 
 from wellkept.records import Kind
 from wellkept.search.labels import Labels
-from wellkept.storage import Transaction, items
+from wellkept.storage import Transaction, facts, items
 from wellkept.storage.stored import NEVER, Selection
 
 
 @dataclass(frozen=True)
 class Filter:
-    """A caller's conditions. `among`, if given, holds the only ids allowed."""
+    """A caller's conditions. `among`, if given, holds the only ids allowed.
+
+    Facts must be current, or true at `as_of`, or among the ids in `also`.
+    """
 
     kinds: tuple[Kind, ...]
     labels: Labels = field(default_factory=Labels)
@@ -19,6 +22,7 @@ class Filter:
     as_of: int = NEVER
     among: frozenset[int] | None = None
     exclude: frozenset[int] = frozenset()
+    also: frozenset[int] = frozenset()
 
     def selection(self, tx: Transaction, now: int) -> Selection:
         """The same in kinds, times and ids, which a corpus and a database can both test."""
@@ -29,13 +33,17 @@ class Filter:
                 id for tags, data, ids in groups if self.labels.passes(tags, data) for id in ids
             )
             among = passed if among is None else among & passed
+        also, exclude = self.also, self.exclude
+        if "fact" in self.kinds and self.as_of == NEVER:
+            ending, upcoming = facts.waiting(tx, now)
+            also, exclude = also | ending, exclude | (upcoming - also)
         return Selection(
             kinds=list(self.kinds),
             now=now,
-            # A fact is current until something ends it, whatever date that is given.
             true_at=min(self.as_of, NEVER - 1),
+            also=list(also),
             since=self.since,
             latest=min(self.until, self.as_of),
-            exclude=list(self.exclude),
+            exclude=list(exclude),
             among=None if among is None else list(among),
         )

@@ -45,7 +45,8 @@ def searchable(item: StoredItem) -> Searchable:
     if item.kind in ("message", "document"):  # kept as given, so they may hold secrets
         return Searchable(secrets.redact(item.text), item.speaker, subject=item.speaker or "")
     label = item.as_log_entry().section if item.kind == "log" else item.key
-    return Searchable(item.text, label, subject="".join(item.text[:100].split()[:1]))
+    body = f"{item.text}\n{item.reason}" if item.reason else item.text
+    return Searchable(body, label, subject="".join(item.text[:100].split()[:1]))
 
 
 class SearchIndex:
@@ -193,7 +194,7 @@ class SearchIndex:
 
 
 def _wording(item: StoredItem) -> tuple[object, ...]:
-    return item.id, item.text, item.key, item.speaker
+    return item.id, item.text, item.key, item.speaker, item.reason
 
 
 def _found(item: Item, ranked: Ranked) -> Found:

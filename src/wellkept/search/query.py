@@ -49,6 +49,7 @@ _FILLER = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class Query:
+    text: str
     vector: NDArray[np.float32]
     # One entry for each distinct word
     terms: list[int]
@@ -85,6 +86,7 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
     lower = query.lower()
     wanted = 2 if _ASKS_ASSISTANT.search(lower) else 0 if _ASKS_EITHER.search(lower) else -1
     return Query(
+        text=query,
         vector=encoding.vector,
         terms=list(distinct),
         emphasis=np.where(in_date, DATE_WORD_EMPHASIS, 1.0),

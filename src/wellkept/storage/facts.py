@@ -4,65 +4,116 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import asdict
 
 from wellkept.records import Section
-from wellkept.storage.items import PAGE, select
+from wellkept.storage.items import PAGE, equal_to, select
 from wellkept.storage.store import Transaction
 from wellkept.storage.stored import NEVER, Confirmation, StoredItem
 
-CURRENT = "kind = 'fact' AND until IS NULL"
-# A retired fact is the last version of its history, and has ended.
-RETIRED = """
-    kind = 'fact' AND until IS NOT NULL AND NOT EXISTS (
+SOON = 7 * 86_400 * 10**6
+
+# These follow `StoredItem.status`. The index of current facts needs the first bracket as it is.
+_UNENDED = "(until IS NULL OR scheduled = 1) AND (until IS NULL OR until > :now)"
+_BEGUN = "(at <= :now OR at <= created_at)"
+CURRENT = f"kind = 'fact' AND {_UNENDED} AND {_BEGUN}"
+UPCOMING = f"kind = 'fact' AND {_UNENDED} AND at > :now AND at > created_at"
+PAST = "kind = 'fact' AND until IS NOT NULL AND (until <= :now OR scheduled = 0)"
+# A retired fact is past, and nothing follows it but plans that were called off.
+RETIRED = f"""
+    {PAST} AND NOT EXISTS (
         SELECT 1 FROM items later WHERE later.scope = :scope AND later.lineage = items.lineage
-        AND (later.until IS NULL OR (later.until, later.id) > (items.until, items.id))
+        AND ({_UNENDED}
+             OR (until, id) > (items.until, items.id) AND (until > at OR at <= created_at))
     )
 """
+_LISTS = {"current": CURRENT, "upcoming": UPCOMING, "retired": RETIRED}
+_IDS = "SELECT id FROM items WHERE scope = :scope"
 
 
 def listed(
-    tx: Transaction, after: int, retired: bool, key: str | None, section: str | None
+    tx: Transaction, which: str, now: int, after: int, **columns: str | None
 ) -> Iterator[StoredItem]:
-    """The current or the retired facts by id, read a page at a time."""
-    named = {name: value for name, value in {"key": key, "section": section}.items() if value}
-    condition = f"""
-        id > :after AND {RETIRED if retired else CURRENT}
-        {" ".join(f"AND {name} = :{name}" for name in named)} ORDER BY id LIMIT {PAGE}
-    """
-    while page := select(tx, condition, after=after, **named):
+    """The current, upcoming or retired facts by id, read a page at a time."""
+    equal, named = equal_to(**columns)
+    condition = f"id > :after AND {_LISTS[which]} {equal} ORDER BY id LIMIT {PAGE}"
+    while page := select(tx, condition, now=now, after=after, **named):
         yield from page
         after = page[-1].id
 
 
-def current(tx: Transaction, most: int = NEVER) -> list[StoredItem]:
+def current(tx: Transaction, now: int, most: int = NEVER) -> list[StoredItem]:
     """The current facts, oldest first."""
-    return select(tx, f"{CURRENT} ORDER BY at, id LIMIT :most", most=most)
+    return select(tx, f"{CURRENT} ORDER BY at, id LIMIT :most", now=now, most=most)
 
 
-def foremost(tx: Transaction, exclude: Collection[int], most: int) -> tuple[list[StoredItem], int]:
-    """Current facts, the pinned, important and recent first; and how many there are in all."""
-    condition = f"{CURRENT} AND id NOT IN :exclude"
+def foremost(
+    tx: Transaction, exclude: Collection[int], most: int, now: int
+) -> tuple[list[StoredItem], int]:
+    """The facts for a prompt, the pinned, important and recent first; and how many there are.
+
+    They are the current ones, and those that begin soon and are not a new version of another.
+    """
+    condition = f"""
+        kind = 'fact' AND {_UNENDED} AND ({_BEGUN} OR at <= :soon AND lineage = id)
+        AND id NOT IN :exclude
+    """
+    given = {"exclude": list(exclude), "now": now, "soon": now + SOON}
     order = "ORDER BY pinned DESC, importance DESC, at DESC, id DESC LIMIT :most"
-    facts = select(tx, f"{condition} {order}", exclude=list(exclude), most=most)
+    facts = select(tx, f"{condition} {order}", most=most, **given)
     if len(facts) < most:
         return facts, len(facts)
-    sql = f"SELECT count(*) FROM items WHERE scope = :scope AND {condition}"
-    return facts, tx.value(sql, exclude=list(exclude))
+    return facts, tx.value(
+        f"SELECT count(*) FROM items WHERE scope = :scope AND {condition}", **given
+    )
 
 
-def sections(tx: Transaction) -> list[Section]:
+def sections(tx: Transaction, now: int) -> list[Section]:
     sql = f"SELECT section, count(*) FROM items WHERE scope = :scope AND {CURRENT} GROUP BY section"
-    return [Section(*row) for row in tx.tuples(sql)]
+    return [Section(*row) for row in tx.tuples(sql, now=now)]
 
 
-def under(tx: Transaction, section: str | None, skip: int, most: int) -> list[StoredItem]:
+def under(tx: Transaction, section: str | None, skip: int, most: int, now: int) -> list[StoredItem]:
     """The current facts under a heading, or under none, by id."""
-    condition = "coalesce(section, '') = :section ORDER BY id LIMIT :most OFFSET :skip"
-    return select(tx, f"{CURRENT} AND {condition}", section=section or "", most=most, skip=skip)
+    condition = (
+        f"{CURRENT} AND coalesce(section, '') = :section ORDER BY id LIMIT :most OFFSET :skip"
+    )
+    return select(tx, condition, section=section or "", most=most, skip=skip, now=now)
+
+
+def waiting(tx: Transaction, now: int) -> tuple[set[int], set[int]]:
+    """The ids of the facts that wait for a date: those that will end, and those that will begin."""
+    sql = f"""
+        SELECT id, 0 FROM items
+        WHERE scope = :scope AND kind = 'fact' AND until > :now AND scheduled = 1 AND {_BEGUN}
+        UNION ALL SELECT id, 1 FROM items WHERE scope = :scope AND {UPCOMING}
+    """
+    rows = tx.tuples(sql, now=now)
+    return {id for id, ahead in rows if not ahead}, {id for id, ahead in rows if ahead}
+
+
+def explained_or_upcoming(tx: Transaction, now: int) -> list[int]:
+    """The ids of the past facts that have a reason, and of the upcoming ones."""
+    explained = "reason IS NOT NULL AND NOT (scheduled = 1 AND until > :now)"
+    return tx.column(f"{_IDS} AND {explained} UNION ALL {_IDS} AND {UPCOMING}", now=now)
+
+
+def true_during(tx: Transaction, start: int, end: int, now: int) -> list[int]:
+    """The ids of the past and upcoming facts that hold for some of a period."""
+    sql = f"""
+        {_IDS} AND {PAST} AND until > :start AND until > at AND at < :end
+        UNION ALL {_IDS} AND {UPCOMING} AND at < :end AND (until IS NULL OR until > :start)
+    """
+    return tx.column(sql, start=start, end=end, now=now)
 
 
 def versions(tx: Transaction, lineage: int | None) -> list[StoredItem]:
     """Every version in a history, oldest first."""
     found = select(tx, "lineage = :lineage", lineage=lineage)
     return sorted(found, key=lambda fact: (fact.at, fact.id))
+
+
+def current_in(tx: Transaction, lineages: Iterable[int | None], now: int) -> list[StoredItem]:
+    """The current version in each of these histories that has one."""
+    found = select(tx, "lineage IN :lineages", lineages=list(lineages))
+    return [fact for fact in found if fact.status(now) == "current"]
 
 
 def with_keys(tx: Transaction, keys: Iterable[str]) -> list[StoredItem]:

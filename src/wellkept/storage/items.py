@@ -13,6 +13,7 @@ CHANGES_KEPT = 2_000  # a cache that is further behind than this starts afresh
 PAGE = 100
 
 FIELDS = tuple(each.name for each in fields(StoredItem))
+FLAGS = ("pinned", "scheduled")
 COLUMNS = ", ".join(f"items.{name}" for name in FIELDS)
 INSERT = f"INSERT INTO items (scope, digest, {', '.join(FIELDS)}) "
 INSERT += f"VALUES (:scope, :digest, :{', :'.join(FIELDS)})"
@@ -40,7 +41,7 @@ def get(tx: Transaction, ids: Collection[int]) -> list[StoredItem]:
 def fetch(tx: Transaction, ids: Sequence[int], now: int) -> list[Item]:
     """The public records of those ids that exist and have not expired, in the order asked for."""
     sql = f"SELECT {COLUMNS}, threads.name {LIVE} AND items.id IN :ids"
-    found = {row["id"]: _public(row) for row in tx.rows(sql, ids=list(ids), now=now)}
+    found = {row["id"]: _public(row, now) for row in tx.rows(sql, ids=list(ids), now=now)}
     return [found[id] for id in ids if id in found]
 
 
@@ -84,6 +85,19 @@ def latest_from_user(tx: Transaction, kind: Kind, since: int, most: int) -> list
         AND (kind = 'log' OR role = 'user') AND text <> '' ORDER BY at DESC, id DESC LIMIT :most
     """
     return tx.column(sql, kind=kind, since=since, most=most)
+
+
+def filed_under(tx: Transaction, section: str | None, source: str | None) -> list[int]:
+    """The ids of the facts and log entries that have this section and source, where given."""
+    sql = "SELECT id FROM items WHERE scope = :scope AND kind IN ('fact', 'log')"
+    condition, named = equal_to(section=section, source=source)
+    return tx.column(f"{sql} {condition}", **named)
+
+
+def equal_to(**columns: str | None) -> tuple[str, Row]:
+    """A condition to add for each column that is given a value, and their parameters."""
+    named = {name: value for name, value in columns.items() if value}
+    return " ".join(f"AND {name} = :{name}" for name in named), named
 
 
 def by_labels(
@@ -154,7 +168,7 @@ def _set(tx: Transaction, ids: Collection[int], columns: Row) -> None:
 def _encoded(values: Row) -> Row:
     for name in values.keys() & {"tags", "metadata", "envelope"}:
         values[name] = to_json(values[name]) if values[name] else None
-    return values | ({"pinned": int(values["pinned"])} if "pinned" in values else {})
+    return values | {name: int(values[name]) for name in FLAGS if name in values}
 
 
 def _row(item: StoredItem) -> Row:
@@ -169,18 +183,19 @@ def _decoded(row: Row) -> StoredItem:
     row["tags"] = tuple(json.loads(row["tags"])) if row["tags"] else ()
     for name in ("metadata", "envelope"):
         row[name] = json.loads(row[name]) if row[name] else {}
-    row["pinned"] = bool(row["pinned"])
+    for name in FLAGS:
+        row[name] = bool(row[name])
     if row["kind"] in ("message", "document"):
         row["content"] = row["text"] if row["content"] is None else json.loads(row["content"])
     return StoredItem(**row)
 
 
-def _public(row: Row) -> Item:
+def _public(row: Row, now: int) -> Item:
     thread_name = row.pop("name")
     item = _decoded(row)
     match item.kind:
         case "fact":
-            return item.as_fact()
+            return item.as_fact(now)
         case "log":
             return item.as_log_entry()
         case "message":

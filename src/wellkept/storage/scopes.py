@@ -4,6 +4,7 @@ from typing import Any
 
 from wellkept.records import Scope, Stats
 from wellkept.storage import owed
+from wellkept.storage.facts import PAST, UPCOMING
 from wellkept.storage.items import LIVE, LIVE_THREAD
 from wellkept.storage.store import Transaction
 from wellkept.storage.threads import EXPIRED
@@ -42,18 +43,21 @@ def item_ids(tx: Transaction) -> list[int]:
 
 
 def stats(tx: Transaction, now: int) -> Stats:
-    rows = tx.tuples(f"SELECT kind, count(*), count(until) {LIVE} GROUP BY kind", now=now)
-    count = {kind: total for kind, total, _ in rows}
-    past = sum(ended for kind, _, ended in rows if kind == "fact")
+    count = dict(tx.tuples(f"SELECT kind, count(*) {LIVE} GROUP BY kind", now=now))
+    past, upcoming = (
+        tx.value(f"SELECT count(*) FROM items WHERE scope = :scope AND {which}", now=now)
+        for which in (PAST, UPCOMING)
+    )
     threads = f"SELECT count(*) FROM threads WHERE scope = :scope AND {LIVE_THREAD}"
     return Stats(
-        facts=count.get("fact", 0) - past,
+        facts=count.get("fact", 0) - past - upcoming,
         past_facts=past,
         log_entries=count.get("log", 0),
         threads=tx.value(threads, now=now),
         messages=count.get("message", 0),
         documents=count.get("document", 0),
         pending=owed.count(tx),
+        upcoming_facts=upcoming,
     )
 
 

@@ -26,7 +26,8 @@ _ALLOWED = f"""
      JOIN items ON items.scope = shortlist.scope AND items.id = shortlist.item
      WHERE shortlist.scope = :scope AND embedder = :embedder
        AND kind IN :kinds AND at BETWEEN :since AND :latest AND id NOT IN :exclude {{among}}
-       AND (until IS NULL OR until > CASE kind WHEN 'fact' THEN :true_at ELSE :now END)
+       AND (until IS NULL OR until > CASE kind WHEN 'fact' THEN :true_at ELSE :now END
+            OR id IN :also)
        AND (thread IS NULL OR thread NOT IN ({EXPIRED_IDS}))) AS allowed
 """
 _NEAREST = """

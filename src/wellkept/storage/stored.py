@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from wellkept.records import Document, Fact, Kind, LogEntry, Message, Metadata
+from wellkept.records import Document, Fact, Kind, LogEntry, Message, Metadata, Status
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
@@ -23,7 +23,7 @@ class StoredItem:
     text: str
     at: int
     created_at: int
-    until: int | None = None  # when a fact stopped being true, or when a document expires
+    until: int | None = None  # when a fact stops being true, or when a document expires
     tags: tuple[str, ...] = ()
     metadata: Metadata = field(default_factory=dict)
     source: str | None = None
@@ -34,6 +34,9 @@ class StoredItem:
     pinned: bool = False
     lineage: int | None = None  # shared by all versions of one fact
     referenced_at: int | None = None
+    reason: str | None = None  # why it ended
+    expires: int | None = None  # the end date it was given, which a next version may come before
+    scheduled: bool = False  # `until` lay ahead when it was set
     # Messages. A document's value is its `content` too.
     thread: int | None = None
     role: str | None = None
@@ -45,7 +48,25 @@ class StoredItem:
     def digest(self) -> int:
         return digest(self.text)
 
-    def as_fact(self) -> Fact:
+    @property
+    def last_used(self) -> int:
+        """When a fact was last referenced. One that was planned ahead is fresh when it begins."""
+        return max(self.referenced_at or 0, self.at)
+
+    def status(self, now: int) -> Status:
+        """Whether a fact holds now. `storage.facts` has the same three conditions in SQL.
+
+        Only a start or an end that was set ahead of time waits for the clock. So what was just
+        remembered or retired is so for every reader, even one whose clock is behind the writer's.
+        """
+        if self.until is not None and (self.until <= now or not self.scheduled):
+            return "past"
+        return "current" if self.has_begun(now) else "upcoming"
+
+    def has_begun(self, now: int) -> bool:
+        return self.at <= max(now, self.created_at)
+
+    def as_fact(self, now: int) -> Fact:
         return Fact(
             **self._common(),
             key=self.key,
@@ -55,6 +76,8 @@ class StoredItem:
             pinned=self.pinned,
             until=self._until(),
             source=self.source,
+            reason=self.reason,
+            status=self.status(now),
         )
 
     def as_log_entry(self) -> LogEntry:
@@ -134,6 +157,7 @@ class Selection:
     kinds: list[Kind]
     now: int
     true_at: int  # a fact must not have ended by then
+    also: list[int]  # unless it is one of these
     since: int
     latest: int
     exclude: list[int]

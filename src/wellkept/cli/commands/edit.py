@@ -22,13 +22,14 @@ def app(
     metadata: opt.Metadata = None,
     allow_secrets: opt.AllowSecrets = False,
     as_json: opt.Json = False,
+    until: opt.End = None,
 ) -> None:
     """Correct a fact in place.
 
-    An empty --key, --section, --source or --tag clears it.
+    An empty --key, --section, --source, --until or --tag clears it.
     If the truth has changed, use: remember --replaces ID
     """
-    names = {"key": key, "section": section, "source": source}
+    names = {"key": key, "section": section, "source": source, "until": until}
     changes: dict[str, Any] = {
         "text": text and opt.read_text(text),
         "tags": tags and [tag for tag in tags if tag],

@@ -11,6 +11,13 @@ def app(session: Session, id: opt.Id, as_json: opt.Json = False) -> None:
         return print_json(versions)
     zone = session.memory.timezone
     rows = (
-        (v.id, when(v.at, zone), when(v.until, zone) or "now", shorten(v.text)) for v in versions
+        (
+            v.id,
+            when(v.at, zone),
+            when(v.until, zone) or ("now" if v.status == "current" else ""),
+            v.status,
+            shorten(v.text) + (f" (reason: {shorten(v.reason)})" if v.reason else ""),
+        )
+        for v in versions
     )
-    table(("Id", "From", "Until", "Text"), rows)
+    table(("Id", "From", "Until", "Status", "Text"), rows)

@@ -1,10 +1,11 @@
+from datetime import tzinfo
 from typing import Annotated
 
 from typer import Argument, Option
 
-from wellkept import Hit
+from wellkept import Fact, Hit
 from wellkept.cli import options as opt
-from wellkept.cli.output import print_json, shorten, table, when
+from wellkept.cli.output import print_json, shorten, table, when, with_period
 from wellkept.cli.session import Session, command
 
 
@@ -21,6 +22,8 @@ def app(
     as_of: Annotated[str | None, Option(help="Search what was true at this time.")] = None,
     explain: Annotated[bool, Option("--explain", help="Show what makes up each score.")] = False,
     as_json: opt.Json = False,
+    section: opt.FromSection = None,
+    source: opt.FromSource = None,
 ) -> None:
     """Search by meaning and by keyword."""
     hits = session.user.recall(
@@ -32,20 +35,23 @@ def app(
         since=since,
         until=until,
         as_of=as_of,
+        section=section,
+        source=source,
     )
     if as_json:
         return print_json(hits)
     zone = session.memory.timezone
     rows = (
-        (hit.id, hit.kind, when(hit.at, zone), f"{hit.score:.2f}", _text(hit, explain))
+        (hit.id, hit.kind, when(hit.at, zone), f"{hit.score:.2f}", _text(hit, zone, explain))
         for hit in hits
     )
     table(("Id", "Kind", "When", "Score", "Text"), rows, empty="Nothing found.")
 
 
-def _text(hit: Hit, explain: bool) -> str:
+def _text(hit: Hit, zone: tzinfo, explain: bool) -> str:
+    text = with_period(hit.item, zone) if isinstance(hit.item, Fact) else shorten(hit.text)
     if not explain:
-        return shorten(hit.text)
+        return text
     largest_first = sorted(hit.signals.items(), key=lambda signal: -abs(signal[1]))
     reasons = ", ".join(f"{name} {share:+.2f}" for name, share in largest_first if share)
-    return f"{shorten(hit.text)}\n  {reasons}"
+    return f"{text}\n  {reasons}"

@@ -135,7 +135,8 @@ def _reach(scoped: Scoped, tx: Transaction, id: int) -> list[Item]:
         return [item]
     history = facts.versions(tx, versions.get(tx, id).lineage)
     # The same words may also lie in another fact's past, if they were retired and said again.
-    echoes = [f for each in history for f in versions.same_text(tx, each) if f.until is not None]
+    same = (fact for each in history for fact in versions.same_text(tx, each))
+    echoes = [fact for fact in same if fact.status(scoped.now()) == "past"]
     return items.fetch(tx, sorted({fact.id for fact in history + echoes}), scoped.now())
 
 

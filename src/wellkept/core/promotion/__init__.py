@@ -102,7 +102,9 @@ def _facts_near(scoped: Scoped, batch: Transcript) -> dict[int, Fact]:
     """The current facts closest to what the user said, as many as fit."""
     texts = (said.text[: limits.QUERY_CHARS] for said in batch.messages if said.role == "user")
     found = [
-        each for text in texts for each in recall.search(scoped, text, RELATED, Filter(("fact",)))
+        each
+        for text in texts
+        for each in recall.search(scoped, text, RELATED, Filter(("fact",)), current_only=True)
     ]
     facts, room = {}, FACTS_TOKENS
     for each in sorted(found, key=lambda each: -each.hit.score):
@@ -196,7 +198,7 @@ def _apply(
     action, id, replaced = decision.action, decision.fact, None
     if new:
         draft, prepared = new
-        twin = versions.current_twin(tx, versions.with_inherited_key(tx, draft))
+        twin = versions.current_twin(tx, versions.with_inherited_key(tx, draft), scoped.now())
         if twin and draft.replaces in (None, twin.id):
             action, id = "skip", twin.id
         else:
@@ -210,6 +212,6 @@ def _apply(
         return None
     if action == "retire":
         versions.retire(tx, id, scoped.now())
-    fact = versions.get(tx, id).as_fact()
+    fact = versions.get(tx, id).as_fact(scoped.now())
     reason = decision.reason and secrets.redact(decision.reason)
     return Change(action, fact, sources, replaced, reason)

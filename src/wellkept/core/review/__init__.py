@@ -29,18 +29,18 @@ def review(scoped: Scoped, stale_after: timedelta, limit: int | None, use_model:
     model = scoped.engine.model if checks.flag(use_model, "use_model") else None
     scoped.engine.references.flush(scoped.scope)
     with scoped.read() as tx:
-        current = {fact.id: fact for fact in storage.facts.current(tx)}
+        current = {fact.id: fact for fact in storage.facts.current(tx, scoped.now())}
         confirmed = storage.facts.confirmations(tx)
     confirmed = [c for c in confirmed if c.item in current and current[c.item].digest == c.digest]
-    by_use = sorted(current.values(), key=lambda fact: fact.referenced_at or 0)
-    stale = [fact.id for fact in by_use if (fact.referenced_at or 0) <= cutoff][:most]
+    by_use = sorted(current.values(), key=lambda fact: fact.last_used)
+    stale = [fact.id for fact in by_use if fact.last_used <= cutoff][:most]
     conflicts, duplicates = (found[:most] for found in _pairs(scoped, current, confirmed))
     confirmed_at = {each.item: each.at for each in sorted(confirmed, key=lambda each: each.at)}
     contradicted = contradictions.find(scoped, model, confirmed_at)[:most] if model else []
 
     with scoped.read() as tx:  # others may have written while the facts were being compared
-        listed = facts.fetch(tx, list(set(stale).union(*conflicts, *duplicates)))
-    held = {fact.id: fact for fact in listed if not fact.until}
+        listed = facts.fetch(tx, list(set(stale).union(*conflicts, *duplicates)), scoped.now())
+    held = {fact.id: fact for fact in listed if fact.status == "current"}
 
     def whole(found: list[tuple[int, int]]) -> list[tuple[Fact, Fact]]:
         return [(held[a], held[b]) for a, b in found if a in held and b in held]

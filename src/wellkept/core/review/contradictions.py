@@ -96,14 +96,14 @@ def _evidence(scoped: Scoped) -> list[LogEntry | Message]:
 def _facts_near(scoped: Scoped, evidence: Sequence[LogEntry | Message]) -> list[Fact]:
     """All current facts while they are few, and beyond that those the evidence bears on."""
     with scoped.read() as tx:
-        current = storage.facts.current(tx, FACTS + 1)
+        current = storage.facts.current(tx, now := scoped.now(), FACTS + 1)
     if len(current) <= FACTS:
-        return [fact.as_fact() for fact in current]
+        return [fact.as_fact(now) for fact in current]
     queries = {query for item in evidence if (query := _excerpt(item.text))}
     found = [
         each
         for query in sorted(queries)
-        for each in recall.search(scoped, query, 3, Filter(("fact",)))
+        for each in recall.search(scoped, query, 3, Filter(("fact",)), current_only=True)
     ]
     found.sort(key=lambda each: -each.hit.score)
     nearest = {each.hit.id: each.hit.item for each in found}

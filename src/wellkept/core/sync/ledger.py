@@ -5,7 +5,7 @@ from datetime import UTC
 from wellkept.core.clock import Clock
 from wellkept.formats.markdown.page import Entry, Note
 from wellkept.records import Fact, LogEntry
-from wellkept.storage import Transaction, items, synced
+from wellkept.storage import Transaction, facts, items, synced
 from wellkept.storage.stored import StoredItem, digest
 from wellkept.storage.synced import Line
 
@@ -31,9 +31,9 @@ def section(note: Note) -> int:
 
 def note_of(item: Fact | LogEntry | StoredItem, clock: Clock) -> Note:
     """A fact or log entry as it would be written."""
-    if isinstance(item, StoredItem):
-        item = item.as_fact() if item.kind == "fact" else item.as_log_entry()
-    if isinstance(item, Fact):
+    if isinstance(item, StoredItem) and item.kind == "log":
+        item = item.as_log_entry()
+    if not isinstance(item, LogEntry):
         return Note(item.text, item.key, item.section)
     at = item.at.astimezone(clock.timezone)
     return Note(item.text, at=at.replace(second=0, microsecond=0, tzinfo=None))
@@ -50,14 +50,23 @@ class Ledger:
         self.once_written = synced.once_written(tx, folder)
         self.items = {item.id: item for item in items.facts_and_log(tx)}
         self.notes = {id: note_of(item, clock) for id, item in self.items.items()}
-        self.current = [id for id, item in self.items.items() if item.until is None]
+        now = clock.now()
+        self.waiting = facts.waiting(tx, now)
+        status = {id: item.status(now) for id, item in self.items.items() if item.kind == "fact"}
+        self.current = [id for id in self.items if status.get(id, "current") == "current"]
         self._latest = {self.items[id].lineage: id for id in self.current}
+        self._upcoming = {id for id in status if status[id] == "upcoming"}
 
     def latest(self, id: int) -> int | None:
-        """The current version of an item, or None if it was retired or forgotten."""
+        """The current version of an item, or None if it has ended or was forgotten.
+
+        A line that already stands for an upcoming fact is kept while no other version is current.
+        """
         if (item := self.items.get(id)) is None:
             return None
-        return id if item.until is None else self._latest.get(item.lineage)
+        if item.kind == "log":
+            return id
+        return self._latest.get(item.lineage, id if id in self._upcoming else None)
 
     def has_changed(self, link: Line) -> bool:
         """Whether the store has reworded, replaced or retired a line's fact since the last sync."""

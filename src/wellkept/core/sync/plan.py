@@ -252,7 +252,7 @@ def _draft(engine: Engine, note: Note, old: StoredItem | None) -> Draft:
     if old is None:
         return new
     kept = replace(new.item, tags=old.tags, importance=old.importance, metadata=old.metadata)
-    return Draft(kept, replaces=old.id)
+    return Draft(replace(kept, until=old.expires), replaces=old.id)
 
 
 def _is_emptied(page: Page | None, had: int) -> bool:

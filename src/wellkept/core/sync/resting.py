@@ -10,7 +10,7 @@ from wellkept.core.sync.plan import Plan
 from wellkept.core.sync.reports import Synced, SyncNotice
 from wellkept.errors import StoreUnavailable
 from wellkept.formats.markdown.folder import Folder
-from wellkept.storage import synced
+from wellkept.storage import facts, synced
 
 
 def note(scoped: Scoped, plan: Plan) -> None:
@@ -19,7 +19,7 @@ def note(scoped: Scoped, plan: Plan) -> None:
         return
     report = outcome.report(dry_run=False)
     state = {
-        "store": _conditions(scoped, plan.store.revision),
+        "store": _conditions(scoped, plan.store.revision, plan.store.waiting),
         "names": plan.contents.looked_for,
         "digest": plan.contents.digest,
         "notices": [[*map(astuple, each)] for each in (report.conflicts, report.skipped)],
@@ -32,7 +32,7 @@ def report(scoped: Scoped, files: Folder) -> Synced | None:
     """Return the report of the last sync that had nothing to do, if nothing has changed since."""
     with scoped.read() as tx:
         state = json.loads(synced.at_rest(tx, files.root) or "{}")
-        if state.get("store") != _conditions(scoped, tx.revision):
+        if state.get("store") != _conditions(scoped, tx.revision, facts.waiting(tx, scoped.now())):
             return None
     if state["digest"] != files.digest(state["names"]):
         return None
@@ -40,5 +40,6 @@ def report(scoped: Scoped, files: Folder) -> Synced | None:
     return Synced(conflicts=conflicts, skipped=skipped)
 
 
-def _conditions(scoped: Scoped, revision: int) -> list[object]:
-    return [revision, str(scoped.clock.timezone), scoped.engine.allow_secrets]
+def _conditions(scoped: Scoped, revision: int, waiting: tuple[set[int], ...]) -> list[object]:
+    """What a sync depends on in the store. Facts begin and end on their dates with no write."""
+    return [revision, *map(len, waiting), str(scoped.clock.timezone), scoped.engine.allow_secrets]

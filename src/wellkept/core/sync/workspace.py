@@ -21,7 +21,7 @@ from wellkept.errors import Conflict, InvalidInput, NotFound, StoreUnavailable, 
 from wellkept.formats.markdown.folder import Disturbed, Folder
 from wellkept.search.analysis import Searchable
 from wellkept.search.index import Prepared, searchable
-from wellkept.storage import Transaction, synced
+from wellkept.storage import Transaction, facts, synced
 
 POLL_SECONDS = 0.5
 
@@ -52,7 +52,7 @@ class Workspace:
                 continue
             try:
                 with self._scoped.read() as tx:
-                    state = (settled, tx.scope, tx.revision)
+                    state = (settled, tx.scope, tx.revision, facts.waiting(tx, self._scoped.now()))
                 if state == done:
                     continue
                 report, done = self._sync(), state

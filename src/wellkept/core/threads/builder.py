@@ -120,7 +120,9 @@ class WindowBuilder:
         """The recalled facts that have since been replaced, retired or corrected."""
         notes = [(m.id, id, note) for m in messages for id, note in recalled.notes_in(m)]
         current = {
-            fact.id: None if fact.until else prompt.line(fact, self._scoped.clock.timezone) + "\n"
+            fact.id: None
+            if fact.status == "past"
+            else prompt.line(fact, self._scoped.clock.timezone) + "\n"
             for fact in items.fetch(tx, [id for _, id, _ in notes], self._scoped.now())
             if isinstance(fact, Fact)
         }

@@ -39,7 +39,10 @@ def run(engine: Engine, reader: Reader, values: Iterator[Value], options: Option
             tx.enter(scope, create=True)
             forgotten = Tombstones(None if options.include_forgotten else tx)
             if exported:
-                restored |= Restoring(tx, engine.index, reader, shift, forgotten).restore(incoming)
+                restoring = Restoring(
+                    tx, engine.index, reader, shift, forgotten, engine.clock.now()
+                )
+                restored |= restoring.restore(incoming)
             else:
                 tally.outcomes.update(adding.add(each, forgotten) for each in incoming)
         if restored:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from wellkept import limits
@@ -136,17 +137,20 @@ _NOT_ITEMS: dict[str, Callable[..., Stored]] = {
     "tombstone": Tombstone,
 }
 ID_FIELDS = ("id", "lineage", "thread", "summarised_to", "promoted_to", "item", "origin")
-_TIMES = ("at", "until", "created_at", "updated_at", "referenced_at")
+_TIMES = ("at", "until", "expires", "created_at", "updated_at", "referenced_at")
 _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "name": checks.name,
     "relation": checks.name,
     "summary": _long_text,
     "archived": checks.flag,
+    "scheduled": checks.flag,
+    "reason": partial(checks.text, most=limits.REASON_CHARS),
     "batch": _hash,
     "digest": _hash,
     "ttl": _ttl,
 }
 _OWN_FIELDS = {*ID_FIELDS, *_TIMES, *_CHECKS}
-_OPTIONAL = dict.fromkeys(("until", "referenced_at", "summary", "ttl")) | dict.fromkeys(
-    ("archived", "summarised_to", "promoted_to"), 0
-)
+_OPTIONAL = {
+    **dict.fromkeys(("until", "expires", "reason", "referenced_at", "summary", "ttl")),
+    **dict.fromkeys(("archived", "scheduled", "summarised_to", "promoted_to"), 0),
+}

@@ -36,8 +36,9 @@ class Restoring:
         reader: Reader,
         shift: int,
         forgotten: Tombstones,
+        now: int,
     ) -> None:
-        self._tx, self._index, self._reader = tx, index, reader
+        self._tx, self._index, self._reader, self._now = tx, index, reader, now
         self._shift, self._forgotten, self._outcomes = shift, forgotten, reader.tally.outcomes
         self._used_ids = False
         self._merging = scopes.has_items(tx)
@@ -122,7 +123,7 @@ class Restoring:
             if new.kind == "message" and self._forgotten:
                 [new] = traces.admit(self._tx, [new])
             self._pending.append(replace(left, record=new))
-            if self._merging and new.kind == "fact":
+            if new.kind == "fact" and (self._merging or not new.has_begun(self._now)):
                 self._flush()
                 self._unite(lineage, new)
             elif len(self._pending) >= BATCH:
@@ -176,16 +177,17 @@ class Restoring:
 
     def _unite(self, lineage: int, fact: StoredItem) -> None:
         """Make one history of a fact's versions here and in the file, with the latest current."""
-        tx = self._tx
+        tx, now = self._tx, self._now
         kin = [versions.get(tx, self._kin.setdefault(lineage, fact.id))]
-        if fact.key is not None and fact.until is None:
-            kin += [other for other in facts.with_keys(tx, [fact.key]) if other.until is None]
+        if fact.key is not None and fact.status(now) != "past":
+            kin += [f for f in facts.with_keys(tx, [fact.key]) if f.status(now) != "past"]
         oldest, *others = sorted({each.lineage or 0 for each in (fact, *kin)})
         for other in others:
             facts.join(tx, other, oldest)
-        current = [r for r in facts.versions(tx, oldest) if r.until is None]
-        for new in current[:-1]:
-            items.update(tx, [new.id], until=current[-1].at)
+        if not fact.has_begun(now):  # in format 1, it ended the version before it at once
+            before = [v.id for v in facts.versions(tx, oldest) if v.at < fact.at == v.until]
+            items.update(tx, before, scheduled=True)
+        versions.schedule(tx, oldest, now)
 
     def _renumbered(self, new: StoredItem) -> StoredItem:
         """`forget` finds recalled notes and receipts by the ids in them, so those must follow."""

@@ -22,7 +22,7 @@ from wellkept.server.memorysync.bodies import (
     NewMemory,
     Signal,
 )
-from wellkept.server.routing import BATCH, new_router
+from wellkept.server.routing import new_router
 
 router = new_router("/memory", "memorysync")
 
@@ -84,19 +84,21 @@ def memorysync_query(user: Reader, body: MemoryQuery) -> Json:
     only = body.filters
     hits = user.recall(
         body.query,
-        k=body.k if only.source is None else BATCH,  # `recall` cannot filter by source
+        k=body.k,
         kinds=["fact"],
         tags=only.tags,
         where=None if only.memory_type is None else {"event_type": only.memory_type},
         since=only.since,
         until=only.until,
+        source=only.source,
     )
     memories = [
         _memory(hit.item) | {"score": hit.score}
         for hit in hits
-        if isinstance(hit.item, Fact) and only.source in (None, hit.item.source)
+        # The client has no way to mark a fact as past.
+        if isinstance(hit.item, Fact) and hit.item.status == "current"
     ]
-    return {"memories": memories[: body.k]}
+    return {"memories": memories}
 
 
 @router.get("/export")
@@ -112,7 +114,8 @@ def memorysync_forget(request: Request, user: Writer, body: Forgetting) -> list[
     if body.memory_ids is not None and body.filters is None:
         ids = list(dict.fromkeys(body.memory_ids))
     elif body.memory_ids is None and body.filters and any(body.filters.given().values()):
-        facts, zone = user.facts() + user.facts(retired=True), request.app.state.memory.timezone
+        facts = user.facts() + user.facts(upcoming=True) + user.facts(retired=True)
+        zone = request.app.state.memory.timezone
         ids = [fact.id for fact in facts if body.filters.passes(fact, zone)]
     else:
         raise InvalidInput("Give either memory_ids, or filters with at least one criterion.")

@@ -23,6 +23,8 @@ class NewFact(Body):
     metadata: dict[str, Any] | None = None
     replaces: int | None = None
     allow_secrets: bool = False
+    until: When | None = None
+    reason: str | None = Field(default=None, description="Why the fact that this replaces ended.")
 
 
 class NewFacts(Body):
@@ -39,6 +41,11 @@ class Correction(Body):
     source: str | None = None
     metadata: dict[str, Any] | None = None
     allow_secrets: bool = False
+    until: When | None = None
+
+
+class Retirement(Body):
+    reason: str | None = None
 
 
 class Labelled(Paging):
@@ -50,11 +57,13 @@ class FactQuery(Labelled):
     key: str | None = None
     section: str | None = None
     retired: bool = False
+    upcoming: bool = False
+    source: str | None = None
 
 
 @router.post("")
 def remember(attempt: Once, body: NewFact) -> Fact:
-    """Keep a fact. The same `key`, or `replaces`, ends the older one."""
+    """Keep a fact. The same `key`, or `replaces`, ends the older one when this one begins."""
     return attempt.one(lambda user: user.remember(**body.given()))
 
 
@@ -66,7 +75,7 @@ def remember_many(attempt: Once, body: NewFacts) -> list[Fact]:
 
 @router.get("")
 def facts(user: Reader, query: Annotated[FactQuery, Query()]) -> Page[Fact]:
-    """The current facts, or the retired ones, by id."""
+    """The current facts, or else the retired or the upcoming ones, by id."""
     filters = query.given("limit", "cursor")
     found = user.facts(**filters, limit=query.enough, after=query.position(ID))
     return query.page(found, lambda fact: fact.id)
@@ -74,7 +83,7 @@ def facts(user: Reader, query: Annotated[FactQuery, Query()]) -> Page[Fact]:
 
 @router.patch("/{id}")
 def update(attempt: Once, id: int, body: Correction) -> Fact:
-    """Correct a fact in place. `null` clears a key, section or source."""
+    """Correct a fact in place. `null` clears a key, section, source or end date."""
     return attempt.one(lambda user: user.update(id, **body.given()))
 
 
@@ -91,9 +100,9 @@ def related(user: Reader, id: int, k: int = 5) -> list[Fact]:
 
 
 @router.post("/{id}/retire")
-def retire(attempt: Once, id: int) -> Fact:
-    """Mark a fact as no longer true. It stays in history."""
-    return attempt.one(lambda user: user.retire(id))
+def retire(attempt: Once, id: int, body: Retirement | None = None) -> Fact:
+    """Mark a fact as no longer true, or call off an upcoming one. It stays in history."""
+    return attempt.one(lambda user: user.retire(id, reason=body.reason if body else None))
 
 
 @router.post("/{id}/restore")

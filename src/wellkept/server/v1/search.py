@@ -21,6 +21,8 @@ class Search(Body):
     since: When | None = None
     until: When | None = None
     as_of: When | None = None
+    section: str | None = None
+    source: str | None = None
 
 
 class ContextRequest(Body):

@@ -28,6 +28,7 @@ class Merge(Body):
 class Replacement(Body):
     old_id: int
     new_id: int
+    reason: str | None = None
 
 
 class Policy(Body):
@@ -75,7 +76,7 @@ def merge(attempt: Once, body: Merge) -> Fact:
 @router.post("/review/replace")
 def replace(attempt: Once, body: Replacement) -> Fact:
     """End one fact in favour of another that is already stored."""
-    return attempt.one(lambda user: user.replace(body.old_id, body.new_id))
+    return attempt.one(lambda user: user.replace(**body.given()))
 
 
 @router.post("/review/prune")

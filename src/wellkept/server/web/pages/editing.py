@@ -1,6 +1,7 @@
 """Adding, correcting, replacing, pinning, retiring and restoring facts."""
 
 import re
+from datetime import datetime
 from typing import Any
 
 from starlette.responses import Response
@@ -14,18 +15,22 @@ SOURCE = "web"
 
 
 def blank(visit: PageRequest) -> Response:
-    return _form(visit, {"importance": "0.5"})
+    return _form(visit, {})
 
 
 def filled(visit: PageRequest) -> Response:
     fact = _fact(visit)
-    ended = "yes" if fact.until else ""
+    ended = "yes" if fact.status == "past" else ""
     return _form(visit, _as_typed(fact) | {"seen": fingerprint(fact), "ended": ended})
 
 
 def add(visit: PageRequest) -> Response:
-    fact = visit.user.remember(**_arguments(visit), source=SOURCE, allow_secrets=_allowed(visit))
-    return _show(visit, fact)
+    arguments = _arguments(visit)
+    if not visit.typed("importance"):  # a fact that is said again keeps its own
+        del arguments["importance"]
+    return _show(
+        visit, visit.user.remember(**arguments, source=SOURCE, allow_secrets=_allowed(visit))
+    )
 
 
 def save(visit: PageRequest) -> Response:
@@ -47,6 +52,7 @@ def save(visit: PageRequest) -> Response:
         metadata=fact.metadata,
         source=SOURCE,
         replaces=fact.id,
+        until=_end_date(visit, fact),
         allow_secrets=_allowed(visit),
     )
     # A replacement inherits these when they are left out, but here they were taken off.
@@ -76,6 +82,12 @@ def _fact(visit: PageRequest) -> Fact:
     if not isinstance(found, Fact):
         raise NotFound(f"{found.id} is not a fact, and only facts can be edited.")
     return found
+
+
+def _end_date(visit: PageRequest, fact: Fact) -> datetime | None:
+    """The end that lies ahead of a fact, unless that is just when its next version begins."""
+    starts = {version.at for version in visit.user.history(fact.id)}
+    return None if fact.status == "past" or fact.until in starts else fact.until
 
 
 def _form(visit: PageRequest, values: dict[str, str]) -> Response:

@@ -20,6 +20,7 @@ def current(visit: PageRequest) -> Response:
         "facts",
         sections=sections,
         chosen=chosen,
+        upcoming=[] if wanted or visit.skip else visit.user.facts(upcoming=True, limit=PAGE_SIZE),
         groups=list(_page_of(visit, shown)),
         total=sum(each.facts for each in sections),
         more=sum(each.facts for each in shown) > visit.skip + PAGE_SIZE,
@@ -49,7 +50,7 @@ def item(visit: PageRequest) -> Response:
         return visit.show("item", item=found)
     newest_first = visit.user.history(found.id)[::-1]
     related = []
-    if found.until is None:
+    if found.status != "past":
         with suppress(EmbedderMismatch, ModelError):  # the fact can be read without a search
             related = visit.user.related(found.id)
     return visit.show(
