@@ -8,7 +8,7 @@ from typing import Self
 
 from wellkept.api.keys import ApiKeys
 from wellkept.api.user import User
-from wellkept.core import administration, checks, pending, transfer
+from wellkept.core import administration, checks, pending, repair, transfer
 from wellkept.core.administration import Target
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Engine, Scoped
@@ -168,13 +168,14 @@ class Memory:
     def reindex(self, progress: Progress | None = None) -> int:
         """Switch the store to this `Memory`'s embedder, and give the number of items embedded.
 
-        It also embeds what is pending. Others may go on writing meanwhile. If interrupted, a
-        second call carries on.
+        It also embeds what is pending, and repairs what `doctor` finds wrong with the index. Others
+        may go on writing meanwhile. If interrupted, a second call carries on.
         """
-        return self._engine.index.rebuild(progress) + self.embed_pending(progress)
+        switched = self._engine.index.rebuild(progress)
+        return switched + repair.repair(self._engine, progress) + self.embed_pending(progress)
 
     def doctor(self) -> list[Check]:
-        """Check the database and the embedder."""
+        """Check the database, the embedder and the index."""
         return administration.doctor(self._engine)
 
     def close(self) -> None:

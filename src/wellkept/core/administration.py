@@ -2,7 +2,7 @@
 
 import os
 
-from wellkept.core import checks, pending
+from wellkept.core import checks, pending, repair
 from wellkept.core.engine import Engine
 from wellkept.errors import InvalidInput, WellkeptError
 from wellkept.records import Check, Scope
@@ -39,12 +39,13 @@ def doctor(engine: Engine) -> list[Check]:
     try:
         with store.read() as tx:
             passages.require_embedder(tx, name)
-        engine.index.try_embedder()
+            dimensions = passages.dimensions(tx, name)
+        passages.require_dimensions(name, dimensions, engine.index.try_embedder())
         embedding = Check("embedder", True, name)
     except WellkeptError as error:
         embedding = Check("embedder", False, str(error))
     zone = Check("time zone", True, str(engine.clock.timezone))
-    return [opened, *store.check(), embedding, pending.check(engine), zone]
+    return [opened, *store.check(), embedding, repair.check(engine), pending.check(engine), zone]
 
 
 def set_key(store: Store, key: str, *, first: bool) -> None:

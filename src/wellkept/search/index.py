@@ -147,15 +147,17 @@ class SearchIndex:
             vectors = corpus.vectors(rows) if len(rows) else np.empty((0, 0), np.float32)
             return corpus.items["id"][rows].tolist(), vectors
 
-    def try_embedder(self) -> None:
-        """Raise if the embedder does not work."""
-        analyse(self.embedder, [Searchable("Is the model in working order?")])
+    def try_embedder(self) -> int:
+        """Return the length of the embedder's vectors, or raise if it does not work."""
+        [[passage]] = analyse(self.embedder, [Searchable("Is the model in working order?")])
+        return len(passage.vector) // 2
 
     def rebuild(self, progress: Progress | None) -> int:
         """Index everything with this embedder beside the old index, then switch over at once."""
         name, done = self.embedder.name, 0
-        self.try_embedder()
+        dimensions = self.try_embedder()
         with self._store.write() as tx:
+            passages.set_dimensions(tx, name, dimensions)
             tx.set_setting("next embedder", name)
         while True:
             with self._store.write() as tx:

@@ -14,6 +14,7 @@ from wellkept.storage.store import Row, Transaction
 from wellkept.storage.stored import NEVER, StoredItem
 
 FIXED_POINT = 32_767
+_REPAIR = "`wellkept reindex` embeds again whatever does not fit."
 
 _UNINDEXED = """
     EXISTS (SELECT 1 FROM passages p WHERE p.scope = items.scope AND item = id)
@@ -48,9 +49,10 @@ def pack(vector: NDArray[np.float32]) -> bytes:
 def unpack(vectors: Sequence[bytes], out: NDArray[np.float32]) -> None:
     """An owed vector reads as zeros."""
     zeros = bytes(2 * out.shape[-1])
-    whole = np.frombuffer(b"".join([vector or zeros for vector in vectors]), "<i2").reshape(
-        out.shape
-    )
+    joined = b"".join([vector or zeros for vector in vectors])
+    if len(joined) != 2 * out.size:
+        raise EmbedderMismatch(f"This user's vectors are not all of one length. {_REPAIR}")
+    whole = np.frombuffer(joined, "<i2").reshape(out.shape)
     np.multiply(whole, np.float32(1 / FIXED_POINT), out=out)
 
 
@@ -72,11 +74,24 @@ def require_embedder(tx: Transaction, name: str) -> None:
         )
 
 
-def require_dimensions(name: str, stored: int, given: int) -> None:
-    if given != stored:
+def dimensions(tx: Transaction, embedder: str) -> int | None:
+    """The length of an embedder's vectors, which its first one in the store decides."""
+    return int(tx.setting(_dimensions_setting(embedder)) or 0) or None
+
+
+def set_dimensions(tx: Transaction, embedder: str, size: int) -> None:
+    tx.set_setting(_dimensions_setting(embedder), str(size))
+
+
+def _dimensions_setting(embedder: str) -> str:
+    return f"dimensions of {embedder_code(embedder)}"
+
+
+def require_dimensions(name: str, stored: int | None, given: int) -> None:
+    if stored not in (None, given):
         raise EmbedderMismatch(
             f"The embedder {name} gave vectors of {stored} numbers, and now gives {given}. "
-            "Give the new model a name of its own, and switch over with `wellkept reindex`."
+            f"If it is another model, give it a name of its own. {_REPAIR}"
         )
 
 
@@ -92,15 +107,11 @@ def save(tx: Transaction, embedder: str, passages: Mapping[int, Sequence[Passage
         for position, passage in enumerate(pieces)
     ]
     owed.add(tx, code, {row["item"] for row in rows if not row["vector"]})
-    if sizes := {len(row["vector"]) for row in rows} - {0}:
-        stored = tx.value(
-            "SELECT length(vector) FROM passages "
-            "WHERE scope = :scope AND embedder = :code AND length(vector) > 0 LIMIT 1",
-            code=code,
-        )
-        for size in sizes:
-            stored = stored or size
-            require_dimensions(embedder, stored // 2, size // 2)
+    for size in {len(row["vector"]) // 2 for row in rows} - {0}:
+        if dimensions(tx, embedder) is None:
+            sql = "INSERT INTO settings VALUES (:name, :size) ON CONFLICT DO NOTHING"
+            tx.run(sql, name=_dimensions_setting(embedder), size=str(size))
+        require_dimensions(embedder, dimensions(tx, embedder), size)
     key = ":scope, :item, :embedder, :position"
     tx.run_many(
         f"INSERT INTO passages VALUES ({key}, :length, :traits, :subject, :vector, :terms)", rows
@@ -172,7 +183,8 @@ def word_bits(tx: Transaction, embedder: str, wanted: Sequence[tuple[int, int]])
 
 def count_unindexed(tx: Transaction, embedder: str) -> int:
     """How many items in the whole store have passages from other embedders only."""
-    sql = f"SELECT count(*) FROM items WHERE {_UNINDEXED}"
+    named = "scope IN (SELECT id FROM scopes WHERE user_id <> '')"
+    sql = f"SELECT count(*) FROM items WHERE {named} AND {_UNINDEXED}"
     return int(tx.value(sql, embedder=embedder_code(embedder)))
 
 
@@ -182,13 +194,37 @@ def unindexed(tx: Transaction, embedder: str, after: int, limit: int) -> list[St
     return items.select(tx, condition, embedder=embedder_code(embedder), after=after, limit=limit)
 
 
+def count_sound(tx: Transaction, one_passage: int) -> dict[int, int]:
+    """By item id, how many of its passages have a vector of the right length, or are owed one.
+
+    It leaves out the items that are plainly whole: up to `one_passage` characters, with one.
+    """
+    embedder = tx.setting("embedder") or ""
+    sql = """
+        SELECT id, count(passages.item) FROM items
+        LEFT JOIN passages ON passages.scope = items.scope AND passages.item = id
+            AND passages.embedder = :embedder
+            AND (length(vector) = :bytes OR length(vector) = 0 AND EXISTS (
+                SELECT 1 FROM owed_vectors owed WHERE owed.scope = :scope AND owed.item = id
+            ))
+        WHERE items.scope = :scope AND text <> '' GROUP BY id
+        HAVING count(passages.item) = 0 OR max(length(text)) > :most
+    """
+    size = 2 * (dimensions(tx, embedder) or 0) or -1
+    return dict(tx.tuples(sql, embedder=embedder_code(embedder), bytes=size, most=one_passage))
+
+
 def switch_to(tx: Transaction, embedder: str) -> None:
     """Drop every other embedder's passages, and have all caches start afresh."""
     tx.run("DELETE FROM passages WHERE embedder <> :embedder", embedder=embedder_code(embedder))
     owed.drop_other_embedders(tx, embedder_code(embedder))
-    tx.run("UPDATE scopes SET revision = revision + 1")
+    void_caches(tx)
     tx.set_setting("embedder", embedder)
     tx.set_setting("next embedder", None)
+
+
+def void_caches(tx: Transaction) -> None:
+    tx.run("UPDATE scopes SET revision = revision + 1")
 
 
 def discard(tx: Transaction, item: int) -> None:

@@ -13,7 +13,7 @@ def app(
         str | None, Option(help="The one to switch to. Default: $WELLKEPT_EMBEDDER.")
     ] = None,
 ) -> None:
-    """Embed what still waits for it, or switch the whole store to another embedder.
+    """Embed what is waiting or damaged, or switch the whole store to another embedder.
 
     It is safe to interrupt and run again.
     """
