@@ -11,10 +11,12 @@ from typing import Any
 
 LOCOMO_TUNING = ("conv-26", "conv-30", "conv-41", "conv-42", "conv-43")
 BEAM_CHATS, BEAM_TUNING = range(1, 11), range(1, 6)
+PREFEVAL_TUNING = tuple(f"p{number}" for number in range(8))
 LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 BEAM_LEFT_OUT = ("abstention", "event_ordering", "summarization")
 
 MESSAGES, FACTS, BEAM, EVERYDAY = "LoCoMo messages", "LoCoMo facts", "BEAM", "Everyday"
+PREFEVAL = "PrefEval"
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Question:
     text: str
     evidence: frozenset[str]
     category: str
+    sentence: str | None = None  # the one sentence of the evidence that matters, if known
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,25 @@ def beam(data: Path) -> Iterator[Conversation]:
             and (evidence := known.intersection(_leaves(asked.get("source_chat_ids"))))
         ]
         yield Conversation(BEAM, str(number), number in BEAM_TUNING, messages, questions)
+
+
+def prefeval(data: Path) -> Iterator[Conversation]:
+    for person in json.loads((data / "prefeval/people.json").read_bytes()):
+        messages = []
+        for turn in person["messages"]:
+            at, covers = datetime.fromisoformat(turn["at"]), frozenset([turn["id"]])
+            messages.append(Entry("message", turn["text"], at, covers, turn["thread"], turn["role"]))
+        questions = [
+            Question(asked["question"], frozenset(asked["evidence"]), "all", asked["sentence"])
+            for asked in person["questions"]
+        ]
+        name = person["name"]
+        yield Conversation(PREFEVAL, name, name in PREFEVAL_TUNING, messages, questions)
+
+
+def unrelated(data: Path) -> list[str]:
+    """Requests that need no memory."""
+    return json.loads((data / "prefeval/unrelated.json").read_bytes())
 
 
 def everyday() -> Conversation:
