@@ -117,7 +117,9 @@ def prefeval(data: Path) -> Iterator[Conversation]:
         messages = []
         for turn in person["messages"]:
             at, covers = datetime.fromisoformat(turn["at"]), frozenset([turn["id"]])
-            messages.append(Entry("message", turn["text"], at, covers, turn["thread"], turn["role"]))
+            messages.append(
+                Entry("message", turn["text"], at, covers, turn["thread"], turn["role"])
+            )
         questions = [
             Question(asked["question"], frozenset(asked["evidence"]), "all", asked["sentence"])
             for asked in person["questions"]

@@ -147,12 +147,16 @@ class Hit:
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    """A block for the prompt, the ids in it, and the number of things that did not fit."""
+    """A block for the prompt, the ids in it, and the number of things that did not fit.
+
+    `partial` holds those of the ids from which only some sentences are quoted.
+    """
 
     text: str
     tokens: int
     ids: tuple[int, ...]
     omitted: int
+    partial: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

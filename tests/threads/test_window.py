@@ -143,7 +143,7 @@ def test_a_memory_is_attached_once_and_again_after_the_window_moves(user):
     thread = user.thread("t")
     for n in range(30):
         added = thread.add("user", f"Question {n} about the weather, the trains and the harvest?")
-        window = thread.window(budget=600, recall=150)
+        window = thread.window(budget=600, recall=150, kinds=["fact", "log"])
         assert str(window.openai()).count("sesame") == 1
         assert (window.recalled, window.tokens <= 600) == ((fact.id,), True)
         thread.add("assistant", "Quite so.")

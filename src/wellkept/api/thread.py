@@ -93,16 +93,24 @@ class Thread:
         """What is stored about the thread, or None if it does not exist. No model is called."""
         return history.info(self._scoped, self.id)
 
-    def window(self, budget: int = 4000, *, recall: int = 0, prefix: str = "") -> Window:
+    def window(
+        self,
+        budget: int = 4000,
+        *,
+        recall: int = 0,
+        prefix: str = "",
+        kinds: Iterable[str] = ("fact", "log", "message", "document"),
+    ) -> Window:
         """What to send now: the recent turns, after a summary of the older ones.
 
         It is a valid request within `budget` tokens, except that the newest question always goes
         in whole. `recall` is how many of those tokens may go to memories, which are attached to
-        that question and replayed with it. `prefix` stands for whatever else you send first, such
-        as a system prompt: when it changes, the reasoning that was bound to it is left out.
+        that question and replayed with it: the facts, and whatever bears on it in the log, past
+        threads and documents. `kinds` narrows that. `prefix` stands for whatever else you send
+        first, such as a system prompt: when it changes, the reasoning bound to it is left out.
         """
         budget = checks.whole(budget, "budget", 0, limits.BUDGET_TOKENS)
-        return WindowBuilder(self._scoped, self.id, budget).build(
+        return WindowBuilder(self._scoped, self.id, budget, checks.kinds(kinds)).build(
             checks.whole(recall, "recall", 0, limits.BUDGET_TOKENS),
             checks.string(prefix, "prefix", limits.CONTENT_CHARS),
         )

@@ -17,7 +17,6 @@ from wellkept.core import (
     facts,
     log,
     pending,
-    prompt,
     recall,
     receipts,
     review,
@@ -290,11 +289,15 @@ class User:
         query. Other kinds go in only where they bear on the query; with `relevant_only`, so do
         facts. `exclude` holds ids that the model has already been shown.
         """
-        return context.build(self._scoped, query, budget, kinds, exclude, relevant_only)
+        asked = context.request(query, budget, kinds, exclude, relevant_only)
+        return context.build(self._scoped, asked)
 
-    def quote(self, found: Iterable[Item]) -> str:
-        """Items as a recalled block, such as for a tool's result. `forget` finds it in a thread."""
-        return prompt.render(list(found), 0, self._scoped.clock.timezone)
+    def quote(self, found: Iterable[Item], *, query: str | None = None) -> str:
+        """Items as a recalled block, such as for a tool's result. `forget` finds it in a thread.
+
+        Of a long item it gives the start or, with a `query`, the sentences that fit that best.
+        """
+        return context.quote(self._scoped, list(found), query)
 
     # Erasure
 

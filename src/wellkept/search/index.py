@@ -15,6 +15,7 @@ from wellkept.search.cache import CorpusCache
 from wellkept.search.candidates import Candidates, choose
 from wellkept.search.corpus import Corpus
 from wellkept.search.filters import Filter
+from wellkept.search.matches import Matches
 from wellkept.search.query import Query, read_query
 from wellkept.search.ranker import Ranked, rank, resembling
 from wellkept.search.scan import Scan
@@ -38,6 +39,7 @@ class Found:
 
     hit: Hit
     relevant: bool
+    matches: Matches
 
 
 def searchable(item: StoredItem) -> Searchable:
@@ -126,7 +128,8 @@ class SearchIndex:
             wanted = [] if query.word_vectors is None else corpus.addresses(rows, best)
             candidates = Candidates(scan, rows, best, passages.word_bits(tx, name, wanted))
             ranked = {each.id: each for each in rank(candidates, k)}
-            return [_found(item, ranked[item.id]) for item in items.fetch(tx, list(ranked), now)]
+            fetched, matches = items.fetch(tx, list(ranked), now), Matches(candidates)
+            return [_found(item, ranked[item.id], matches) for item in fetched]
 
     def related(self, scope: Scope, id: int, k: int, only: Filter, now: int) -> list[Item]:
         """The items on the same subject as a stored one, the closest first."""
@@ -199,10 +202,10 @@ def _wording(item: StoredItem) -> tuple[object, ...]:
     return item.id, item.text, item.key, item.speaker, item.reason
 
 
-def _found(item: Item, ranked: Ranked) -> Found:
+def _found(item: Item, ranked: Ranked, matches: Matches) -> Found:
     thread = item.thread if isinstance(item, Message) else None
     score = sum(ranked.signals.values())
     hit = Hit(
         item.id, item.kind, item.text, item.at, score, item.metadata, ranked.signals, thread, item
     )
-    return Found(hit, ranked.relevant)
+    return Found(hit, ranked.relevant, matches)

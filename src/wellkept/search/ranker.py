@@ -10,6 +10,7 @@ import numpy as np
 from wellkept.search import signals, traits
 from wellkept.search.candidates import Candidates
 from wellkept.search.corpus import Corpus
+from wellkept.search.query import Query
 from wellkept.search.scan import Flags, Scores
 
 RELATED = 0.3  # the cosine of two facts
@@ -54,12 +55,20 @@ def _shares(found: Candidates, weights: dict[signals.Signal, float]) -> dict[str
     return {signal.__name__: signal(found) * float(weight) for signal, weight in weights.items()}
 
 
+def _is_short_and_foreign(query: Query) -> bool:
+    return len(query.text) <= 16 and not any(
+        map(str.isalnum, query.text.encode("ascii", "ignore").decode())
+    )
+
+
 def _relevant(found: Candidates, shares: dict[str, Scores]) -> Flags:
     """A mask of the candidates that are relevant. The top one may well be unrelated."""
     certain: Flags = shares["exact"] + shares["identifier"] + shares["period"] > 0
     if found.query.only_a_date:
         return certain | found.holds[:, found.query.emphasis[found.scan.words] < 1].all(axis=1)
     held = found.holds @ found.weights
+    if found.query.word_vectors is not None and _is_short_and_foreign(found.query):
+        return certain | (held > 0.3)  # to an English model, all such words look alike
     evidence = found.cosines + 0.5 * found.closeness + 0.2 * held
     answers = found.has(traits.QUESTION)[found.before] & (evidence[found.before] > 2 * RELEVANT)
     return certain | (evidence > max(RELEVANT, evidence.max() / 2)) | (held > 0.6) | answers

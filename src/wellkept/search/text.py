@@ -87,6 +87,12 @@ def words(text: str) -> list[Word]:
     return [Word(term, start, end) for term, start, end in found if term]
 
 
+def count_words(text: str) -> int:
+    """`len(words(text))`, in a third of the time."""
+    terms = list(map(term_of, _WORD.findall(text)))
+    return len(terms) - terms.count(0)
+
+
 @lru_cache(maxsize=50_000)
 def term_of(word: str) -> int:
     """The term of one word, or 0 for a stop word."""

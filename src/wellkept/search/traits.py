@@ -21,3 +21,7 @@ _CUES = {
 
 def traits_of(text: str) -> int:
     return sum(trait for trait, cue in _CUES.items() if re.search(cue, text))
+
+
+def tells_of_change(text: str) -> bool:
+    return bool(re.search(_CUES[CHANGE], text))

@@ -9,7 +9,8 @@ from wellkept.records import Message
 
 _NOTE = re.compile(r"^- .*(?:\n  .*)*\n", re.MULTILINE)
 _ID = re.compile(r"#(\d{1,18})\)\n\Z")
-_EMPTY_SECTION = re.compile(r"^## .*\n(?:  .*\n)*+(?!- )", re.MULTILINE)
+_EMPTY_DAY = re.compile(r"^### .*\n(?!- )", re.MULTILINE)
+_EMPTY_SECTION = re.compile(r"^## .*\n(?:  .*\n)*+(?!- |### )", re.MULTILINE)
 # How the memory tools begin their answer to a write.
 _RECEIPT = re.compile(r"(?:Remembered|Updated|Logged) #(\d{1,18})\b")
 _WRITING_TOOLS = ("remember", "update", "log")  # an MCP client puts a prefix before these
@@ -50,7 +51,9 @@ def without(text: str, unwanted: Callable[[int, str], bool]) -> str:
     kept = []
     for piece, fenced in _pieces(text):
         if fenced and (sifted := _NOTE.sub(sift, piece)) != piece:
-            piece = _EMPTY_SECTION.sub("", sifted) if _NOTE.search(sifted) else ""
+            piece = (
+                _EMPTY_SECTION.sub("", _EMPTY_DAY.sub("", sifted)) if _NOTE.search(sifted) else ""
+            )
         kept.append(piece)
     return "".join(kept)
 

@@ -9,19 +9,22 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import takewhile
 
 from wellkept import limits
 from wellkept.core import context, prompt
 from wellkept.core.engine import Scoped
 from wellkept.core.messages import blocks, recalled
+from wellkept.core.prompt import Note
 from wellkept.core.threads import fitting, summaries
 from wellkept.core.threads.layout import Layout, Pairs, alterations
 from wellkept.core.threads.window import Window, fenced
 from wellkept.errors import ModelError
-from wellkept.records import Fact, Message, Usage
+from wellkept.records import Fact, Kind, Message, Usage
+from wellkept.search.filters import Filter
 from wellkept.storage import Transaction, items, links, threads
-from wellkept.storage.stored import StoredItem, StoredThread
+from wellkept.storage.stored import Link, StoredItem, StoredThread
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class _Tail:
     start: int
     partial: bool
     outdated: Pairs
+    revision: int  # the scope's
 
     @property
     def mid_round(self) -> bool:
@@ -46,11 +50,14 @@ class _Tail:
 
 
 class WindowBuilder:
-    def __init__(self, scoped: Scoped, name: str, budget: int) -> None:
+    def __init__(self, scoped: Scoped, name: str, budget: int, kinds: tuple[Kind, ...]) -> None:
         self._scoped = scoped
+        self._kinds = kinds
         self._name = name
         self._budget = budget
-        self._trimmer = fitting.Trimmer(scoped.engine.count_tokens)
+        self._trimmer = fitting.Trimmer(
+            cache(scoped.engine.count_tokens)
+        )  # each text is counted once
 
     def build(self, recall: int, prefix: str) -> Window:
         """Each slow step stores its result and starts over, so that none acts on a stale read."""
@@ -102,7 +109,14 @@ class WindowBuilder:
             stored.append(item.as_message(self._name))
             tokens += self._trimmer.size(self._trimmer.capped(stored[-1:], self._budget // 8))
         tail = _Tail(
-            thread, system, by_id, stored[::-1], start, partial, Layout.of(thread).outdated
+            thread,
+            system,
+            by_id,
+            stored[::-1],
+            start,
+            partial,
+            Layout.of(thread).outdated,
+            tx.revision,
         )
         return tail if tail.mid_round else replace(tail, outdated=self._outdated(tx, tail.stored))
 
@@ -117,16 +131,18 @@ class WindowBuilder:
         return 0 if self._budget > last.budget else min(last.start, unsummarised)
 
     def _outdated(self, tx: Transaction, messages: Sequence[Message]) -> Pairs:
-        """The recalled facts that have since been replaced, retired or corrected."""
-        notes = [(m.id, id, note) for m in messages for id, note in recalled.notes_in(m)]
-        current = {
-            fact.id: None
-            if fact.status == "past"
-            else prompt.line(fact, self._scoped.clock.timezone) + "\n"
-            for fact in items.fetch(tx, [id for _, id, _ in notes], self._scoped.now())
-            if isinstance(fact, Fact)
-        }
-        return [[holder, id] for holder, id, note in notes if current.get(id, note) != note]
+        """The recalled notes whose facts have since changed, or whose sources have expired."""
+        notes = [(m, id, note) for m in messages for id, note in recalled.notes_in(m)]
+        found = items.fetch(tx, [id for _, id, _ in notes], self._scoped.now()) if notes else []
+        sources, timezone = {item.id: item for item in found}, self._scoped.clock.timezone
+
+        def is_outdated(holder: Message, id: int, note: str) -> bool:
+            if isinstance(source := sources.get(id), Fact):
+                return note != prompt.line(Note(source), timezone) + "\n"
+            # A block that came in a message's content may be from another scope or store.
+            return source is None and note in (holder.recalled or "")
+
+        return [[holder.id, id] for holder, id, note in notes if is_outdated(holder, id, note)]
 
     def _choose(self, tail: _Tail, room: int) -> tuple[int, list[list[Message]]]:
         """Where the window starts, and its turns, of which the newest is not yet cut to fit."""
@@ -159,7 +175,7 @@ class WindowBuilder:
         question = tail.stored[-1]
         earlier = [message for turn in turns for message in turn if message.id != question.id]
         given = (m for m in earlier if m.role != "assistant")  # its reasoning may never be sent
-        shown = {id for message in given for id, _ in recalled.notes_in(message)}
+        notes = [note for message in given for note in recalled.notes_in(message)]
         day, *days_before = (
             f"Today is {m.at.astimezone(self._scoped.clock.timezone):%A %Y-%m-%d}."
             for m in [question, *earlier]
@@ -169,17 +185,28 @@ class WindowBuilder:
         foremost = not any(tail.by_id[m.id].envelope.get("foremost") for m in earlier)
         heading = f"{day}\n" if foremost or day != days_before[-1] else ""
         budget = max(0, allowance - self._trimmer.count(heading))
-        query, kinds = question.text[: limits.QUERY_CHARS], ("fact", "log")
-        found = context.build(self._scoped, query, budget, kinds, shown)
-        if found.omitted and not foremost:
-            found = context.build(self._scoped, query, budget // 2, kinds, shown, True)
+        # Another sentence of a message that was recalled before may be wanted now.
+        shown = {id for id, note in notes if prompt.is_dated(note)} | {
+            m.id for m in [question, *earlier]
+        }
+        known = [
+            *(prompt.quoted(note) for _, note in notes),
+            *(m.text for m in earlier if m.role == "user"),
+        ]
+        only = Filter(self._kinds, exclude=frozenset(shown))
+        query = question.text[: limits.QUERY_CHARS].strip()
+        asked = context.Request(query, budget, only, False, not foremost, "\n".join(known))
+        found = context.build(self._scoped, asked)
         block = ((heading if budget else "") + (found.text if found.ids else "")).strip()
 
         envelope = tail.by_id[question.id].envelope_with(recalled=block, foremost=foremost or None)
         with self._scoped.write() as tx:
             threads.require_unrevised(tx, tail.thread)
-            if not links.forgotten_among(tx, found.ids):
-                items.update(tx, [question.id], envelope=envelope)
+            changed = items.changed_since(tx, tail.revision)
+            if found.ids and (changed is None or not changed.isdisjoint(found.ids)):
+                raise threads.Stale  # a source was erased or edited meanwhile
+            items.update(tx, [question.id], envelope=envelope)
+            links.add(tx, [Link(question.id, id, links.COPY) for id in found.ids])
 
     def _finish(
         self, tail: _Tail, start: int, turns: list[list[Message]], room: int, prefix: str
@@ -201,7 +228,9 @@ class WindowBuilder:
             altered=alterations(stored, sent),
             outdated=[pair for pair in tail.outdated if pair[0] >= start],
         ).following(last, stored)
-        if layout != last:
+        # While nothing has left the window, a new budget alone is not worth a write.
+        is_whole = not (start or tail.thread.summary)
+        if layout != (replace(last, budget=self._budget) if is_whole else last):
             with self._scoped.write() as tx:
                 threads.require_unrevised(tx, tail.thread)
                 threads.update(tx, tail.thread.id, layout=layout.to_json())

@@ -1,0 +1,132 @@
+"""A prompt block being filled."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from wellkept.core import prompt
+from wellkept.core.context.companions import Part
+from wellkept.core.context.excerpts import Excerpt, wording
+from wellkept.core.context.repeats import Repeats
+from wellkept.core.engine import Engine
+from wellkept.core.prompt import Note
+from wellkept.records import Context, Fact
+from wellkept.search import sentences
+
+SHORTEST_REPEAT = 7  # in letters. Anything shorter, like "yes", means something new each time.
+
+
+class Block:
+    """Takes notes while they fit a budget, and says nothing twice.
+
+    `known` is text that the model sees anyway. `repeats` says which entries stand for several.
+    """
+
+    def __init__(self, engine: Engine, budget: int, known: str, repeats: Repeats) -> None:
+        self._count, self._timezone = engine.count_tokens, engine.clock.timezone
+        self._budget, self._repeats = budget, repeats
+        self._known = set(_wordings(known))
+        self._said: set[tuple[str | None, str]] = set()  # speaker and sentence
+        self._notes: dict[int, Note] = {}
+        self._chosen: dict[int, set[int]] = {}  # the sentences of each excerpt
+        self._partial: set[int] = set()
+        self._costs: dict[int, int] = {}
+        self._groups: set[object] = set()
+        self.used = self._count(prompt.render([], 99, self._timezone))
+
+    def take_all(self, facts: Sequence[Fact], most: int) -> bool:
+        """Take every one of these facts within `most` tokens in all, or none."""
+        notes = [*self._notes.values(), *(Note(f) for f in facts if f.id not in self._notes)]
+        if (tokens := self._count(prompt.render(notes, 0, self._timezone))) > most:
+            return False
+        self._notes = {note.item.id: note for note in notes}
+        self._groups |= {group for note in notes for group, _ in self._headings(note)}
+        self._known.update(each for fact in facts for each in _wordings(fact.text))
+        self.used = max(self.used, tokens)
+        return True
+
+    def take_facts(self, facts: Iterable[Fact], most: int) -> None:
+        """Take each in turn that still fits within `most` tokens in all."""
+        for fact in facts:
+            if fact.id not in self._notes and self._take([Note(fact)], most):
+                self._known.update(_wordings(fact.text))
+
+    def quote(self, parts: Sequence[Part], most: int) -> bool:
+        """Take these sentences together, or none. False if they do not fit in `most` tokens."""
+        if not any(self._is_new(parts[0][0], at) for at in parts[0][1]):
+            return True  # what the others were needed for is there already
+        new: dict[Excerpt, set[int]] = {}
+        said = set()
+        # Of two that say the same, the later is kept.
+        for excerpt, wanted in sorted(parts, key=lambda part: part[0].order, reverse=True):
+            for at in wanted:
+                if self._is_new(excerpt, at) and _saying(excerpt, at) not in said:
+                    said.add(_saying(excerpt, at))
+                    new.setdefault(excerpt, set(self._chosen.get(excerpt.item.id, ()))).add(at)
+        if not self._take([self._note(each, chosen) for each, chosen in new.items()], most):
+            return False
+        self._chosen |= {excerpt.item.id: chosen for excerpt, chosen in new.items()}
+        self._said |= said
+        self._partial -= {excerpt.item.id for excerpt in new}
+        self._partial |= {e.item.id for e, chosen in new.items() if not e.is_all(chosen)}
+        return True
+
+    def is_told(self, excerpt: Excerpt) -> bool:
+        """Whether the model gets some of an excerpt, from its own note or from elsewhere."""
+        return not all(self._is_new(excerpt, at) for at in range(len(excerpt.sentences)))
+
+    def finish(self, facts: int, wanted: Collection[int]) -> Context:
+        """The block. It counts as left out what is missing of so many facts and these other ids."""
+        notes = list(self._notes.values())
+
+        def left_out() -> int:
+            shown = sum(isinstance(n.item, Fact) and n.item.id not in wanted for n in notes)
+            return max(0, facts - shown) + len(set(wanted) - {note.item.id for note in notes})
+
+        # A caller's counter need not be additive, so the whole is what counts in the end.
+        while notes or left_out():
+            text = prompt.render(notes, left_out(), self._timezone)
+            if (tokens := self._count(text)) <= self._budget:
+                ids = tuple(note.item.id for note in notes)
+                partial = tuple(id for id in ids if id in self._partial)
+                return Context(text, tokens, ids, left_out(), partial)
+            if not notes:
+                break
+            notes.pop()
+        return Context("", 0, (), left_out())
+
+    def _is_new(self, excerpt: Excerpt, at: int) -> bool:
+        if at in self._chosen.get(excerpt.item.id, ()):
+            return False
+        saying = _saying(excerpt, at)
+        return len(saying[1]) < SHORTEST_REPEAT or not (
+            saying in self._said or saying[1] in self._known
+        )
+
+    def _note(self, excerpt: Excerpt, chosen: Collection[int]) -> Note:
+        note = self._repeats.note(excerpt.item)
+        return Note(note.item, excerpt.quotation(chosen), note.times, note.since)
+
+    def _take(self, notes: Sequence[Note], most: int) -> bool:
+        costs = {n.item.id: self._count(prompt.line(n, self._timezone) + "\n") for n in notes}
+        headings = {
+            g: title for n in notes for g, title in self._headings(n) if g not in self._groups
+        }
+        more = sum(cost - self._costs.get(id, 0) for id, cost in costs.items())
+        more += sum(self._count(title + "\n") for title in headings.values())
+        if self.used + more > min(most, self._budget):
+            return False
+        self.used += more
+        self._costs |= costs
+        self._groups |= headings.keys()
+        self._notes |= {note.item.id: note for note in notes}
+        return True
+
+    def _headings(self, note: Note) -> list[tuple[object, str]]:
+        return prompt.headings(note.item, self._timezone)
+
+
+def _saying(excerpt: Excerpt, at: int) -> tuple[str | None, str]:
+    return excerpt.speaker, excerpt.wordings[at]
+
+
+def _wordings(text: str) -> list[str]:
+    return [wording(sentence) for sentence in sentences.split(text)]

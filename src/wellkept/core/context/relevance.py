@@ -1,0 +1,66 @@
+"""Whether past messages bear on a request at all. Rank cannot tell: some message is always first.
+
+The numbers were chosen on the tuning halves of `benchmarks/prompt.py`.
+"""
+
+import math
+from collections.abc import Sequence
+
+from wellkept.core.context.excerpts import Scored, speaks_of_self, tells_a_taste
+
+# The strength that unrelated messages reach by chance grows with their number.
+CHANCE, CHANCE_SPREAD, MOST_CHANCE = 0.17, 0.064, 0.44
+DOUBT = 0.05  # within this of chance, only a little is shown
+LEAST_TOKENS = 60
+FEW = 50  # items
+FLOOR, SHARE_OF_BEST = 0.3, 0.36  # of cosine plus half of closeness
+STATEMENT_FLOOR = 0.15  # of a sentence's fit
+
+
+def allowance(messages: Sequence[Scored], budget: int) -> int:
+    """How many tokens these messages deserve: none, a few, or the whole budget."""
+    if not messages:
+        return 0
+    if any(each.is_certain for each in messages):
+        return budget
+    searched = messages[0].matches.searched
+    chance = min(CHANCE + CHANCE_SPREAD * math.sqrt(2 * math.log(searched + 1)), MOST_CHANCE)
+    margin = (strength(messages) - chance) / DOUBT
+    if margin < -0.5:
+        guesses = (is_worth_a_guess(each, at) for each in messages for at in each.statements)
+        return min(budget, LEAST_TOKENS) if any(guesses) else 0
+    return (
+        budget
+        if margin > 0.5
+        else min(budget, round(LEAST_TOKENS * (budget / LEAST_TOKENS) ** (margin + 0.5)))
+    )
+
+
+def is_worth_a_guess(hit: Scored, at: int) -> bool:
+    """Whether to show a taste or need that no likeness ties to a personal request.
+
+    Nothing in "find me a dinner spot" resembles "I'm allergic to peanuts". While little has been
+    said, such a statement is worth its few tokens. After that, promotion has to carry it.
+    """
+    is_personal = speaks_of_self(hit.matches.query.text) or hit.matches.query.asks_advice
+    return hit.matches.searched <= FEW and is_personal and tells_a_taste(hit.sentences[at])
+
+
+def strength(messages: Sequence[Scored]) -> float:
+    """How well the best of them match, and how much the request itself calls for memory."""
+    matches = messages[0].matches
+    query = matches.query
+    return (
+        0.5 * max(each.match.cosine for each in messages)
+        + 0.2 * max(each.match.closeness for each in messages)
+        + 0.3 * max((max(each.fits) for each in messages if each.by_user), default=0)
+        + 0.08 * (query.asks_advice + speaks_of_self(query.text))
+        + 0.24 * matches.names_a_speaker
+    )
+
+
+def on_topic(excerpts: Sequence[Scored]) -> set[Scored]:
+    """Those that are not just the least unrelated of the rest."""
+    evidence = {each: each.match.cosine + 0.5 * each.match.closeness for each in excerpts}
+    least = max(FLOOR, SHARE_OF_BEST * max(evidence.values(), default=0))
+    return {each for each, value in evidence.items() if each.found.relevant or value > least}
