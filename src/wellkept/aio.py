@@ -181,6 +181,7 @@ class AsyncMemory(_Twin[Memory]):
 
     open = staticmethod(_opener(Memory))
     scopes = _awaitable(Memory.scopes)
+    erase = _awaitable(Memory.erase)
     sweep = _awaitable(Memory.sweep)
     export = _awaitable(Memory.export)
     import_ = _awaitable(Memory.import_)

@@ -160,12 +160,29 @@ class Context:
 
 
 @dataclass(frozen=True, slots=True)
+class Edit:
+    """What an erasure does to an item that held a trace. With no `after`, nothing is left of it.
+
+    `parts` names what a message loses besides text: any of "recalled", "tool_calls",
+    "tool_results", "reasoning" and "metadata".
+    """
+
+    id: int
+    kind: Kind
+    thread: str | None
+    before: str
+    after: str | None
+    parts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Forgotten:
     """What an erasure took, or in a dry run would take.
 
     `resembling` holds what stays and may say the same in other words; `files` holds the linked
     Markdown files that lose a line, and `uncleaned` the linked files and folders that were out of
-    reach; `edited` holds the ids of messages that lose a part.
+    reach; `edits` holds each other item that loses something, and `edited` the ids of those of
+    which a part stays. `scopes` names the scopes that are erased whole.
     """
 
     items: tuple[Item, ...]
@@ -175,6 +192,8 @@ class Forgotten:
     dry_run: bool = False
     edited: tuple[int, ...] = ()
     uncleaned: tuple[str, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    scopes: tuple[Scope, ...] = ()
 
     @property
     def ids(self) -> tuple[int, ...]:

@@ -8,11 +8,10 @@ from typing import Self
 
 from wellkept.api.keys import ApiKeys
 from wellkept.api.user import User
-from wellkept.core import administration, checks, pending, repair, transfer
+from wellkept.core import administration, checks, erasure, pending, repair, transfer
 from wellkept.core.administration import Target
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Engine, Scoped
-from wellkept.core.erasure import expiry
 from wellkept.core.references import References
 from wellkept.core.tokens import TokenCounter, count_tokens
 from wellkept.core.transfer import File, exporting
@@ -20,7 +19,7 @@ from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
 from wellkept.models.choice import EmbedderSpec, choose_embedder
 from wellkept.models.language import ModelSpec, choose_model
-from wellkept.records import Check, Scope, Swept
+from wellkept.records import Check, Forgotten, Scope, Swept
 from wellkept.search.index import Progress, SearchIndex
 from wellkept.storage import open_store
 from wellkept.storage.backups import back_up
@@ -95,17 +94,27 @@ class Memory:
         )
         return User(Scoped(self._engine, scope))
 
-    def scopes(self, *, project: str | None = None, environment: str | None = None) -> list[Scope]:
+    def scopes(
+        self, *, project: str | None = None, environment: str | None = None, user: str | None = None
+    ) -> list[Scope]:
         """Every scope that holds something, in order of name."""
-        return administration.list_scopes(self._engine.store, project, environment)
+        return administration.list_scopes(self._engine.store, project, environment, user)
+
+    def erase(self, user: str, *, dry_run: bool = False) -> Forgotten:
+        """Erase all about one user for good, in every project and environment."""
+        return erasure.erase_everywhere(self._engine, user, dry_run)
 
     def sweep(self) -> Swept:
         """Erase the expired threads and documents of every scope. Promoted facts stay."""
-        return expiry.sweep(self._engine)
+        return erasure.sweep(self._engine)
 
-    def export(self, file: File) -> int:
-        """Write every scope, as of one moment, as JSON Lines. Gives the number of items."""
-        return transfer.export(self._engine, exporting.records(self._engine), file)
+    def export(self, file: File, *, user: str | None = None) -> int:
+        """Write every scope, or every scope of one user, as of one moment, as JSON Lines.
+
+        Gives the number of items.
+        """
+        chosen = None if user is None else administration.scopes_of(self._engine.store, user)
+        return transfer.export(self._engine, exporting.records(self._engine, chosen), file)
 
     def import_(
         self,

@@ -86,8 +86,8 @@ class Thread:
         ]
 
     def pop(self) -> Message | None:
-        """Remove the newest message and give it back, or None if there is none."""
-        return history.pop(self._scoped, self.id)
+        """Remove the newest message and its recalled copies. Gives it, or None if there is none."""
+        return erasure.pop(self._scoped, self.id)
 
     def info(self) -> ThreadInfo | None:
         """What is stored about the thread, or None if it does not exist. No model is called."""

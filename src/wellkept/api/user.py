@@ -301,14 +301,22 @@ class User:
 
     # Erasure
 
-    def forget(self, id: int, *, dry_run: bool = False) -> Forgotten:
-        """Erase an item for good, and report all that went. A fact takes its history with it.
+    def forget(
+        self,
+        id: int,
+        *more: int,
+        also: Iterable[int] = (),
+        keep: Iterable[int] = (),
+        dry_run: bool = False,
+    ) -> Forgotten:
+        """Erase items for good, with their history and all made from them, and report what went.
 
-        Threads lose the messages it was taken from, the summaries built on those, its recalled
-        copies, the tool calls and results that carried it, and its exact words. Its lines leave
-        the linked Markdown files; one that is out of reach loses them at its next sync.
+        Threads lose the sentences that told it, its recalled copies, and the tool calls that
+        carried it. A sentence or entry that repeats it word for word goes too. What only resembles
+        it is listed: give those ids as `also` to take them, a message only the sentences that tell
+        it. Give the ids of `edits` as `keep` to leave those items as they are.
         """
-        return erasure.forget(self._scoped, id, dry_run)
+        return erasure.forget(self._scoped, (id, *more), also, keep, dry_run)
 
     def erase(self, *, dry_run: bool = False) -> Forgotten:
         """Erase the whole scope for good, down to the user's id.

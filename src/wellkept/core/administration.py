@@ -26,10 +26,18 @@ def locate(target: Target) -> str:
     return checks.text(located, "The store's path")
 
 
-def list_scopes(store: Store, project: str | None, environment: str | None) -> list[Scope]:
-    project = checks.optional_name(project, "project")
+def list_scopes(
+    store: Store, project: str | None, environment: str | None, user: str | None
+) -> list[Scope]:
+    project, user = checks.optional_name(project, "project"), checks.optional_name(user, "user")
     with store.read() as tx:
-        return scopes.with_items(tx, project, checks.optional_name(environment, "environment"))
+        found = scopes.with_items(tx, project, checks.optional_name(environment, "environment"))
+    return [scope for scope in found if user in (None, scope.user)]
+
+
+def scopes_of(store: Store, user: str) -> list[Scope]:
+    with store.read() as tx:
+        return scopes.of_user(tx, checks.name(user, "The user's id"))
 
 
 def doctor(engine: Engine) -> list[Check]:

@@ -102,6 +102,12 @@ class SearchIndex:
         passages.discard(tx, id)
         self.save(tx, {id: prepared})
 
+    def replace_keywords(self, tx: Transaction, changed: Sequence[StoredItem]) -> None:
+        """Index changed items with no embedder, under the store's own. Their vectors are owed."""
+        for item, prepared in zip(changed, self.prepare(changed, defer=True), strict=True):
+            passages.discard(tx, item.id)
+            passages.save(tx, tx.setting("embedder") or self.embedder.name, {item.id: prepared})
+
     def parse(self, scope: Scope, query: str, now: datetime) -> Query:
         """Embed a query, and read its words and dates. `now` is in the store's time zone."""
         with self.cache.preloading(scope, self.embedder.name):

@@ -6,6 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from wellkept.records import Item, Kind, Metadata
+from wellkept.storage import mentions
 from wellkept.storage.store import Row, Transaction
 from wellkept.storage.stored import NEVER, StoredItem, to_json
 
@@ -36,6 +37,13 @@ def select(tx: Transaction, condition: str, /, **parameters: Any) -> list[Stored
 def get(tx: Transaction, ids: Collection[int]) -> list[StoredItem]:
     """The items with these ids, expired or not."""
     return select(tx, "id IN :ids", ids=list(ids))
+
+
+def each(tx: Transaction, ids: Collection[int]) -> Iterator[StoredItem]:
+    """Like `get`, in order of id and read a page at a time."""
+    ordered = sorted(ids)
+    for start in range(0, len(ordered), PAGE):
+        yield from sorted(get(tx, ordered[start : start + PAGE]), key=lambda item: item.id)
 
 
 def fetch(tx: Transaction, ids: Sequence[int], now: int) -> list[Item]:
@@ -114,6 +122,7 @@ def by_labels(
 def insert(tx: Transaction, new: Sequence[StoredItem]) -> None:
     """Add items, each with an id from `tx.new_ids`."""
     tx.run_many(INSERT, map(_row, new))
+    mentions.save(tx, new)
     announce(tx, [item.id for item in new])
 
 
@@ -162,6 +171,9 @@ def _set(tx: Transaction, ids: Collection[int], columns: Row) -> None:
     assignments = ", ".join(f"{column} = :{column}" for column in columns)
     sql = f"UPDATE items SET {assignments} WHERE scope = :scope AND id IN :ids"
     tx.run(sql, ids=list(ids), **columns)
+    if columns.keys() & mentions.COLUMNS:
+        mentions.discard(tx, ids)
+        mentions.save(tx, get(tx, ids))
     announce(tx, ids)
 
 
@@ -192,13 +204,4 @@ def _decoded(row: Row) -> StoredItem:
 
 def _public(row: Row, now: int) -> Item:
     thread_name = row.pop("name")
-    item = _decoded(row)
-    match item.kind:
-        case "fact":
-            return item.as_fact(now)
-        case "log":
-            return item.as_log_entry()
-        case "message":
-            return item.as_message(thread_name)
-        case "document":
-            return item.as_document()
+    return _decoded(row).as_item(thread_name, now)

@@ -26,6 +26,11 @@ def origins(tx: Transaction, items: Collection[int], relation: str) -> list[int]
     return tx.column(sql, ids=list(items), relation=relation)
 
 
+def made_from(tx: Transaction, origins: Collection[int], relation: str) -> set[int]:
+    sql = "SELECT item FROM links WHERE scope = :scope AND origin IN :ids AND relation = :relation"
+    return set(tx.column(sql, ids=list(origins), relation=relation))
+
+
 def every(tx: Transaction) -> Iterator[Link]:
     """All the scope's links in order, read a page at a time."""
     sql = """
@@ -42,6 +47,12 @@ def every(tx: Transaction) -> Iterator[Link]:
 def mark_forgotten(tx: Transaction, ids: Iterable[int]) -> None:
     sql = "INSERT INTO forgotten VALUES (:scope, :id) ON CONFLICT DO NOTHING"
     tx.run_many(sql, [{"id": id} for id in ids])
+
+
+def edited_among(tx: Transaction, ids: Collection[int]) -> set[int]:
+    """Those that an erasure took text from, and that still exist."""
+    sql = "SELECT id FROM forgotten WHERE scope = :scope AND id IN :ids"
+    return set(tx.column(sql, ids=list(ids))) - forgotten_among(tx, ids) if ids else set()
 
 
 def forgotten_among(tx: Transaction, ids: Collection[int]) -> set[int]:

@@ -29,6 +29,11 @@ def with_items_or_threads(tx: Transaction) -> list[Scope]:
     return _select(tx, f"EXISTS ({HAS_ITEMS}) OR EXISTS ({HAS_THREADS})")
 
 
+def of_user(tx: Transaction, user: str) -> list[Scope]:
+    """The user's scopes in every project and environment, even those with no items."""
+    return _select(tx, "user_id = :user", user=user)
+
+
 def with_expired(tx: Transaction, now: int) -> list[Scope]:
     documents = f"{HAS_ITEMS} AND kind = 'document' AND until <= :now"
     return _select(tx, f"EXISTS ({HAS_THREADS} AND {EXPIRED}) OR EXISTS ({documents})", now=now)

@@ -3,11 +3,13 @@
 import hashlib
 import json
 import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from wellkept.records import Document, Fact, Kind, LogEntry, Message, Metadata, Status
+from wellkept.records import Document, Fact, Item, Kind, LogEntry, Message, Metadata, Status
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
@@ -65,6 +67,17 @@ class StoredItem:
 
     def has_begun(self, now: int) -> bool:
         return self.at <= max(now, self.created_at)
+
+    def as_item(self, thread_name: str, now: int) -> Item:
+        match self.kind:
+            case "fact":
+                return self.as_fact(now)
+            case "log":
+                return self.as_log_entry()
+            case "message":
+                return self.as_message(thread_name)
+            case "document":
+                return self.as_document()
 
     def as_fact(self, now: int) -> Fact:
         return Fact(
@@ -180,3 +193,18 @@ def from_micros(micros: int) -> datetime:
 
 def to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+
+
+def strings(value: Any) -> Iterator[str]:
+    """Every string in a JSON value that a model would read, also inside JSON held as a string."""
+    if isinstance(value, str):
+        yield value
+        if value.startswith(("{", "[", '"')):
+            with suppress(ValueError, RecursionError):
+                yield from strings(json.loads(value))
+    elif isinstance(value, list):
+        for each in value:
+            yield from strings(each)
+    elif isinstance(value, dict):
+        for each in value.values():
+            yield from strings(each)

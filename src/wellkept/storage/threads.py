@@ -26,6 +26,10 @@ def find(tx: Transaction, name: str, now: int | None = None) -> StoredThread | N
     return next(iter(_select(tx, condition, name=name, now=now)), None)
 
 
+def get(tx: Transaction, ids: Collection[int]) -> list[StoredThread]:
+    return _select(tx, "id IN :ids", ids=list(ids))
+
+
 def every(tx: Transaction) -> Iterator[StoredThread]:
     """All the scope's threads by id, expired or not, read a page at a time."""
     after = 0
@@ -51,12 +55,6 @@ def expired(tx: Transaction, now: int) -> list[int]:
     return tx.column(EXPIRED_IDS, now=now)
 
 
-def with_recalled_content(tx: Transaction) -> list[StoredThread]:
-    """The threads in which a message's content holds a recalled block."""
-    holders = "SELECT thread FROM items WHERE scope = :scope AND content LIKE '%<memory>%'"
-    return _select(tx, f"id IN ({holders})")
-
-
 def insert(tx: Transaction, thread: StoredThread) -> None:
     tx.run(INSERT, **_encoded(asdict(thread)))
 
@@ -80,12 +78,14 @@ def update(tx: Transaction, id: int, **changes: Any) -> None:
     tx.run(sql, id=id, **_encoded(changes))
 
 
-def delete(tx: Transaction, ids: Collection[int]) -> list[int]:
-    """Delete threads with their messages, and give the ids of those."""
-    gone = tx.column("SELECT id FROM items WHERE scope = :scope AND thread IN :ids", ids=list(ids))
-    items.delete(tx, gone)
+def delete(tx: Transaction, ids: Collection[int]) -> None:
+    """Delete threads with their messages."""
+    items.delete(tx, message_ids(tx, ids))
     tx.run("DELETE FROM threads WHERE scope = :scope AND id IN :ids", ids=list(ids))
-    return gone
+
+
+def message_ids(tx: Transaction, ids: Collection[int]) -> list[int]:
+    return tx.column("SELECT id FROM items WHERE scope = :scope AND thread IN :ids", ids=list(ids))
 
 
 def require_unrevised(tx: Transaction, seen: StoredThread, *unchanged: str) -> None:

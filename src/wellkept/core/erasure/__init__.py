@@ -1,51 +1,81 @@
 """Erasure: an item goes with every version of it and everything made from it.
 
-`target` decides what stays of a thread, `traces` applies that to the stored threads, and `files`
-cleans the linked Markdown. `expiry` erases what has outlived its time to live.
+`targets` finds what goes whole, `plan` finds the traces of that in a snapshot, and `turns` and
+`statement` decide which sentences tell it. `resembling` lists what stays, and `files` cleans the
+linked Markdown.
 """
 
 import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from wellkept import limits
-from wellkept.core import checks, recall, tombstones, versions
-from wellkept.core.engine import Scoped
-from wellkept.core.erasure import traces, wording
-from wellkept.core.erasure.target import Target
-from wellkept.errors import EmbedderMismatch, ModelError
-from wellkept.records import Fact, Forgotten, Hit, Item, LogEntry
-from wellkept.search.filters import Filter
-from wellkept.storage import Transaction, documents, facts, items, links, scopes, synced, threads
-from wellkept.storage.stored import StoredItem
+from wellkept import secrets
+from wellkept.core import administration, checks, tombstones
+from wellkept.core.engine import Engine, Scoped
+from wellkept.core.erasure import plan, report, resembling, targets
+from wellkept.core.erasure.plan import Plan
+from wellkept.errors import InvalidInput, WellkeptError
+from wellkept.models.embedders import encode
+from wellkept.records import Forgotten, Message, Swept
+from wellkept.storage import Transaction, documents, items, scopes, synced, threads
 
-RESEMBLING = 10  # for each wording that is forgotten
-WORDINGS = 10  # of a long history, only the latest are searched for
+T = TypeVar("T")
+Planner = Callable[[Transaction, bool], tuple[Plan, T]]
+"""Gives a plan and what to return for it. It is told whether it holds the write lock."""
+
+ATTEMPTS = 5  # to plan without the write lock, while others change what the plan rests on
 
 
-def forget(scoped: Scoped, id: int, dry_run: bool) -> Forgotten:
-    """Erase an item from the store, and then from the linked files."""
+def forget(
+    scoped: Scoped, ids: Iterable[int], also: Iterable[int], keep: Iterable[int], dry_run: bool
+) -> Forgotten:
+    """Erase items from the store, and then from the linked files."""
     from wellkept.core.erasure import files
 
-    if not dry_run and _is_linked(scoped):
-        # Noted first, so that however far this gets, no line outlives the item for long.
-        with scoped.write() as tx:
-            files.bar(tx, files.notes_of(_reach(scoped, tx, id), scoped.clock))
-    forgotten = _forget_stored(scoped, id, dry_run)
-    if not ((doomed := files.notes_of(forgotten.items, scoped.clock)) and _is_linked(scoped)):
-        return forgotten
-    with scoped.read() if dry_run else scoped.write() as tx:
-        cleaned, failures = files.clean(tx, scoped.clock, doomed, dry_run)
-    _warn(failures, "Its next sync will remove what was forgotten.")
-    return replace(forgotten, files=cleaned, uncleaned=tuple(map(str, failures)))
+    dry_run = checks.flag(dry_run, "dry_run")
+    named, picked, kept = _ids(ids, "ids"), _ids(also, "also"), set(_ids(keep, "keep"))
+    if both := kept.intersection(named + picked):
+        raise InvalidInput(f"{min(both)} cannot be both forgotten and kept.")
+
+    def planner(tx: Transaction, locked: bool) -> tuple[Plan, Forgotten]:
+        closeness = None if locked else partial(_closeness, scoped)
+        made = plan.make(tx, targets.request(scoped, tx, named, picked, kept, closeness))
+        near = resembling.candidates(tx, made)
+        made.withhold(tx, (each.item for each in near))
+        hits = resembling.hits(tx, made, near, scoped.now())
+        return made, report.of(tx, made, hits, scoped.now())
+
+    def bar(tx: Transaction, made: Plan) -> None:
+        """Keep the texts from coming back by an import or a sync, even if this call ends here."""
+        tombstones.record(tx, made.lost_texts(), scoped.now())
+        if synced.folders(tx):
+            files.bar(tx, files.notes_of(made, scoped.clock))
+
+    if dry_run:
+        with scoped.read() as tx:
+            made, forgotten = planner(tx, False)
+    else:
+        made, forgotten = _carry_out(scoped, planner, scoped.erasing, bar)
+        if reworded := [item.id for item in made.reworded]:
+            with suppress(WellkeptError):  # their vectors then stay owed
+                scoped.index.complete(scoped.scope, reworded)
+    if (doomed := files.notes_of(made, scoped.clock)) and _is_linked(scoped):
+        with scoped.read() if dry_run else scoped.write() as tx:
+            cleaned, failures = files.clean(tx, scoped.clock, doomed, dry_run)
+        _warn(failures, "Its next sync will remove what was forgotten.")
+        forgotten = replace(forgotten, files=cleaned, uncleaned=tuple(map(str, failures)))
+    return replace(forgotten, dry_run=dry_run)
 
 
 def erase(scoped: Scoped, dry_run: bool) -> Forgotten:
     """Erase a scope. Its files go first, because afterwards the store cannot find them."""
     from wellkept.core.erasure import files
 
+    dry_run = checks.flag(dry_run, "dry_run")
     if not _is_linked(scoped):
         return erase_stored(scoped, dry_run)
     with scoped.read() if dry_run else scoped.write() as tx:
@@ -58,124 +88,123 @@ def erase(scoped: Scoped, dry_run: bool) -> Forgotten:
 
 
 def erase_stored(scoped: Scoped, dry_run: bool) -> Forgotten:
-    with scoped.read() if dry_run else scoped.erasing() as tx:
+    with scoped.read() as tx:
         gone = items.fetch(tx, scopes.item_ids(tx), scoped.now())
         summaries = sum(thread.summary is not None for thread in threads.every(tx))
-        if not dry_run:
+    if not dry_run:
+        with scoped.erasing() as tx:
             scopes.delete(tx)
             scoped.engine.references.drop(scoped.scope)
-    return Forgotten(tuple(gone), summaries, dry_run=dry_run)
+    return Forgotten(tuple(gone), summaries, dry_run=dry_run, scopes=(scoped.scope,) * bool(gone))
+
+
+def erase_everywhere(engine: Engine, user: str, dry_run: bool) -> Forgotten:
+    """Erase a user's scopes in every project and environment."""
+    dry_run = checks.flag(dry_run, "dry_run")
+    own = administration.scopes_of(engine.store, user)
+    reports = [erase(Scoped(engine, scope), dry_run) for scope in own]
+    return Forgotten(
+        tuple(item for each in reports for item in each.items),
+        summaries=sum(each.summaries for each in reports),
+        files=tuple(file for each in reports for file in each.files),
+        dry_run=dry_run,
+        uncleaned=tuple(file for each in reports for file in each.uncleaned),
+        scopes=tuple(scope for each in reports for scope in each.scopes),
+    )
 
 
 def delete_thread(scoped: Scoped, name: str, *, only_if_expired: bool = False) -> int:
     """Erase a thread and the recalled copies of its messages. Gives the number of messages."""
 
-    def doomed(tx: Transaction) -> list[int]:
+    def planner(tx: Transaction, _: bool) -> tuple[Plan, int]:
         spared = only_if_expired and threads.find(tx, name, scoped.now())
-        return [thread.id] if not spared and (thread := threads.find(tx, name)) else []
+        thread = None if spared else threads.find(tx, name)
+        made = plan.deleting(tx, [], [thread.id] if thread else [])
+        return made, len(made.request.gone)
 
-    with scoped.read() as tx:
-        if not doomed(tx):
-            return 0
-    with scoped.erasing() as tx:
-        traces.delete_copies(tx, gone := threads.delete(tx, doomed(tx)))
-    return len(gone)
+    return _carry_out(scoped, planner, scoped.erasing)[1]
 
 
 def delete_documents(scoped: Scoped, keys: Sequence[str]) -> int:
     """Erase documents and their recalled copies. Gives the number there were."""
-    with scoped.read() as tx:
-        if not documents.with_keys(tx, keys):
-            return 0
-    with scoped.erasing() as tx:
-        items.delete(tx, gone := documents.with_keys(tx, keys))
-        traces.delete_copies(tx, gone)
-    return len(gone)
+
+    def planner(tx: Transaction, _: bool) -> tuple[Plan, int]:
+        ids = documents.with_keys(tx, keys)
+        return plan.deleting(tx, ids), len(ids)
+
+    return _carry_out(scoped, planner, scoped.erasing)[1]
 
 
-def _forget_stored(scoped: Scoped, id: int, dry_run: bool) -> Forgotten:
-    with scoped.read() as tx:
-        originals = _reach(scoped, tx, id)
-    alike = _resembling(scoped, originals)
+def pop(scoped: Scoped, name: str) -> Message | None:
+    """Remove a thread's newest message, and its recalled copies."""
 
-    with scoped.read() if dry_run else scoped.erasing() as tx:
-        originals = _reach(scoped, tx, id)
-        ids = [item.id for item in originals]
-        # Facts and log entries are hunted by their words. A message may well be said twice.
-        texts = [item.text for item in originals if isinstance(item, Fact | LogEntry)]
-        target = Target(ids, texts, links.origins(tx, ids, links.SOURCE))
-        removals = traces.find(tx, target, {hit.id for hit in alike})
-        deleted = [each for removal in removals for each in removal.deleted]
-        edited = [message for removal in removals for message in removal.edited]
-        gone = items.fetch(tx, list(dict.fromkeys(ids + deleted)), scoped.now())
-        reworded = [message for message in edited if not _is_stored(tx, message)]
-        if not dry_run:
-            for removal in removals:
-                removal.apply(tx)
-            for message in reworded:
-                scoped.index.replace(tx, message.id, [])
-            items.delete(tx, ids)
-            tombstones.record(tx, (item.text for item in gone), scoped.now())
-            links.mark_forgotten(tx, (item.id for item in gone))
-    if reworded and not dry_run:
-        _index_again(scoped, reworded)
-    left = (_as_left(hit, reworded, target) for hit in alike if hit.id not in deleted)
-    return Forgotten(
-        tuple(gone),
-        summaries=sum(removal.drops_summary for removal in removals),
-        resembling=tuple(hit for hit in left if hit and hit.id not in ids),
-        dry_run=dry_run,
-        edited=tuple(message.id for message in edited),
-    )
+    def planner(tx: Transaction, _: bool) -> tuple[Plan, Message | None]:
+        thread = threads.find(tx, name, scoped.now())
+        if not (thread and (last := next(threads.messages(tx, thread.id, back=True), None))):
+            return plan.deleting(tx, []), None
+        made = plan.deleting(tx, [last.id])
+        made.read_thread(tx, thread.id)
+        made.changes[last.id] = plan.Change(last, None)
+        return made, last.as_message(name)
+
+    return _carry_out(scoped, planner, scoped.write)[1]
 
 
-def _reach(scoped: Scoped, tx: Transaction, id: int) -> list[Item]:
-    """The item and, for a fact, all its versions."""
-    if not isinstance(item := scoped.item(tx, id), Fact):
-        return [item]
-    history = facts.versions(tx, versions.get(tx, id).lineage)
-    # The same words may also lie in another fact's past, if they were retired and said again.
-    same = (fact for each in history for fact in versions.same_text(tx, each))
-    echoes = [fact for fact in same if fact.status(scoped.now()) == "past"]
-    return items.fetch(tx, sorted({fact.id for fact in history + echoes}), scoped.now())
+def sweep(engine: Engine) -> Swept:
+    """Erase what has outlived its time to live, in every scope."""
+    now = engine.clock.now()
+
+    def planner(tx: Transaction, _: bool) -> tuple[Plan, tuple[int, int, int]]:
+        ended, expired = threads.expired(tx, now), documents.expired(tx, now)
+        made = plan.deleting(tx, expired, ended)
+        return made, (len(ended), len(made.request.gone) - len(expired), len(expired))
+
+    with engine.store.read() as tx:
+        due = [Scoped(engine, scope) for scope in scopes.with_expired(tx, now)]
+    # Clearing the disk covers the whole store, so it is done once, with the last scope.
+    counts = [_carry_out(s, planner, s.erasing if s is due[-1] else s.write)[1] for s in due]
+    return Swept(*map(sum, zip((0, 0, 0), *counts, strict=True)))
 
 
-def _resembling(scoped: Scoped, originals: Sequence[Item]) -> list[Hit]:
-    only = Filter(checks.KINDS, exclude=frozenset(item.id for item in originals))
-    texts = [item.text[: limits.QUERY_CHARS] for item in originals[-WORDINGS:]]
-    hits: dict[int, Hit] = {}
-    with suppress(ModelError, EmbedderMismatch):  # erasure must work when search does not
-        for text in filter(str.strip, texts):
-            found = recall.search(scoped, text, RESEMBLING, only)
-            hits |= {each.hit.id: each.hit for each in found if each.relevant}
-    return sorted(hits.values(), key=lambda hit: -hit.score)
+def _carry_out(
+    scoped: Scoped,
+    planner: Planner[T],
+    write: Callable[[], AbstractContextManager[Transaction]],
+    then: Callable[[Transaction, Plan], None] | None = None,
+) -> tuple[Plan, T]:
+    """Plan in a snapshot, and apply the plan if it still stands. `then` joins that write."""
+    attempts_left = ATTEMPTS
+    while True:
+        attempts_left -= 1
+        with scoped.read() as tx:
+            made, result = planner(tx, False)
+        if not (made.deleted or made.ended):
+            return made, result
+        with suppress(threads.Stale), write() as tx:
+            if not made.stands(tx):
+                if attempts_left:
+                    raise threads.Stale
+                made, result = planner(tx, True)
+            made.apply(tx, scoped.index)
+            if then:
+                then(tx, made)
+            return made, result
 
 
-def _index_again(scoped: Scoped, reworded: Sequence[StoredItem]) -> None:
-    """Make what is left of these messages searchable, now that the write lock is free."""
-    with suppress(ModelError, EmbedderMismatch):
-        prepared = scoped.index.prepare(reworded)
-        with scoped.write() as tx:
-            for message, passages in zip(reworded, prepared, strict=True):
-                if _is_stored(tx, message):
-                    scoped.index.replace(tx, message.id, passages)
-                    items.announce(tx, [message.id])
+def _ids(given: Iterable[int], what: str) -> list[int]:
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise InvalidInput(f"{what} must be a list of ids.")
+    return list(dict.fromkeys(map(checks.item_id, given)))
 
 
-def _as_left(hit: Hit, reworded: Sequence[StoredItem], target: Target) -> Hit | None:
-    """A hit as the erasure leaves it, or None if that takes all its key words."""
-    if not (left := next((each for each in reworded if each.id == hit.id), None)):
-        return hit
-    if target.wording.keys.isdisjoint(wording.terms(left.text)):
-        return None
-    return replace(
-        hit, text=left.text, metadata=left.metadata, item=left.as_message(str(hit.thread))
-    )
-
-
-def _is_stored(tx: Transaction, message: StoredItem) -> bool:
-    """Whether the store has this very text for the message."""
-    return any(stored.text == message.text for stored in items.get(tx, [message.id]))
+def _closeness(scoped: Scoped, text: str, sentences: Sequence[str]) -> list[float]:
+    """Cosines with a text. They are all 0 if the embedder fails, since erasure must go on."""
+    try:
+        texts = [secrets.redact(each) for each in (text, *sentences)]
+        own, *others = (each.vector for each in encode(scoped.index.embedder, texts))
+    except WellkeptError:
+        return [0.0] * len(sentences)
+    return [float(own @ other) for other in others]
 
 
 def _is_linked(scoped: Scoped) -> bool:

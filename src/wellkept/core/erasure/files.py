@@ -1,9 +1,10 @@
 """Takes the lines of forgotten items out of the linked files."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from wellkept.core.clock import Clock
+from wellkept.core.erasure.plan import Plan
 from wellkept.core.sync import ledger
 from wellkept.core.sync.ledger import ATTEMPTS, Ledger
 from wellkept.core.sync.matching import Matching, resembles, wordings
@@ -11,13 +12,16 @@ from wellkept.errors import InvalidInput
 from wellkept.formats.markdown.folder import Disturbed, Folder
 from wellkept.formats.markdown.page import Entry, Note
 from wellkept.formats.markdown.writing import revise
-from wellkept.records import Fact, Item, LogEntry
+from wellkept.records import Fact, LogEntry
 from wellkept.storage import Transaction, synced
 
 
-def notes_of(gone: Iterable[Item], clock: Clock) -> dict[int, Note]:
-    """The facts and log entries among these, by id, as they would be written."""
-    return {i.id: ledger.note_of(i, clock) for i in gone if isinstance(i, Fact | LogEntry)}
+def notes_of(plan: Plan, clock: Clock) -> dict[int, Note]:
+    """The facts and log entries that a plan takes text from, by id, as they would be written."""
+    losing = (
+        each.before.as_item("", clock.now()) for each in plan.changes.values() if each.loses_text
+    )
+    return {i.id: ledger.note_of(i, clock) for i in losing if isinstance(i, Fact | LogEntry)}
 
 
 def bar(tx: Transaction, doomed: Mapping[int, Note]) -> None:

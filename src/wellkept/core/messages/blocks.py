@@ -1,12 +1,11 @@
 """The parts of a message, in the shapes of Anthropic, OpenAI chat and OpenAI Responses."""
 
-import json
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from wellkept.records import Content, Message
+from wellkept.storage.stored import strings as strings
 
 Block = dict[str, Any]
 
@@ -115,21 +114,6 @@ def without(
         return None
     content = message.content if kept == of(message.content) else kept or None
     return replace(message, content=content, tool_calls=tool_calls or None)
-
-
-def strings(value: Any) -> Iterator[str]:
-    """Every string in a JSON value that a model would read, also inside JSON held as a string."""
-    if isinstance(value, str):
-        yield value
-        if value.startswith(("{", "[", '"')):
-            with suppress(ValueError, RecursionError):
-                yield from strings(json.loads(value))
-    elif isinstance(value, list):
-        for each in value:
-            yield from strings(each)
-    elif isinstance(value, dict):
-        for each in value.values():
-            yield from strings(each)
 
 
 def rewritten(value: Any, change: Callable[[str], str]) -> Any:

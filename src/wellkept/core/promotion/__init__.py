@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from wellkept import limits, secrets
 from wellkept.core import checks, recall, versions
 from wellkept.core.engine import Scoped
-from wellkept.core.erasure import wording
+from wellkept.core.erasure import withheld
 from wellkept.core.facts import draft as draft_fact
 from wellkept.core.threads import transcripts
 from wellkept.core.threads.transcripts import Transcript
@@ -29,7 +29,7 @@ FACTS_TOKENS = 3_000
 RELATED = 8  # facts for each of the user's messages
 EARLIER = 2  # messages, so that "yes, do that" can be understood
 REASON_CHARS = 1_000
-MASKS = (wording.MASK, secrets.MASK)
+MASKS = (withheld.MASK, secrets.MASK)
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,9 @@ from wellkept.search.filters import Filter
 from wellkept.storage import Transaction, items, links, threads
 from wellkept.storage.stored import Link, StoredItem, StoredThread
 
+# A summary that is further behind, as after an erasure, catches up over the next windows.
+SUMMARY_CALLS = 3
+
 
 @dataclass(frozen=True)
 class _Tail:
@@ -62,6 +65,7 @@ class WindowBuilder:
     def build(self, recall: int, prefix: str) -> Window:
         """Each slow step stores its result and starts over, so that none acts on a stale read."""
         usage, error, start = Usage(), None, 0
+        calls_left = SUMMARY_CALLS
         recalled_at = None  # where the window started when memories were attached
         while True:
             with self._scoped.read() as tx:
@@ -71,13 +75,13 @@ class WindowBuilder:
             room = self._budget - self._trimmer.size(tail.system)
             start, turns = self._choose(tail, room)
 
-            if not (error or tail.mid_round):
+            if calls_left and not (error or tail.mid_round):
                 try:
                     spent = summaries.extend(self._scoped, thread, start, self._budget)
                 except ModelError as failure:
                     spent, error = Usage(), str(failure)
                 if spent is not None:
-                    usage += spent
+                    usage, calls_left = usage + spent, calls_left - 1
                     continue
             # The memories themselves can move the window, which then loses those it showed before.
             due = tail.asks and (

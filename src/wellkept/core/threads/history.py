@@ -11,7 +11,7 @@ from wellkept.core.erasure import traces
 from wellkept.core.messages import blocks, recalled
 from wellkept.errors import NotFound
 from wellkept.records import Message, ThreadInfo
-from wellkept.storage import Transaction, items, links, threads
+from wellkept.storage import Transaction, links, threads
 from wellkept.storage.stored import MICROSECOND, Link, StoredItem, from_micros
 
 
@@ -36,18 +36,6 @@ def page(scoped: Scoped, name: str, size: int, after: int = 0, back: bool = Fals
         thread = threads.find(tx, name, scoped.now())
         found = threads.messages(tx, thread.id, after=after, back=back) if thread else ()
         return [message.as_message(name) for message in islice(found, size)]
-
-
-def pop(scoped: Scoped, name: str) -> Message | None:
-    if not page(scoped, name, 1):
-        return None
-    with scoped.write() as tx:
-        thread = threads.find(tx, name, scoped.now())
-        if not (thread and (last := next(threads.messages(tx, thread.id, back=True), None))):
-            return None
-        items.delete(tx, [last.id])
-        threads.revise(tx, thread, drop_summary=last.id <= thread.summarised_to)
-    return last.as_message(name)
 
 
 def info(scoped: Scoped, name: str) -> ThreadInfo | None:

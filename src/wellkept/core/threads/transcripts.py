@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from wellkept import secrets
 from wellkept.core.engine import Engine
-from wellkept.core.erasure import wording
+from wellkept.core.erasure import withheld
 from wellkept.core.threads.fitting import Trimmer
 from wellkept.storage.stored import StoredItem
 
@@ -39,7 +39,7 @@ def read(engine: Engine, messages: Iterable[StoredItem], tokens: int) -> Transcr
 
 
 def _line(engine: Engine, message: StoredItem) -> str:
-    text = wording.redact(secrets.redact(message.text), wording.withheld(message))
+    text = secrets.redact(withheld.readable(message))
     trimmer = Trimmer(engine.count_tokens)
     if trimmer.cut(text, MESSAGE_TOKENS) != text:
         head = trimmer.cut(text, MESSAGE_TOKENS // 2)

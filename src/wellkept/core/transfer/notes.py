@@ -9,13 +9,13 @@ from pathlib import Path
 from wellkept import limits, projects, secrets
 from wellkept.core import documents as drafting
 from wellkept.core.engine import Engine, Scoped
-from wellkept.core.erasure import traces
+from wellkept.core.erasure import plan
 from wellkept.core.tombstones import Tombstones
 from wellkept.core.transfer.tally import NOBODY, Options, Tally
 from wellkept.errors import InvalidInput
 from wellkept.formats.markdown import files, sections
 from wellkept.formats.markdown.page import SUBSECTION
-from wellkept.storage import Transaction, documents, items, taken
+from wellkept.storage import Transaction, documents, taken
 from wellkept.storage.stored import StoredItem, digest
 from wellkept.storage.taken import Taken
 
@@ -82,8 +82,7 @@ class Notes:
         outdated = [each for id, each in known.items() if id not in found]
         stale = {each.item for each in outdated} & living
         replaced = set(documents.with_keys(tx, [str(document.key) for _, document in new]))
-        traces.delete_copies(tx, stale | replaced)
-        items.delete(tx, stale | replaced)
+        plan.deleting(tx, stale | replaced).apply(tx, self._engine.index)
         taken.delete(tx, [each.digest for each in outdated])
         drafts, index = [document for _, document in new], self._engine.index
         stored = index.add(tx, drafts, index.prepare(drafts, defer=True))

@@ -4,6 +4,7 @@ import io
 from typing import Annotated
 
 from fastapi import Query, Request, Response
+from pydantic import Field
 
 from wellkept import Forgotten, Item, Scope, Stats
 from wellkept.server.access import Reader, Writer, without_paths
@@ -11,6 +12,7 @@ from wellkept.server.paging import NAME, Page, Paging
 from wellkept.server.routing import Arguments, new_router
 
 router = new_router("/v1", "Items and users")
+Ids = Annotated[list[int], Field(max_length=1_000)]
 
 
 class JsonLines(Response):
@@ -21,6 +23,12 @@ class Erasure(Arguments):
     dry_run: bool = False
 
 
+class ItemErasure(Erasure):
+    more: Ids = Field([], description="Other items to forget in the same pass.")
+    also: Ids = Field([], description="Resembling items to take too.")
+    keep: Ids = Field([], description="Items to leave unedited.")
+
+
 @router.get("/items/{id}")
 def get(user: Reader, id: int) -> Item:
     """The fact, log entry, message or document with this id."""
@@ -28,9 +36,10 @@ def get(user: Reader, id: int) -> Item:
 
 
 @router.delete("/items/{id}")
-def forget(user: Writer, id: int, query: Annotated[Erasure, Query()]) -> Forgotten:
+def forget(user: Writer, id: int, query: Annotated[ItemErasure, Query()]) -> Forgotten:
     """Erase an item for good, with its history and all that was made from it."""
-    return without_paths(user.forget(id, dry_run=query.dry_run))
+    report = user.forget(id, *query.more, also=query.also, keep=query.keep, dry_run=query.dry_run)
+    return without_paths(report)
 
 
 @router.delete("/user")

@@ -8,6 +8,7 @@ A released step never changes: a new format is a new folder.
 from pathlib import Path
 
 from wellkept.errors import StorageError
+from wellkept.storage import items, mentions
 from wellkept.storage.store import Transaction
 
 FORMAT_VERSION = 2
@@ -30,4 +31,15 @@ def migrate(tx: Transaction, version: int) -> None:
             folder = STEPS / str(step)
             for script in sorted(folder.glob("*.sql")) + sorted(folder.glob(f"{tx.dialect}/*.sql")):
                 tx.script(script.read_text(encoding="utf-8"))
+        if version == 1:
+            _index_mentions(tx)
         tx.set_setting("format", str(FORMAT_VERSION))
+
+
+def _index_mentions(tx: Transaction) -> None:
+    """Fill the one table of step 2 that SQL cannot."""
+    for scope in tx.column("SELECT id FROM scopes"):
+        tx.scope = scope
+        for item in items.every(tx):
+            mentions.save(tx, [item])
+    tx.scope = 0

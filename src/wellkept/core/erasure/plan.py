@@ -1,0 +1,203 @@
+"""Works out all that an erasure takes, in a snapshot, so that the write itself is short."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain
+
+from wellkept.core import documents, messages
+from wellkept.core.erasure import statement, withheld
+from wellkept.core.erasure.turns import Request, ThreadCleaner
+from wellkept.core.messages import blocks
+from wellkept.records import Message
+from wellkept.search.index import SearchIndex
+from wellkept.search.sentences import split
+from wellkept.storage import Transaction, items, links, mentions, threads
+from wellkept.storage.stored import StoredItem, StoredThread
+
+
+@dataclass(frozen=True)
+class Change:
+    """An item as it is, and as it will be. With no `after`, nothing is left of it."""
+
+    before: StoredItem
+    after: StoredItem | None
+
+    @property
+    def loses_text(self) -> bool:
+        return self.before.text != (self.after.text if self.after else "")
+
+
+@dataclass
+class Plan:
+    """The changes that meet a request, and what was read to find them."""
+
+    request: Request
+    revision: int  # the scope's
+    changes: dict[int, Change] = field(default_factory=dict)
+    withheld: dict[int, Change] = field(default_factory=dict)  # their text stays as it is
+    sources: set[int] = field(default_factory=set)  # the messages that told it
+    threads: dict[int, StoredThread] = field(default_factory=dict)
+    ended: set[int] = field(default_factory=set)  # the threads that go whole
+    hashes: set[int] = field(default_factory=set)  # what was looked up in the index of mentions
+
+    @property
+    def deleted(self) -> set[int]:
+        return self.request.gone | {id for id, each in self.changes.items() if not each.after}
+
+    @property
+    def reworded(self) -> list[StoredItem]:
+        """The items that keep some of their text, as they will be."""
+        return [each.after for each in self.changes.values() if each.after and each.loses_text]
+
+    def lost_texts(self) -> Iterator[str]:
+        """Yield each text that goes whole, and each sentence that leaves one."""
+        for change in self.changes.values():
+            if change.after:
+                yield from {*split(change.before.text)} - {*split(change.after.text)}
+            else:
+                yield change.before.text
+
+    def withhold(self, tx: Transaction, suspects: Iterable[StoredItem]) -> None:
+        """Keep summaries and promotion from the sentences of these that may restate a target."""
+        statements = [target.statement for target in self.request.targets]
+        for before in suspects:
+            change = self.changes.get(before.id)
+            if before.thread is None or not (left := change.after if change else before):
+                continue
+            if found := [s for s in split(left.text) if any(t.may_be_in(s) for t in statements)]:
+                self.withheld[before.id] = Change(before, withheld.including(left, found))
+                self.read_thread(tx, before.thread)
+
+    def read_thread(self, tx: Transaction, id: int) -> StoredThread:
+        if id not in self.threads:
+            [self.threads[id]] = threads.get(tx, [id])
+        return self.threads[id]
+
+    def outdated_summaries(self) -> set[int]:
+        """Return the ids of the threads whose summary may hold what is erased."""
+        keys = {key for target in self.request.targets for key in target.statement.keys}
+        found = set()
+        for id, change in (self.changes | self.withheld).items():
+            thread = self.threads.get(change.before.thread or 0)
+            if not thread or thread.summary is None or id > thread.summarised_to:
+                continue
+            may_hold = id in self.withheld and keys & statement.terms(thread.summary)
+            if change.loses_text or may_hold:
+                found.add(thread.id)
+        return found
+
+    def stands(self, tx: Transaction) -> bool:
+        """Return whether nothing that the plan rests on has changed since it was made."""
+        request = self.request
+        if {thread.id: thread for thread in threads.get(tx, self.threads)} != self.threads:
+            return False
+        if any(set(links.origins(tx, t.ids, links.SOURCE)) != t.sources for t in request.targets):
+            return False
+        if not (changed := items.changed_since(tx, self.revision)):
+            return changed is not None
+        read = {*request.gone, *self.changes, *self.withheld, *mentions.holders(tx, self.hashes)}
+        lineages = {each.before.lineage for each in self.changes.values()} - {None}
+        return changed.isdisjoint(read) and not any(
+            item.thread in self.threads or item.lineage in lineages
+            for item in items.get(tx, changed)
+        )
+
+    def apply(self, tx: Transaction, index: SearchIndex) -> None:
+        """Make the changes. What is left of an edited text is found by keyword at once."""
+        changes = self.changes | self.withheld
+        items.delete(tx, deleted := sorted(self.deleted))
+        links.mark_forgotten(tx, deleted + [item.id for item in self.reworded])
+        threads.delete(tx, self.ended)
+        for change in changes.values():
+            if change.after:
+                items.rewrite(tx, change.after)
+        index.replace_keywords(tx, self.reworded)
+        outdated = self.outdated_summaries()
+        for id in {each.before.thread for each in changes.values() if each.before.thread}:
+            threads.revise(tx, self.threads[id], drop_summary=id in outdated)
+
+
+def make(tx: Transaction, request: Request) -> Plan:
+    """Plan an erasure.
+
+    An item that loses text loses its recalled copies too, and a reply that was made from one of
+    those may have copies of its own. So this goes on until a round finds nothing new.
+    """
+    plan = Plan(request, tx.revision)
+    hashes = set(map(mentions.of_statement, request.copies.texts))
+    due = {*request.picked, *(id for each in request.targets for id in each.ids | each.sources)}
+    starts: dict[int, int] = {}  # by thread: its first message that holds a trace
+    while True:
+        lost = request.gone | {id for id, change in plan.changes.items() if change.loses_text}
+        hashes |= set(map(mentions.of_id, lost - request.outdated))
+        if not (hashes or due):
+            return plan
+        holders = mentions.holders(tx, hashes)
+        request.outdated |= lost
+        request.holders |= holders
+        plan.hashes |= hashes
+        touched = set()
+        for item in items.each(tx, due | (holders - request.gone)):
+            if item.thread is not None:
+                touched.add(item.thread)
+                starts[item.thread] = min(item.id, starts.get(item.thread, item.id))
+            elif (left := _entry_left(item, request)) != item:
+                plan.changes[item.id] = Change(item, left)
+        for id in sorted(touched):
+            _clean_thread(tx, plan, plan.read_thread(tx, id), starts[id])
+        hashes, due = set(), set()
+
+
+def deleting(tx: Transaction, ids: Collection[int], thread_ids: Collection[int] = ()) -> Plan:
+    """Plan to delete items and whole threads with their recalled copies. What was said stays."""
+    plan = make(tx, Request({*ids, *threads.message_ids(tx, thread_ids)}))
+    plan.ended = {plan.read_thread(tx, id).id for id in thread_ids}
+    return plan
+
+
+def _entry_left(item: StoredItem, request: Request) -> StoredItem | None:
+    """A fact, log entry or document without its word-for-word copies, or None if it goes whole."""
+    if item.id in request.gone:
+        return None
+    if item.id in request.kept:
+        return item
+
+    def clean(text: str) -> str:
+        return statement.without(text, request.copies.sentences(text, data=text != item.text))
+
+    text = clean(item.text)
+    if item.kind != "document":
+        return replace(item, text=text) if text.strip() else None
+    if (content := blocks.rewritten(item.content, clean)) != item.content:
+        was, now = (documents.draft(str(item.key), v, None, None) for v in (item.content, content))
+        text = now.text if item.text == was.text else text  # unless the caller gave its own
+    return replace(item, text=text, content=content)
+
+
+def _clean_thread(tx: Transaction, plan: Plan, thread: StoredThread, start: int) -> None:
+    def turns() -> Iterator[list[Message]]:
+        turn: list[Message] = []
+        for item in _from_turn_before(tx, thread, start):
+            message = item.as_message(thread.name)
+            if turn and blocks.opens_turn(message):
+                yield turn
+                turn = []
+            turn.append(message)
+        yield turn
+
+    cleaner = ThreadCleaner(plan.request)
+    for message, left in cleaner.changes(turns()):
+        [before] = items.get(tx, [message.id])
+        after = withheld.including(messages.edited(before, left)) if left else None
+        plan.changes[message.id] = Change(before, after)
+    plan.sources |= cleaner.sources
+
+
+def _from_turn_before(tx: Transaction, thread: StoredThread, id: int) -> Iterator[StoredItem]:
+    """A thread's messages, from the turn before that of a message on to the end."""
+    earlier, openings = [], 0
+    for item in threads.messages(tx, thread.id, before=id + 1, back=True):
+        earlier.append(item)
+        if (openings := openings + blocks.opens_turn(item.as_message(thread.name))) == 2:
+            break
+    return chain(reversed(earlier), threads.messages(tx, thread.id, after=id))

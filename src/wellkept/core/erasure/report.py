@@ -1,0 +1,56 @@
+"""A plan as the caller reads it."""
+
+from collections.abc import Callable, Iterator
+
+from wellkept.core.erasure.plan import Change, Plan
+from wellkept.core.messages import blocks, recalled
+from wellkept.records import Edit, Forgotten, Hit, Message
+from wellkept.storage import Transaction, items
+from wellkept.storage.stored import StoredItem, to_json
+
+
+def of(tx: Transaction, plan: Plan, resembling: tuple[Hit, ...], now: int) -> Forgotten:
+    named = plan.request.named
+    others = {id: change for id, change in sorted(plan.changes.items()) if id not in named}
+    return Forgotten(
+        tuple(items.fetch(tx, sorted(named) + sorted(plan.deleted - named), now)),
+        summaries=len(plan.outdated_summaries()),
+        resembling=resembling,
+        edited=tuple(id for id, change in others.items() if change.after),
+        edits=tuple(_edit(plan, change) for change in others.values()),
+    )
+
+
+def _edit(plan: Plan, change: Change) -> Edit:
+    before, after = change.before, change.after
+    if before.thread is None:
+        return Edit(before.id, before.kind, None, before.text, after.text if after else None)
+    name = plan.threads[before.thread].name
+    lost = _lost(before.as_message(name), after.as_message(name)) if after else ()
+    left = _text(after) if after else None
+    return Edit(before.id, "message", name, _text(before), left, tuple(lost))
+
+
+def _text(item: StoredItem) -> str:
+    """What a message says or, if nothing, what else a person could read in it."""
+    if item.text:
+        return item.text
+    message = item.as_message("")
+    calls = [f"{call.name} {_as_text(call.arguments)}" for call in blocks.calls(message)]
+    results = [_as_text(result.content) for result in blocks.results(message)]
+    return "\n".join(calls + results) or blocks.text_of(message.content)
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else to_json(value)
+
+
+def _lost(before: Message, after: Message) -> Iterator[str]:
+    parts: dict[str, Callable[[Message], object]] = {
+        "recalled": recalled.notes_in,
+        "tool_calls": blocks.calls,
+        "tool_results": blocks.results,
+        "reasoning": blocks.reasons,
+        "metadata": lambda message: message.metadata,
+    }
+    return (name for name, read in parts.items() if read(before) != read(after))

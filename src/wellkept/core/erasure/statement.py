@@ -1,0 +1,225 @@
+"""Finds the sentences of a text that repeat a statement or tell it.
+
+Removing a sentence cannot be undone, so the rules here ask for strong evidence. A sentence that
+only shares words with the statement is left for the caller to pick.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
+from dataclasses import dataclass
+
+from wellkept.search.sentences import spans, split
+from wellkept.search.text import Word, pairs, term_of, words
+
+Closeness = Callable[[str, Sequence[str]], Sequence[float]]
+"""Gives the cosine between a statement and each of some sentences."""
+
+SHORTEST_COPY = 5  # bytes. Anything shorter, like "yes" or "42", turns up everywhere by chance.
+FEWEST_QUOTED = 3  # words that a statement needs before it is recognised inside a sentence
+CLOSE_ENOUGH = 0.35  # for a sentence of a source: its share of the key words, plus its cosine
+SENTENCES_READ = 200  # of one text: as separate wordings, or by the embedder
+
+_USER = term_of("user")  # a fact may say "the user", where the user says "I"
+# These lead up to what a fact says: "allergic to peanuts" gives nothing of "Allergic to kiwi" away.
+_FRAME = frozenset(
+    term_of(word)
+    for word in """
+    allergic allergy always called dislikes enjoys favorite favourite hates home job likes lives
+    loves moved name needs never owns plays prefers uses wants works
+    """.split()
+)
+_YOU = re.compile(r"\byour?\b|[你您]", re.IGNORECASE)
+_LIST_MARKER = r"(?:[-*+•>]|#{1,6}|\d{1,3}[.)])(?: \[[ xX]\])?"
+_OPENING = re.compile(rf"\A(?:{_LIST_MARKER}\s|[\s*_`\"'“‘«「])+")
+_CLOSING = " .!…。*_`\"'”’»」"
+_BARE_LINE = re.compile(rf"\s*(?:{_LIST_MARKER}\s*)*")
+
+
+@dataclass(frozen=True)
+class _Wording:
+    """One way of putting a statement. `keys` are the terms that give it away."""
+
+    text: str
+    terms: frozenset[int]
+    keys: frozenset[int]
+    names: frozenset[int]
+
+    @classmethod
+    def of(cls, text: str) -> "_Wording":
+        found = [word for word in _words(text) if word.term != _USER]
+        own = frozenset(word.term for word in found)
+        names = (w.term for w in found if text[w.start].isupper() and (w.start or len(found) == 1))
+        return cls(text, own, own - _FRAME or own, frozenset(names))
+
+    def share(self, said: Set[int]) -> float:
+        return len(self.keys & said) / len(self.keys)
+
+    def shared_with(self, sentence: str, *, any_case: bool) -> set[int]:
+        """Return its terms in a sentence. "Porto Alegre" is not "Porto", nor "apple" "Apple"."""
+        found, shared = _words(sentence), set()
+        for at, word in enumerate(found):
+            if word.term in self.names:
+                beside = (w for w in found[max(at - 1, 0) : at + 2] if w.term not in self.terms)
+                if any(_are_one_name(sentence, word, other) for other in beside):
+                    continue
+                if sentence[word.start].islower() and not any_case:
+                    continue
+            shared.add(word.term)
+        return shared & self.terms
+
+    def is_mostly_in(self, shared: Set[int]) -> bool:
+        if shared == self.terms:
+            return len(shared) > 1
+        return len(shared) >= 3 and 2 * len(shared) > len(self.terms)
+
+
+class Statement:
+    """Something that is being forgotten, in the words of each of its versions."""
+
+    def __init__(self, texts: Collection[str]) -> None:
+        self.texts = {text.strip() for text in texts if text.strip()}
+        parts = (part for text in self.texts for part in split(text)[:SENTENCES_READ])
+        wordings = [_Wording.of(text) for text in sorted(self.texts)]
+        wordings += [w for w in map(_Wording.of, sorted({*parts} - self.texts)) if len(w.keys) > 1]
+        self._wordings = [wording for wording in wordings if wording.keys]
+        self.keys = frozenset().union(*(wording.keys for wording in self._wordings))
+
+    def share(self, said: Set[int]) -> float:
+        """Return the largest share of one wording's key words that is among these terms."""
+        return max((wording.share(said) for wording in self._wordings), default=0.0)
+
+    def may_be_in(self, sentence: str) -> bool:
+        """Return whether a sentence has most of the key words. That is too little to remove it."""
+        return any(
+            wording.share(wording.shared_with(sentence, any_case=True)) > 0.5
+            for wording in self._near(sentence)
+        )
+
+    def in_source(self, text: str, closeness: Closeness | None = None) -> set[str]:
+        """Return the sentences that tell it, in a message that it is known to come from."""
+        said = {sentence: terms(sentence) for sentence in split(text)}
+        told: set[str] = set()
+        for wording in self._wordings:
+            told |= _sentences_for(wording, said, None)
+        if closeness and not told:
+            for wording in self._wordings:
+                told |= _sentences_for(wording, said, closeness)
+        return told
+
+    def is_in_reply(self, sentence: str, given: Set[int], *, just_told: bool) -> bool:
+        """Return whether a sentence tells it, in a reply by a model that knew it.
+
+        `given` holds the terms that the model also had from elsewhere, such as the question.
+        """
+        said, addressed = terms(sentence), bool(_YOU.search(sentence))
+        for wording in self._near(sentence):
+            shared = wording.shared_with(sentence, any_case=False)
+            if shared == wording.terms and len(shared) > 1 and (addressed or shared - given):
+                return True
+            if wording.keys & shared <= given:
+                continue
+            is_answer = said <= shared | given and wording.share(shared | given) > 0.5
+            is_echo = just_told and 2 * len(shared) >= len(said) and wording.share(shared) >= 0.5
+            is_about_user = addressed and wording.share(shared) > 0.5
+            if is_answer or is_echo or is_about_user or wording.is_mostly_in(shared):
+                return True
+        return False
+
+    def _near(self, sentence: str) -> list[_Wording]:
+        said = terms(sentence)
+        return [wording for wording in self._wordings if not wording.keys.isdisjoint(said)]
+
+
+class Copies:
+    """Finds statements word for word, whatever their case, spacing and closing full stop."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        wholes = {text for text in texts if len(plain(text).encode()) >= SHORTEST_COPY}
+        self.texts = sorted(wholes)
+        self._runs = {tuple(filter(None, map(plain, split(text)))) for text in wholes}
+        quoted = (re.escape(plain(text)) for text in wholes if len(text.split()) >= FEWEST_QUOTED)
+        self._quote = re.compile(rf"(?<!\w)(?<!\w )(?:{'|'.join(quoted) or '(?!)'})(?![\w+#]| \w)")
+
+    def sentences(self, text: str, *, data: bool = False) -> set[str]:
+        """Return the sentences that are one of the statements, alone or together.
+
+        In `data`, such as a tool's result, labels and scores stand around a statement, and a
+        value of one word is no statement.
+        """
+        parts = [(part, words) for part in split(text) if (words := plain(part))]
+        plains = tuple(words for _, words in parts)
+        found = {part for part, words in parts if data and self._quote.search(words)}
+        for size in {len(run) for run in self._runs}:
+            for at in range(len(parts) - size + 1):
+                run = plains[at : at + size]
+                if run in self._runs and not (data and run[0].isascii() and run[0].isalnum()):
+                    found.update(part for part, _ in parts[at : at + size])
+        return found
+
+
+def without(text: str, unwanted: Collection[str]) -> str:
+    """Return the text without these sentences, and without any line that they leave bare."""
+    for start, end in reversed(spans(text)) if unwanted else ():
+        if text[start:end] in unwanted:
+            earlier, newline, head = text[:start].rpartition("\n")
+            tail, _, later = text[end:].partition("\n")
+            if tail.strip():
+                text = text[:start] + text[end:].lstrip()
+            elif not _BARE_LINE.fullmatch(head):
+                text = text[:start].rstrip() + text[end:].lstrip(" \t")
+            elif not later.strip():
+                text = earlier.rstrip()
+            else:
+                ends_paragraph = not earlier.rpartition("\n")[2].strip()
+                text = earlier + newline + (later.lstrip("\r\n") if ends_paragraph else later)
+    return text
+
+
+def terms(text: str) -> set[int]:
+    return {word.term for word in _words(text)}
+
+
+def plain(text: str) -> str:
+    """Return a text in lower case, without its list marker, quotation marks and full stop."""
+    words = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+    return _OPENING.sub("", f"{words} ").rstrip(_CLOSING)
+
+
+def _sentences_for(
+    wording: _Wording, said: dict[str, set[int]], closeness: Closeness | None
+) -> set[str]:
+    """The sentence closest to a wording, and any other that repeats it or adds much of the rest."""
+    scores = {sentence: wording.share(own) for sentence, own in said.items()}
+    if closeness:
+        read = sorted(said, key=lambda sentence: -scores[sentence])[:SENTENCES_READ]
+        for sentence, cosine in zip(read, closeness(wording.text, read), strict=True):
+            scores[sentence] += cosine
+    shared = {s: wording.shared_with(s, any_case=True) for s in said if said[s] & wording.terms}
+    ranked = sorted(said, key=lambda s: (-scores[s], -len(shared.get(s, ())), len(said[s])))
+    if not ranked or scores[ranked[0]] < CLOSE_ENOUGH:
+        return set()
+    told, missing = {ranked[0]}, wording.terms - said[ranked[0]]
+    for sentence in filter(shared.__contains__, ranked[1:]):
+        adds = missing & shared[sentence]
+        if (len(adds) > 1 and adds & wording.keys) or wording.is_mostly_in(shared[sentence]):
+            told.add(sentence)
+            missing -= adds
+    return told
+
+
+def _are_one_name(sentence: str, word: Word, other: Word) -> bool:
+    gap = sentence[min(word.end, other.end) : max(word.start, other.start)]
+    opens = not any(map(str.isalpha, sentence[: other.start]))
+    return gap == " " and sentence[other.start].isupper() and not opens
+
+
+def _words(text: str) -> list[Word]:
+    """Chinese and the like are read in pairs of characters, since one alone gives little away."""
+    found = pairs(text)
+    for word in words(text):
+        if text[word.end : word.end + 1] in ("+", "#"):  # C, C++ and C# are three things
+            found.append(word._replace(term=term_of(text[word.start : word.end + 1])))
+        elif word.end - word.start > 1 or text[word.start].isascii():
+            found.append(word)
+    return sorted(found, key=lambda word: word.start)

@@ -1,0 +1,82 @@
+"""An index of the phrases, words and ids in items, so that erasure need not read a whole scope.
+
+It holds hashes, and only narrows the search: whoever asks must read the items that it names. The
+hashes are stored, so a change to how they are made needs a new format version.
+"""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Collection, Iterable
+
+from wellkept.storage.store import Transaction
+from wellkept.storage.stored import StoredItem, strings
+
+COLUMNS = frozenset({"text", "content", "metadata", "envelope"})  # of items: what is indexed
+WORDS = 8  # of each item the longest, which tend to be the rarest
+STEM = 5  # a word is known by this many letters, so that its ending does not matter
+MOST = 1_000  # hashes of one item. One with more gets `UNLISTED` in their place.
+UNLISTED = 0  # every search for a phrase or an id returns the items that have this
+
+# Wherever a sentence can end, so a statement has the same phrases alone as inside a longer text.
+_PHRASE = re.compile(r'[^.!?…:;()\[\]{}"|\n\r。！？؟।]+')
+_WORD = re.compile(r"[^\W_]+")
+_ID = re.compile(r"#([0-9]{1,18})\b")
+
+
+def of_statement(text: str) -> int:
+    """Return a hash that every item has which holds this text as whole sentences."""
+    return _hash(max(_phrases(text), key=len, default=""))
+
+
+def of_id(id: int) -> int:
+    """Return the hash of an id as recalled blocks and the memory tools write it."""
+    return _hash(f"#{id}")
+
+
+def of_words(text: str, most: int = WORDS) -> list[int]:
+    """Return the hashes of a text's longest words."""
+    words = sorted(dict.fromkeys(_words(text)), key=len, reverse=True)
+    return [_hash(f"~{stem}") for stem in dict.fromkeys(w[:STEM] for w in words[:most] if w[2:])]
+
+
+def save(tx: Transaction, new: Iterable[StoredItem]) -> None:
+    rows = ({"item": item.id, "hash": each} for item in new for each in _hashes(item))
+    tx.run_many("INSERT INTO mentions VALUES (:scope, :item, :hash)", rows)
+
+
+def discard(tx: Transaction, ids: Collection[int]) -> None:
+    tx.run("DELETE FROM mentions WHERE scope = :scope AND item IN :ids", ids=list(ids))
+
+
+def holders(tx: Transaction, hashes: Collection[int]) -> set[int]:
+    """Return the ids of the items that may hold any of these statements or ids."""
+    sql = "SELECT item FROM mentions WHERE scope = :scope AND hash IN :hashes"
+    return set(tx.column(sql, hashes=[*hashes, UNLISTED])) if hashes else set()
+
+
+def newest_holders(tx: Transaction, word: int, most: int) -> list[int]:
+    sql = "SELECT item FROM mentions WHERE scope = :scope AND hash = :hash ORDER BY item DESC"
+    return tx.column(f"{sql} LIMIT :most", hash=word, most=most)
+
+
+def _hashes(item: StoredItem) -> list[int]:
+    parts = [item.text, item.content, item.metadata, item.envelope.get("tool_calls")]
+    texts = set(strings(parts))
+    found = {_hash(phrase) for text in texts for phrase in _phrases(text)}
+    for text in [*texts, *strings(item.envelope.get("recalled"))]:
+        found.update(of_id(int(digits)) for digits in _ID.findall(text))
+    return sorted({*(found if len(found) <= MOST else [UNLISTED]), *of_words(item.text)})
+
+
+def _phrases(text: str) -> list[str]:
+    phrases = _PHRASE.findall(unicodedata.normalize("NFKC", text).casefold())
+    return [words for phrase in phrases if (words := " ".join(_WORD.findall(phrase)))]
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace")) - 2**31
