@@ -43,6 +43,9 @@ CALLS = {
     "get a document": lambda s: s.user.documents.get("plans/trip"),
     "list documents": lambda s: s.user.documents.list("plans/"),
     "pop": lambda s: s.first.pop(),
+    "delete a document": lambda s: s.user.documents.delete("plans/trip"),
+    "forget": lambda s: s.user.forget(s.user.remember("Keeps a key under the mat").id),
+    "delete a thread": lambda s: s.user.thread("second").delete(),
     "erase another user": lambda s: s.memory.user("other 0").erase(),
 }
 

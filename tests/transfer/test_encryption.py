@@ -173,7 +173,7 @@ def test_one_who_opens_meanwhile_waits_and_needs_the_new_key(
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_vacuum_makes_no_temporary_file(open_memory, path, tmp_path, monkeypatch):
+def test_erasing_and_copying_make_no_temporary_file(open_memory, path, tmp_path, monkeypatch):
     def nameless_files():
         """SQLite's temporary files have no name, and show only among the open descriptors."""
         for descriptor in Path("/proc/self/fd").iterdir():
