@@ -347,3 +347,14 @@ def test_plain_lists_are_facts(local, value):
 def test_a_shape_that_is_not_known_makes_no_junk(local, value):
     with pytest.raises(InvalidInput, match="know"):
         local.import_(file(value))
+
+
+def test_an_expiry_is_kept(local, clock):
+    old = {"memory": "Was in Berlin", "expiration_date": "2025-08-31"}
+    soon = {"memory": "Is in Porto", "expiresAt": "2026-07-20T10:00:00Z"}
+    local.import_(file([old, soon]))
+    ends = {r["text"]: r["until"][:16] for r in local.records() if r["type"] == "fact"}
+    assert ends == {"Was in Berlin": "2025-08-31T23:59", "Is in Porto": "2026-07-20T10:00"}
+    assert [hit.text for hit in local.recall("Which city?")] == ["Is in Porto"]
+    clock.advance(days=6)
+    assert local.facts() == []

@@ -2,6 +2,7 @@
 
 import io
 import json
+import time
 
 import pytest
 
@@ -112,3 +113,16 @@ def test_a_very_long_message_is_embedded_by_its_ends_first(user):
     assert user.stats().pending == 1
     assert {user.recall(q, kinds=["message"])[0].id for q in ("boat", "Marzipan")} == {long.id}
     assert user.embed_pending() == 1
+
+
+def test_the_server_embeds_what_is_pending(open_memory, path):
+    testclient = pytest.importorskip("fastapi.testclient")
+    from wellkept.server import create_app
+
+    memory = open_memory(path)
+    memory.user("a").import_(chat(), defer=True)
+    with testclient.TestClient(create_app(memory, sweep_every=0.01)):
+        deadline = time.monotonic() + 60
+        while memory.user("a").stats().pending and time.monotonic() < deadline:
+            time.sleep(0.05)
+    assert memory.user("a").stats().pending == 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -76,18 +77,30 @@ def _passages(
     for position, piece in enumerate(pieces):
         headed = _headed(source, piece)
         encoding = next(encodings) if _is_embedded(position, len(pieces), most) else None
-        words = text.words(headed)
-        terms = {word.term for word in words + text.pairs(headed)}
-        terms.update(text.identifiers(headed, parts=True))
+        chunks = list(map(_keywords, headed.split()))
+        terms = {term for some, _ in chunks for term in some}
         if position == 0:
             terms.add(text.fingerprint(source.body))
-        vectors = word_vectors(encoding, words) if encoding else None
-        bits = b"" if vectors is None else np.packbits(vectors[vectors.any(axis=1)] > 0, axis=1)
         yield Passage(
             vector=pack(encoding.vector) if encoding else b"",
             terms=np.array(sorted(terms), "<u4").tobytes(),
-            word_bits=bytes(bits),
-            length=len(words),
-            traits=traits_of(piece),
+            word_bits=_word_bits(encoding, headed) if encoding else b"",
+            length=sum(words for _, words in chunks),
+            # A long text's traits say little, and can wait for its vectors.
+            traits=traits_of(piece) if encoding or len(pieces) == 1 else 0,
             subject=subject,
         )
+
+
+@lru_cache(maxsize=50_000)
+def _keywords(chunk: str) -> tuple[tuple[int, ...], int]:
+    """The terms of a run of text with no space in it, and how many words it has."""
+    words = text.words(chunk)
+    terms = [word.term for word in words + text.pairs(chunk)]
+    return (*terms, *text.identifiers(chunk, parts=True)), len(words)
+
+
+def _word_bits(encoding: Encoding, headed: str) -> bytes:
+    if (vectors := word_vectors(encoding, text.words(headed))) is None:
+        return b""
+    return bytes(np.packbits(vectors[vectors.any(axis=1)] > 0, axis=1))

@@ -17,8 +17,9 @@ class Credential(NamedTuple):
 _TRANSLATIONS = (
     "passwort|kennwort|wachtwoord|mot[ ]de[ ]passe|contraseña|senha|пароль|密码|パスワード|비밀번호"
 )
-# Each label holds one of these. Most texts hold none, which is far quicker to tell.
+# Each label holds one of these. They are far quicker to find, so labels are sought only near them.
 _STEM = re.compile(f"pass|pw|key|token|secret|cred|bearer|basic|identified|{_TRANSLATIONS}")
+_BEFORE_STEM, _AFTER_STEM = 80, 20
 _LABEL = re.compile(
     rf"""(?:
         (?P<password> (?<!\d) pass(?:[ ]?word|[ ]?phrase|code|wd) | (?-i:_PASS)(?==) )
@@ -98,10 +99,8 @@ _PROSE = re.compile(
 
 
 def find(text: str) -> Iterator[Credential]:
-    if not _STEM.search(text.lower()):
-        return
-    done = 0
-    while label := _LABEL.search(text, done):
+    done, lowered = 0, text.replace("İ", "I").lower()  # or its length would change
+    while label := _next_label(text, lowered, done):
         done = label.end()
         about = _ABOUT.match(text, label.end())
         for position in (label.end(), about.end()) if about else (label.end(),):
@@ -111,6 +110,14 @@ def find(text: str) -> Iterator[Credential]:
                 done = rest.end() if rest else found.end
                 yield found._replace(end=done)
                 break
+
+
+def _next_label(text: str, lowered: str, start: int) -> re.Match[str] | None:
+    for stem in _STEM.finditer(lowered, start):
+        near = max(start, stem.start() - _BEFORE_STEM)
+        if _LABEL.search(text, near, stem.end() + _AFTER_STEM):
+            return _LABEL.search(text, near)
+    return None
 
 
 def _judge(label: re.Match[str], stated: re.Match[str]) -> Credential | None:

@@ -61,6 +61,7 @@ def create_app(
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with mcp.sessions.run(), anyio.create_task_group() as tasks:
             tasks.start_soon(_keep_sweeping, memory, sweep_every, metrics)
+            tasks.start_soon(_keep_embedding, memory, sweep_every)
             yield
             tasks.cancel_scope.cancel()
 
@@ -108,3 +109,14 @@ async def _keep_sweeping(memory: Memory, seconds: float, metrics: Metrics) -> No
             metrics.sweeps.labels("failed").inc()
             log.warning("Expiry failed, and will be tried again.\n%s", trace(error))
         await anyio.sleep(seconds)
+
+
+async def _keep_embedding(memory: Memory, seconds: float) -> None:
+    """Add the vectors that follow later, such as for the middle of a very long message."""
+    while True:
+        await anyio.sleep(seconds)
+        try:
+            while await anyio.to_thread.run_sync(lambda: memory.embed_pending(limit=8)):
+                pass
+        except Exception as error:
+            log.warning("Embedding failed, and will be tried again.\n%s", trace(error))

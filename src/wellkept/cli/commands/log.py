@@ -43,5 +43,7 @@ def app(
     if as_json:
         return print_json(entries)
     zone = session.memory.timezone
-    rows = ((e.id, when(e.at, zone), ", ".join(e.tags), shorten(e.text)) for e in entries)
-    table(("Id", "When", "Tags", "Text"), rows, empty="No log entries.")
+    rows = (
+        (e.id, when(e.at, zone), e.section, ", ".join(e.tags), shorten(e.text)) for e in entries
+    )
+    table(("Id", "When", "Section", "Tags", "Text"), rows, empty="No log entries.")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wellkept import Fact, Hit
+from wellkept import Fact, Hit, LogEntry
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, shorten, table, when, with_period
 from wellkept.cli.session import Session, command
@@ -50,6 +50,8 @@ def app(
 
 def _text(hit: Hit, zone: tzinfo, explain: bool) -> str:
     text = with_period(hit.item, zone) if isinstance(hit.item, Fact) else shorten(hit.text)
+    if isinstance(hit.item, LogEntry) and hit.item.section:
+        text = f"{hit.item.section}: {text}"
     if not explain:
         return text
     largest_first = sorted(hit.signals.items(), key=lambda signal: -abs(signal[1]))
