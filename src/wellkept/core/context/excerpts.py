@@ -59,10 +59,12 @@ class Excerpt:
         """Some of the sentences in their order, with an ellipsis for each gap between them."""
         if self.whole and self.is_all(chosen):
             return self.whole
-        marked = (
-            ("… " if at - 1 not in chosen else "") + self.sentences[at] for at in sorted(chosen)
-        )
-        return " ".join(marked).removeprefix("… ")
+        parts = []
+        for at in sorted(chosen):
+            # Lines of code and lists have no full stops, and would run into each other.
+            follows = " " if self.sentences[at - 1][-1] in ".!?…。！？" else "\n"
+            parts += [follows if at - 1 in chosen else " … ", self.sentences[at]]
+        return "".join(parts[1:])
 
 
 @dataclass(eq=False)

@@ -19,6 +19,8 @@ from wellkept.records import Message
 
 Key = TypeVar("Key")
 
+FIT_WEIGHT, RANK_POWER, LENGTH_POWER = 5, 1.5, 0.7
+REST = 0.04  # the share of a hit's use that lies outside its better half
 LINE_CHARS = 50  # what a line costs besides its sentences: speaker, id and a share of a date
 SHORT_CHARS = 100  # a shorter message is quoted whole
 LONG_CHARS = 320  # if half of a text is longer, its best sentence is also offered alone
@@ -36,7 +38,7 @@ class Offer:
     @property
     def worth(self) -> float:
         chars = sum(len(self.hit.sentences[at]) for at in self.sentences)
-        return float(self.chance / (chars + LINE_CHARS) ** 0.7)
+        return float(self.chance / (chars + LINE_CHARS) ** LENGTH_POWER)
 
 
 def ranked(hits: Sequence[Scored]) -> list[Offer]:
@@ -69,7 +71,7 @@ def _chances(hits: Sequence[Scored]) -> dict[Scored, float]:
                 and not hit.by_user
                 and hit.matches.query.assistant_wanted < 0
             )
-            chance = math.exp(5 * max(hit.fits)) / rank**1.5
+            chance = math.exp(FIT_WEIGHT * max(hit.fits)) / rank**RANK_POWER
             chances[hit] = chance * (0.2 if unasked else 1) * (0.001 if is_variant else 1)
     return chances
 
@@ -91,7 +93,7 @@ def _depths(hit: Scored) -> Iterator[tuple[Sequence[int], float]]:
         yield order[: len(hit.best)], 0.2
     yield order[:half], 1
     if half < len(order):
-        yield order, 0.04
+        yield order, REST
 
 
 def _statements(hits: Sequence[Scored]) -> dict[tuple[Scored, int], float]:
