@@ -80,6 +80,7 @@ class AsyncThread(_Twin[Thread]):
     close = _awaitable(Thread.close)
     archive = _awaitable(Thread.archive)
     set_ttl = _awaitable(Thread.set_ttl)
+    set_private = _awaitable(Thread.set_private)
     delete = _awaitable(Thread.delete)
 
     @property

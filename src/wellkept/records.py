@@ -94,6 +94,7 @@ class ThreadInfo:
     messages: int
     summary: str | None
     revision: int
+    private: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ class Thread:
         self._scoped = scoped
         self.id = checks.name(id, "A thread's id")
         self._ttl: int | None = None
+        self._private = False
 
     @property
     def has_model(self) -> bool:
@@ -54,12 +55,12 @@ class Thread:
             tool_calls=tool_calls,
             tool_call_id=tool_call_id,
         )
-        return history.add(self._scoped, self.id, [draft], self._ttl)[0]
+        return history.add(self._scoped, self.id, [draft], self._ttl, self._private)[0]
 
     def extend(self, messages: Iterable[Mapping[str, Any]]) -> list[Message]:
         """Store all of these or none. Each dict holds the arguments of `add`."""
         drafts = checks.each(partial(core.messages.draft, self._scoped.clock), messages, "message")
-        return history.add(self._scoped, self.id, drafts, self._ttl)
+        return history.add(self._scoped, self.id, drafts, self._ttl, self._private)
 
     def merge(self, messages: Iterable[Mapping[str, Any]], *, defer: bool = False) -> list[Message]:
         """Store those turns of a conversation held elsewhere that are new, and give them.
@@ -69,7 +70,9 @@ class Thread:
         deleted comes back. With `defer`, no embedder is needed: see `User.embed_pending`.
         """
         turns = checks.each(partial(merging.turn, self._scoped.clock), messages, "message")
-        added = merging.merge(self._scoped, [merging.Incoming(self.id, turns, self._ttl)]).added
+        added = merging.merge(
+            self._scoped, [merging.Incoming(self.id, turns, self._ttl, self._private)]
+        ).added
         if added and not checks.flag(defer, "defer"):
             self._scoped.index.complete(self._scoped.scope, [item.id for item in added])
         return [item.as_message(self.id) for item in added]
@@ -136,6 +139,14 @@ class Thread:
         """Expire this long after the last write or, with None, never."""
         self._ttl = checks.ttl(ttl)
         history.configure(self._scoped, self.id, ttl=self._ttl)
+
+    def set_private(self, private: bool) -> None:
+        """Keep the thread from being searched, recalled elsewhere or promoted, or allow it again.
+
+        What other threads have recalled of it is erased there. Facts already promoted stay.
+        """
+        self._private = checks.flag(private, "private")
+        history.set_private(self._scoped, self.id, private)
 
     def delete(self) -> int:
         """Erase the thread for good, and give the number of messages. Promoted facts stay."""

@@ -230,11 +230,16 @@ class User:
 
     # Threads
 
-    def thread(self, id: str, *, ttl: timedelta | None = None) -> Thread:
-        """The thread with this id. With `ttl`, it expires that long after its last write."""
+    def thread(self, id: str, *, ttl: timedelta | None = None, private: bool = False) -> Thread:
+        """The thread with this id. With `ttl`, it expires that long after its last write.
+
+        With `private`, it is never recalled in another thread or promoted. Both settings are kept.
+        """
         thread = Thread(self._scoped, id)
         if ttl is not None:
             thread.set_ttl(ttl)
+        if checks.flag(private, "private"):
+            thread.set_private(True)
         return thread
 
     def threads(

@@ -56,11 +56,13 @@ class Agent:
         budget: int = 8000,
         recall: int = 1000,
         tools: bool = True,
+        private: bool = False,
     ) -> None:
         self._model = named_model(model) if isinstance(model, str) else model
         if not isinstance(self._model, AnthropicModel | OpenAIModel):
             raise InvalidInput("An agent's model is a name, an AnthropicModel or an OpenAIModel.")
-        self.thread = user.thread(f"chat-{uuid.uuid4().hex[:8]}" if thread is None else thread)
+        name = f"chat-{uuid.uuid4().hex[:8]}" if thread is None else thread
+        self.thread = user.thread(name, private=private)
         self.usage = Usage()
         self._failures = self._turns_to_wait = 0
         self._told_of_context = False

@@ -25,7 +25,8 @@ FIELDS = {
     type: names.split()
     for type, names in {
         "scope": "user project environment",
-        "thread": "id name created_at updated_at ttl archived summary summarised_to promoted_to",
+        "thread": "id name created_at updated_at ttl archived private summary summarised_to "
+        "promoted_to",
         "fact": _ITEM
         + "text key section tags importance pinned until source lineage referenced_at "
         + "reason expires scheduled",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wellkept.search.analysis import terms_of
 from wellkept.search.columns import Columns, Postings
-from wellkept.storage import items, passages, threads
+from wellkept.storage import items, passages
 from wellkept.storage.shortlist import Shortlist
 from wellkept.storage.store import Transaction
 from wellkept.storage.stored import NEVER, Selection
@@ -73,8 +73,8 @@ class Corpus:
             allowed |= (held["kind"] == KINDS[kind]) & (held["until"] > moment)
         if selection.also:
             allowed |= np.isin(held["id"], selection.also)
-        if "message" in selection.kinds and (expired := threads.expired(tx, selection.now)):
-            allowed &= ~np.isin(held["thread"], expired)
+        if selection.hidden:
+            allowed &= ~np.isin(held["thread"], selection.hidden)
         if (selection.since, selection.latest) != (-NEVER, NEVER):
             allowed &= (held["at"] >= selection.since) & (held["at"] <= selection.latest)
         if selection.exclude:

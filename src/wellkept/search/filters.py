@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from wellkept.records import Kind
 from wellkept.search.labels import Labels
-from wellkept.storage import Transaction, facts, items
+from wellkept.storage import Transaction, facts, items, threads
 from wellkept.storage.stored import NEVER, Selection
 
 
@@ -12,7 +12,8 @@ from wellkept.storage.stored import NEVER, Selection
 class Filter:
     """A caller's conditions. `among`, if given, holds the only ids allowed.
 
-    Facts must be current, or true at `as_of`, or among the ids in `also`.
+    Facts must be current, or true at `as_of`, or among the ids in `also`. Of the private
+    threads, only `thread` is searched.
     """
 
     kinds: tuple[Kind, ...]
@@ -23,6 +24,7 @@ class Filter:
     among: frozenset[int] | None = None
     exclude: frozenset[int] = frozenset()
     also: frozenset[int] = frozenset()
+    thread: int | None = None
 
     def selection(self, tx: Transaction, now: int) -> Selection:
         """The same in kinds, times and ids, which a corpus and a database can both test."""
@@ -37,7 +39,11 @@ class Filter:
         if "fact" in self.kinds and self.as_of == NEVER:
             ending, upcoming = facts.waiting(tx, now)
             also, exclude = also | ending, exclude | (upcoming - also)
+        hidden = []
+        if "message" in self.kinds:
+            hidden = threads.expired(tx, now) + [t for t in threads.private(tx) if t != self.thread]
         return Selection(
+            hidden=hidden,
             kinds=list(self.kinds),
             now=now,
             true_at=min(self.as_of, NEVER - 1),

@@ -87,10 +87,12 @@ def alike(tx: Transaction, item: StoredItem) -> list[StoredItem]:
 
 
 def latest_from_user(tx: Transaction, kind: Kind, since: int, most: int) -> list[int]:
-    """The ids of the newest log entries, or of the newest messages that the user wrote."""
+    """The ids of the newest log entries, or messages by the user outside private threads."""
     sql = """
         SELECT id FROM items WHERE scope = :scope AND kind = :kind AND at >= :since
-        AND (kind = 'log' OR role = 'user') AND text <> '' ORDER BY at DESC, id DESC LIMIT :most
+        AND (kind = 'log' OR role = 'user') AND text <> '' AND NOT EXISTS (
+            SELECT 1 FROM threads WHERE scope = :scope AND id = items.thread AND private = 1
+        ) ORDER BY at DESC, id DESC LIMIT :most
     """
     return tx.column(sql, kind=kind, since=since, most=most)
 

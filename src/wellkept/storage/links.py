@@ -7,7 +7,6 @@ from wellkept.storage.store import Transaction
 from wellkept.storage.stored import Link
 
 SOURCE = "source"  # the relation of a fact or log entry to a message that it was taken from
-COPY = "copy"  # the relation of a message to an item that a recalled block in it quotes
 
 
 def add(tx: Transaction, links: Iterable[Link]) -> None:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from wellkept.storage.store import Row, Transaction
 from wellkept.storage.stored import Selection
-from wellkept.storage.threads import EXPIRED_IDS
 
 LARGE_SCOPE = 150_000  # passages: about as many as fill the whole cache of corpora
 LENGTH = 200  # of each list, at least
@@ -21,14 +20,14 @@ WITH_NEIGHBOURS = 40  # the best this many of each list bring in the turns aroun
 PERIODS = 8  # a date such as "in March" has several readings, the likeliest first
 TERMS = 32  # of a longer query, the rarest are used
 
-_ALLOWED = f"""
+_ALLOWED = """
     (SELECT shortlist.*, at FROM shortlist
      JOIN items ON items.scope = shortlist.scope AND items.id = shortlist.item
      WHERE shortlist.scope = :scope AND embedder = :embedder
-       AND kind IN :kinds AND at BETWEEN :since AND :latest AND id NOT IN :exclude {{among}}
+       AND kind IN :kinds AND at BETWEEN :since AND :latest AND id NOT IN :exclude {among}
        AND (until IS NULL OR until > CASE kind WHEN 'fact' THEN :true_at ELSE :now END
             OR id IN :also)
-       AND (thread IS NULL OR thread NOT IN ({EXPIRED_IDS}))) AS allowed
+       AND (thread IS NULL OR thread NOT IN :hidden)) AS allowed
 """
 _NEAREST = """
     SELECT item FROM {allowed} WHERE at >= :start AND at < :end

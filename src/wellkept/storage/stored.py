@@ -137,6 +137,7 @@ class StoredThread:
     updated_at: int
     ttl: int | None = None
     archived: bool = False
+    private: bool = False
     summary: str | None = None
     summarised_to: int = 0  # the summary covers the messages up to this id
     promoted_to: int = 0  # promotion has read the messages up to this id
@@ -175,6 +176,7 @@ class Selection:
     latest: int
     exclude: list[int]
     among: list[int] | None
+    hidden: list[int]  # threads
 
 
 def digest(text: str) -> int:

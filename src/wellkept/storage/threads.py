@@ -10,7 +10,6 @@ from wellkept.storage.store import Transaction
 from wellkept.storage.stored import NEVER, StoredItem, StoredThread
 
 EXPIRED = "(ttl IS NOT NULL AND updated_at + ttl <= :now)"
-EXPIRED_IDS = f"SELECT id FROM threads WHERE scope = :scope AND {EXPIRED}"
 
 FIELDS = tuple(each.name for each in fields(StoredThread))
 INSERT = f"INSERT INTO threads (scope, {', '.join(FIELDS)}) VALUES (:scope, :{', :'.join(FIELDS)})"
@@ -52,7 +51,11 @@ def newest(
 
 
 def expired(tx: Transaction, now: int) -> list[int]:
-    return tx.column(EXPIRED_IDS, now=now)
+    return tx.column(f"SELECT id FROM threads WHERE scope = :scope AND {EXPIRED}", now=now)
+
+
+def private(tx: Transaction) -> list[int]:
+    return tx.column("SELECT id FROM threads WHERE scope = :scope AND private = 1")
 
 
 def insert(tx: Transaction, thread: StoredThread) -> None:
@@ -127,7 +130,10 @@ def count_messages(tx: Transaction, thread: int) -> int:
 def _select(tx: Transaction, condition: str, /, **parameters: Any) -> list[StoredThread]:
     sql = f"SELECT {', '.join(FIELDS)} FROM threads WHERE scope = :scope AND {condition}"
     rows = tx.rows(sql, **parameters)
-    return [replace(StoredThread(**row), archived=bool(row["archived"])) for row in rows]
+    return [
+        replace(StoredThread(**r), archived=bool(r["archived"]), private=bool(r["private"]))
+        for r in rows
+    ]
 
 
 def _encoded(values: dict[str, Any]) -> dict[str, Any]:

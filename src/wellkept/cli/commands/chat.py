@@ -32,6 +32,9 @@ def app(
     thread: Annotated[str | None, Option(help="The thread to start or resume.")] = None,
     budget: Annotated[int, Option(min=200, help="The most tokens of history to send.")] = 8000,
     tools: Annotated[bool, Option(help="Offer the model the memory tools.")] = True,
+    private: Annotated[
+        bool, Option("--private", help="Never recall or promote from this chat.")
+    ] = False,
 ) -> None:
     """Talk to a model that remembers you."""
     from wellkept.chat import Agent
@@ -49,7 +52,7 @@ def app(
     user = session.user_of(session.open(model=None if keeper == "none" else keeper))
 
     def start(id: str | None) -> Agent:
-        return Agent(user, speaker, thread=id, budget=budget, tools=tools)
+        return Agent(user, speaker, thread=id, budget=budget, tools=tools, private=private)
 
     # A script must hear of a line that failed. A person has seen it, and gone on.
     if not Conversation(user, start, thread).run() and not sys.stdin.isatty():

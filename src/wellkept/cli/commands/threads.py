@@ -40,7 +40,7 @@ def list_(
             info.messages,
             when(info.updated_at, zone),
             when(info.updated_at + info.ttl, zone) if info.ttl else "",
-            "archived" * info.archived,
+            " ".join(["private"] * info.private + ["archived"] * info.archived),
             info.id,
         )
         for info in found
@@ -74,6 +74,18 @@ def archive(session: Session, id: Name) -> None:
     """Mark a thread as finished. It stays searchable, and a new message reopens it."""
     _existing(session, id)[0].archive()
     say(f"Archived {id}.")
+
+
+@app.command()
+@with_session
+def private(
+    session: Session,
+    id: Name,
+    off: Annotated[bool, Option("--off", help="Allow it again.")] = False,
+) -> None:
+    """Keep a thread from being searched, recalled elsewhere or promoted."""
+    _existing(session, id)[0].set_private(not off)
+    say(f"{id} is {'no longer' if off else 'now'} private.")
 
 
 @app.command()

@@ -125,6 +125,16 @@ def delete_thread(scoped: Scoped, name: str, *, only_if_expired: bool = False) -
     return _carry_out(scoped, planner, scoped.erasing)[1]
 
 
+def withdraw_thread(scoped: Scoped, name: str) -> None:
+    """Make a thread private, and erase what other threads have recalled of it."""
+
+    def planner(tx: Transaction, _: bool) -> tuple[Plan, None]:
+        thread = threads.find(tx, name)
+        return plan.withdrawing(tx, thread) if thread else plan.deleting(tx, []), None
+
+    _carry_out(scoped, planner, scoped.write)
+
+
 def delete_documents(scoped: Scoped, keys: Sequence[str]) -> int:
     """Erase documents and their recalled copies. Gives the number there were."""
 
@@ -178,7 +188,7 @@ def _carry_out(
         attempts_left -= 1
         with scoped.read() as tx:
             made, result = planner(tx, False)
-        if not (made.deleted or made.ended):
+        if not (made.deleted or made.ended or made.withdrawn):
             return made, result
         with suppress(threads.Stale), write() as tx:
             if not made.stands(tx):

@@ -38,6 +38,7 @@ class Plan:
     sources: set[int] = field(default_factory=set)  # the messages that told it
     threads: dict[int, StoredThread] = field(default_factory=dict)
     ended: set[int] = field(default_factory=set)  # the threads that go whole
+    withdrawn: StoredThread | None = None  # a thread that becomes private
     hashes: set[int] = field(default_factory=set)  # what was looked up in the index of mentions
 
     @property
@@ -112,6 +113,12 @@ class Plan:
             if change.after:
                 items.rewrite(tx, change.after)
         index.replace_keywords(tx, self.reworded)
+        if self.withdrawn:
+            threads.update(tx, self.withdrawn.id, private=True)
+            threads.revise(tx, self.withdrawn, drop_summary=False)
+            items.announce(
+                tx, threads.message_ids(tx, [self.withdrawn.id])
+            )  # to windows being made
         outdated = self.outdated_summaries()
         for id in {each.before.thread for each in changes.values() if each.before.thread}:
             threads.revise(tx, self.threads[id], drop_summary=id in outdated)
@@ -152,6 +159,15 @@ def deleting(tx: Transaction, ids: Collection[int], thread_ids: Collection[int] 
     """Plan to delete items and whole threads with their recalled copies. What was said stays."""
     plan = make(tx, Request({*ids, *threads.message_ids(tx, thread_ids)}))
     plan.ended = {plan.read_thread(tx, id).id for id in thread_ids}
+    return plan
+
+
+def withdrawing(tx: Transaction, thread: StoredThread) -> Plan:
+    """Plan to make a thread private, and to remove the recalled copies of its messages."""
+    plan = make(tx, Request(own := set(threads.message_ids(tx, [thread.id]))))
+    plan.changes = {id: change for id, change in plan.changes.items() if id not in own}
+    plan.request.gone = set()
+    plan.withdrawn = plan.read_thread(tx, thread.id)
     return plan
 
 

@@ -89,7 +89,7 @@ def promote(scoped: Scoped, name: str) -> Promotion:
 
 def _unread(scoped: Scoped, name: str) -> tuple[StoredThread, Transcript, Transcript] | None:
     with scoped.read() as tx:
-        if not (thread := threads.find(tx, name, scoped.now())):
+        if not (thread := threads.find(tx, name, scoped.now())) or thread.private:
             return None
         id, seen = thread.id, thread.promoted_to
         batch = transcripts.read(scoped.engine, threads.messages(tx, id, after=seen), BATCH_TOKENS)

@@ -23,8 +23,8 @@ from wellkept.core.threads.window import Window, fenced
 from wellkept.errors import ModelError
 from wellkept.records import Fact, Kind, Message, Usage
 from wellkept.search.filters import Filter
-from wellkept.storage import Transaction, items, links, threads
-from wellkept.storage.stored import Link, StoredItem, StoredThread
+from wellkept.storage import Transaction, items, threads
+from wellkept.storage.stored import StoredItem, StoredThread
 
 # A summary that is further behind, as after an erasure, catches up over the next windows.
 SUMMARY_CALLS = 3
@@ -197,7 +197,7 @@ class WindowBuilder:
             *(prompt.quoted(note) for _, note in notes),
             *(m.text for m in earlier if m.role == "user"),
         ]
-        only = Filter(self._kinds, exclude=frozenset(shown))
+        only = Filter(self._kinds, exclude=frozenset(shown), thread=tail.thread.id)
         query = question.text[: limits.QUERY_CHARS].strip()
         asked = context.Request(query, budget, only, False, not foremost, "\n".join(known))
         found = context.build(self._scoped, asked)
@@ -210,7 +210,6 @@ class WindowBuilder:
             if found.ids and (changed is None or not changed.isdisjoint(found.ids)):
                 raise threads.Stale  # a source was erased or edited meanwhile
             items.update(tx, [question.id], envelope=envelope)
-            links.add(tx, [Link(question.id, id, links.COPY) for id in found.ids])
 
     def _finish(
         self, tail: _Tail, start: int, turns: list[list[Message]], room: int, prefix: str

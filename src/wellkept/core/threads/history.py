@@ -15,7 +15,9 @@ from wellkept.storage import Transaction, links, threads
 from wellkept.storage.stored import MICROSECOND, Link, StoredItem, from_micros
 
 
-def add(scoped: Scoped, name: str, drafts: Sequence[StoredItem], ttl: int | None) -> list[Message]:
+def add(
+    scoped: Scoped, name: str, drafts: Sequence[StoredItem], ttl: int | None, private: bool
+) -> list[Message]:
     """Store messages at the end of a thread. An expired thread is first erased."""
     if not drafts:
         return []
@@ -23,6 +25,8 @@ def add(scoped: Scoped, name: str, drafts: Sequence[StoredItem], ttl: int | None
     while True:
         with scoped.write() as tx:
             if thread := threads.touch(tx, name, scoped.now(), ttl):
+                if private:
+                    threads.update(tx, thread, private=True)
                 new = [replace(draft, thread=thread) for draft in traces.admit(tx, drafts)]
                 added = [each.as_message(name) for each in scoped.index.add(tx, new, prepared)]
                 for message in added:
@@ -51,6 +55,7 @@ def info(scoped: Scoped, name: str) -> ThreadInfo | None:
             messages=threads.count_messages(tx, thread.id),
             summary=thread.summary,
             revision=thread.revision,
+            private=thread.private,
         )
 
 
@@ -61,6 +66,13 @@ def configure(scoped: Scoped, name: str, **settings: Any) -> None:
     if thread and replace(thread, **settings) != thread:
         with scoped.write() as tx:
             threads.update(tx, thread.id, **settings)
+
+
+def set_private(scoped: Scoped, name: str, private: bool) -> None:
+    if not private:
+        configure(scoped, name, private=False)
+    elif (known := info(scoped, name)) and not known.private:
+        erasure.withdraw_thread(scoped, name)
 
 
 def names(scoped: Scoped, archived: bool | None, limit: int | None, after: str | None) -> list[str]:

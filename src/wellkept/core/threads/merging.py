@@ -40,6 +40,7 @@ class Incoming:
     name: str
     turns: list[Turn]
     ttl: int | None = None
+    private: bool = False
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,7 @@ class _Merger:
                 created_at=min(times),
                 updated_at=max(times),
                 ttl=incoming.ttl,
+                private=incoming.private,
             )
             threads.insert(tx, made)
         else:
@@ -169,6 +171,7 @@ class _Merger:
                 updated_at=max(old.updated_at, *times),
                 ttl=incoming.ttl or old.ttl,
                 archived=False,
+                private=incoming.private or old.private,
             )
         new = [replace(item, thread=id) for item in new]
         stored = self._scoped.index.add(tx, new, [self._keywords(item) for item in new])

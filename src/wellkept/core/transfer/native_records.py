@@ -143,6 +143,7 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "relation": checks.name,
     "summary": _long_text,
     "archived": checks.flag,
+    "private": checks.flag,
     "scheduled": checks.flag,
     "reason": partial(checks.text, most=limits.REASON_CHARS),
     "batch": _hash,
@@ -152,5 +153,5 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
 _OWN_FIELDS = {*ID_FIELDS, *_TIMES, *_CHECKS}
 _OPTIONAL = {
     **dict.fromkeys(("until", "expires", "reason", "referenced_at", "summary", "ttl")),
-    **dict.fromkeys(("archived", "scheduled", "summarised_to", "promoted_to"), 0),
+    **dict.fromkeys(("archived", "private", "scheduled", "summarised_to", "promoted_to"), 0),
 }

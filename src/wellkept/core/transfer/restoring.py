@@ -94,6 +94,8 @@ class Restoring:
         self._found[new.id - self._shift] = ours.id
         if last := next(threads.messages(tx, ours.id, back=True), None):
             self._newest[ours.id] = last.created_at
+        if new.private:
+            threads.update(tx, ours.id, private=True)
         if new.updated_at > ours.updated_at:
             threads.update(
                 tx, ours.id, updated_at=new.updated_at, ttl=new.ttl, archived=new.archived

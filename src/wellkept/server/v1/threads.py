@@ -38,15 +38,18 @@ class Turn(Body):
 
 class NewMessage(Turn):
     ttl: Seconds | None = None
+    private: bool = False
 
 
 class NewMessages(Body):
     messages: Batch[Turn]
     ttl: Seconds | None = None
+    private: bool = False
 
 
 class Lifetime(Body):
-    ttl: Seconds | None
+    ttl: Seconds | None = None
+    private: bool = False
 
 
 class WindowRequest(Body):
@@ -98,9 +101,12 @@ def thread_info(user: Reader, thread: Name) -> ThreadState:
 
 @router.patch("/{thread}")
 def set_ttl(user: Writer, thread: Name, body: Lifetime) -> ThreadState:
-    """Expire `ttl` after the last write or, with `null`, never."""
+    """Change what is given: `ttl` after the last write, where `null` is never, or `private`."""
     _existing(user, thread)
-    user.thread(thread).set_ttl(duration(body.ttl))
+    if "ttl" in body.model_fields_set:
+        user.thread(thread).set_ttl(duration(body.ttl))
+    if "private" in body.model_fields_set:
+        user.thread(thread).set_private(body.private)
     return _existing(user, thread)
 
 
@@ -114,14 +120,20 @@ def delete_thread(user: Writer, thread: Name) -> None:
 def add(attempt: Once, thread: Name, body: NewMessage) -> Message:
     """Store one turn. A thread comes to exist with its first."""
     ttl = duration(body.ttl)
-    return attempt.one(lambda user: user.thread(thread, ttl=ttl).add(**body.given("ttl")))
+    return attempt.one(
+        lambda user: user.thread(thread, ttl=ttl, private=body.private).add(
+            **body.given("ttl", "private")
+        )
+    )
 
 
 @router.post("/{thread}/messages/batch")
 def extend(attempt: Once, thread: Name, body: NewMessages) -> list[Message]:
     """Store all of these turns or none."""
     ttl, turns = duration(body.ttl), [turn.given() for turn in body.messages]
-    return attempt.many(lambda user: user.thread(thread, ttl=ttl).extend(turns))
+    return attempt.many(
+        lambda user: user.thread(thread, ttl=ttl, private=body.private).extend(turns)
+    )
 
 
 @router.get("/{thread}/messages")
