@@ -1,7 +1,8 @@
 """How well review tells conflicts and duplicates from other pairs, and how long it takes at scale.
 
-Accuracy uses the real embedder on review_pairs.tsv, which is model-labelled. The rules were
-written against its `tune` rows; no rule was changed after its `check` rows were scored. With
+Accuracy uses the real embedder on review_pairs.tsv, which is model-labelled. The rules were written
+against its `tune` rows, and those that did not help on its `check` rows were cut. No rule was
+chosen by its `new` rows. A pair that is listed at all reaches the model that judges, if any. With
 --data, it also counts the pairs listed among the observations of LoCoMo (Maharana et al., 2024), on
 which the rules were adjusted too.
 
@@ -25,9 +26,11 @@ from time import perf_counter
 
 import numpy as np
 
-from wellkept import Memory
+from wellkept import Memory, User
 
 LABELS = ("conflict", "duplicate", "neither")
+LISTS = ("conflicts", "duplicates", "related")
+COLUMNS = (*LISTS, "unlisted")
 VERBS = ("Enjoys", "Collects", "Studies", "Repairs", "Sells", "Reads about", "Paints", "Teaches")
 
 
@@ -52,13 +55,27 @@ def accuracy(path: Path) -> None:
             user = memory.user(str(number))
             user.remember_many([{"text": row["older"]}, {"text": row["newer"]}])
             review = user.review()
-            listed = LABELS[0 if review.conflicts else 1 if review.duplicates else 2]
+            listed = next((each for each in LISTS if getattr(review, each)), "unlisted")
             counts[row["part"], row["label"], listed] += 1
-    print(f"{'Label':16} listed as {'  '.join(LABELS)}")
-    for part in ("tune", "check"):
-        for label in LABELS:
-            cells = "  ".join(f"{counts[part, label, each]:{len(each)}}" for each in LABELS)
-            print(f"{part:6}{label:21}{cells}")
+        print(f"{'Label':16} listed as {'  '.join(COLUMNS)}")
+        for part in ("tune", "check", "new"):
+            for label in LABELS:
+                cells = "  ".join(f"{counts[part, label, each]:{len(each)}}" for each in COLUMNS)
+                print(f"{part:6}{label:21}{cells}")
+        in_one_scope(memory.user("together"), [row for row in rows if row["part"] == "new"])
+
+
+def in_one_scope(user: User, rows: Sequence[dict[str, str]]) -> None:
+    """Among other facts, a pair must also be close enough to be picked out."""
+    facts = user.remember_many({"text": row[side]} for side in ("older", "newer") for row in rows)
+    review = user.review()
+    listed = {frozenset((a.text, b.text)) for each in LISTS for a, b in getattr(review, each)}
+    conflicts = [{row["older"], row["newer"]} for row in rows if row["label"] == "conflict"]
+    found = sum(pair in listed for pair in conflicts)
+    print(
+        f"\nWith the {len({fact.id for fact in facts})} facts of `new` in one scope, {len(listed)} "
+        f"pairs are listed: {found} of {len(conflicts)} conflicts"
+    )
 
 
 def volume(path: Path, data: Path) -> None:

@@ -4,7 +4,7 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from wellkept import ModelError
+from wellkept import ModelError, count_tokens
 from wellkept.core.review import contradictions, neighbours
 
 CONFLICTS = [
@@ -73,9 +73,7 @@ def test_conflicts_and_duplicates_are_listed_and_compatible_facts_are_not(user):
         ("Prefers sending updates to Slack", "Sends updates in Slack", 0, 1),
         ("Use yarn to install dependencies", "Use bun to install dependencies", 1, 0),
         ("Laptop is a ThinkPad", "Laptop is a MacBook Air", 1, 0),
-        ("Is dating Marta", "Broke up with Marta", 1, 0),
-        ("Broke up with Marta", "Is dating Marta", 0, 0),
-        ("Wants replies in English", "Wants replies in Spanish", 1, 0),
+        ("Closed the Netflix account", "Has a Netflix account", 0, 0),
         ("Has a gym membership", "Cancelled the gym membership", 1, 0),
         ("Name: Tom; Role: Designer", "Name: Ana; Role: Manager", 0, 0),
         ("Name: Tom; Role: Designer", "Name: Tom; Role: Manager", 1, 0),
@@ -85,6 +83,59 @@ def test_comparisons_changes_and_table_rows(user, older, newer, conflicts, dupli
     user.remember(older), user.remember(newer)
     review = user.review()
     assert (len(review.conflicts), len(review.duplicates)) == (conflicts, duplicates)
+
+
+def test_what_wording_cannot_tell_is_listed_as_related_until_it_is_kept(user):
+    dating, parted = user.remember("Is dating Marta"), user.remember("Broke up with Marta")
+    user.remember("The build takes nine minutes")
+    review = user.review()
+    assert (review.conflicts, review.related) == ([], [(dating, parted)])
+    user.confirm(dating.id, parted.id)
+    assert user.review().related == []
+
+
+class Judge:
+    """A model that gives its verdict on a pair by the newer fact, and none on the rest."""
+
+    def __init__(self, verdicts, context_tokens=None):
+        self.verdicts, self.context_tokens, self.calls = verdicts, context_tokens, []
+
+    def complete(self, system, prompt, schema):
+        self.calls.append(system + prompt + json.dumps(schema))
+        pairs = [(pair["pair"], pair["newer"]["text"]) for pair in json.loads(prompt)["pairs"]]
+        said = [{"pair": n, "verdict": self.verdicts[t]} for n, t in pairs if t in self.verdicts]
+        return json.dumps({"verdicts": [*said, {"pair": 999, "verdict": "conflict"}]})
+
+
+def test_a_model_judges_the_related_pairs_and_overrules_the_wording(open_memory, path):
+    pairs = {
+        ("Is dating Marta", "Broke up with Marta"): "conflict",
+        ("Commutes by bike", "Cycles to work"): "duplicate",
+        ("Ran a marathon in 2019", "Ran a marathon in 2022"): "compatible",
+    }
+    model = Judge({newer: verdict for (_, newer), verdict in pairs.items()})
+    model.verdicts["Ran a marathon in 2019"] = "compatible"
+    user = open_memory(path, model=model).user("a")
+    parting, cycling, marathons = pairs
+    unanswered = ("Standup is at 9:30", "Standup is at 10:00")
+    user.remember_many({"text": text} for pair in (*pairs, unanswered) for text in pair)
+    assert texts(user.review(use_model=False).conflicts) == [marathons, unanswered]
+    assert model.calls == []
+    review = user.review()
+    assert texts(review.conflicts) == [parting, unanswered]
+    assert texts(review.duplicates) == [cycling]
+    assert len(model.calls) == 1
+
+
+def test_a_small_model_gets_every_pair_in_calls_that_fit(open_memory, path):
+    allergies = [f"Allergic to {food}" for food in "kiwi figs nuts eggs soy fish milk rye".split()]
+    model = Judge(dict.fromkeys(allergies, "compatible"), context_tokens=1_200)
+    user = open_memory(path, model=model).user("a")
+    user.remember_many({"text": text} for text in allergies)
+    assert len(user.review(use_model=False).related) > 15
+    assert user.review().related == []
+    assert len(model.calls) > 1
+    assert max(map(count_tokens, model.calls)) < 1_200
 
 
 def test_older_means_true_earlier_and_not_stored_earlier(user):
@@ -162,7 +213,7 @@ def test_a_model_finds_what_recent_entries_and_messages_contradict(open_memory, 
         "Prefers 4 pm",
     )
     assert user.review(use_model=False).contradicted == []
-    [prompt] = model.prompts
+    [prompt] = [each for each in model.prompts if "evidence" in each]
     assert [words for words in ("dawn", "record", "hunter", "thought") if words in prompt] == []
 
     user.confirm(fact.id)

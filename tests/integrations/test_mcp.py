@@ -58,6 +58,62 @@ def test_a_fact_from_start_to_end(call, server, user):
     assert call(server, "facts") == "There are no facts."
 
 
+def test_dates_sections_sources_and_history(call, server, user):
+    user.remember("Allergic to kiwi", section="Health", source="intake", at="2026-02-01")
+    call(server, "remember", text="Lives in Lisbon", key="home", at="2021-05-01", importance=0.9)
+    call(server, "remember", text="Lives in Porto", key="home", at="2026-04-03", reason="A new job")
+    call(server, "remember", text="In Berlin", until="2026-07-17", section="Travel")
+    assert "upcoming" in call(server, "remember", text="Lives in Oslo", key="home", at="2027-01-01")
+    for tool, arguments, expected in [
+        ("recall", {"query": "home", "as_of": "2022-01-01"}, [2]),
+        ("recall", {"query": "Where did they live in March?", "k": 1}, [2]),
+        ("recall", {"query": "anything", "section": "Travel"}, [4]),
+        ("recall", {"query": "anything", "source": "intake"}, [1]),
+        ("recall", {"query": "anything", "since": "2026-04-01", "until": "2026-04-30"}, [3]),
+        ("facts", {"source": "mcp", "until": "2026-06-30"}, [3]),
+        ("facts", {"section": "Health"}, [1]),
+        ("facts", {"status": "upcoming"}, [5]),
+        ("history", {"id": 3}, [2, 3, 5]),
+    ]:
+        assert sorted(ids(call(server, tool, **arguments))) == expected, arguments
+    assert "2026-03-01" in call(server, "recall", query="home", since="March", fails=True)
+    call(server, "retire", id=5, reason="The offer fell through")
+    assert [fact.reason for fact in user.history(5)] == [
+        "A new job",
+        None,
+        "The offer fell through",
+    ]
+
+
+def test_a_host_reviews_and_settles_every_finding_in_both_scopes(call, memory, user, clock):
+    project = memory.user("u-42", "/a/site")
+    server = build_server(lambda request: user, project_for=lambda request: project)
+    user.remember("The build takes nine minutes")
+    clock.advance(days=40)
+    for text in ["Lives in Ghent", "Moved to Turin", "Owns a canoe", "Has a canoe"]:
+        user.remember(text)
+    project.remember("Tests run on CircleCI"), project.remember("Tests are written with Jest")
+    listed = call(server, "review")
+    for line in [
+        "conflict: #2, then #3",
+        "same: #4, then #5",
+        "Related: #6, then #7",
+        "unused: #1",
+    ]:
+        assert line in listed
+    assert "There are more" in (page := call(server, "review", limit=1, offset=1))
+    assert ids(page) == [4, 5]
+
+    assert "two ids" in call(server, "settle", action="merge", ids=[4], fails=True)
+    call(server, "settle", action="replace", ids=[3, 2], reason="Moved")
+    call(server, "settle", action="merge", ids=[4, 5])
+    call(server, "settle", action="keep", ids=[3, 6, 7])
+    call(server, "retire", id=1)
+    assert call(server, "review") == "There is nothing to review."
+    assert [[fact.id for fact in scope.facts()] for scope in (user, project)] == [[3, 4], [6, 7]]
+    assert user.get(2).reason == "Moved"
+
+
 def test_instructions_annotations_and_the_resource(server, user):
     user.remember("Allergic to peanuts")
 
@@ -73,7 +129,8 @@ def test_instructions_annotations_and_the_resource(server, user):
             return {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
 
     hints = asyncio.run(look())
-    assert {name for name in hints if hints[name].read_only_hint} == {"recall", "facts", "read"}
+    read_only = {name for name in hints if hints[name].read_only_hint}
+    assert read_only == {"recall", "facts", "read", "history", "review"}
     assert {name for name in hints if hints[name].destructive_hint} == {"update", "forget"}
 
 
@@ -116,6 +173,7 @@ def test_a_read_only_connection(call, user):
     fact = user.remember("Owns a canoe")
     server = build_server(lambda request: user, lambda request: False)
     assert "read-only" in call(server, "forget", id=fact.id, fails=True)
+    assert "read-only" in call(server, "settle", action="keep", ids=[fact.id], fails=True)
     assert "canoe" in call(server, "facts")
 
 

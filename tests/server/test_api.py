@@ -41,6 +41,21 @@ def test_a_fact_from_start_to_end(api):
     assert set(api.get("/v1/stats").json().values()) == {0}
 
 
+def test_periods_reasons_and_importance(api, user):
+    porto = user.remember("Lives in Porto", key="home", importance=0.9, source="intake")
+    plan = {"text": "Lives in Oslo", "key": "home", "at": "2026-09-01", "until": "2026-12-31"}
+    oslo = api.post("/v1/facts", json=plan | {"reason": "A job"}).json()
+    assert (oslo["status"], list(every(api, "/v1/facts", upcoming=True))) == ("upcoming", [oslo])
+    [hit] = api.post("/v1/recall", json={"query": "home", "source": "intake"}).json()
+    assert (hit["id"], hit["item"]["reason"]) == (porto.id, "A job")
+    assert api.patch(f"/v1/facts/{oslo['id']}", json={"until": None}).json()["until"] is None
+    retired = api.post(f"/v1/facts/{oslo['id']}/retire", json={"reason": "No visa"}).json()
+    assert (retired["status"], retired["reason"], user.facts()) == ("past", "No visa", [porto])
+    for given, importance in [({}, 0.9), ({"importance": 0.5}, 0.5)]:
+        again = api.post("/v1/facts", json={"text": porto.text} | given).json()
+        assert again["importance"] == importance
+
+
 def test_review_and_merge(api, user, clock):
     first, second = user.remember("Owns a red canoe"), user.remember("Owns a red canoe.")
     clock.advance(days=40)

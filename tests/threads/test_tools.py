@@ -15,6 +15,14 @@ def test_remember_names_the_fact_that_it_may_outdate(user):
     assert user.facts() == []
 
 
+def test_importance_is_set_only_when_it_is_given(user):
+    tools, fact = MemoryTools(user), user.remember("Owns a canoe", importance=0.9)
+    tools.call("remember", {"text": fact.text, "importance": None, "until": ""})
+    assert user.get(fact.id).importance == 0.9
+    tools.call("remember", {"text": fact.text, "importance": 0.5})
+    assert user.get(fact.id).importance == 0.5
+
+
 def test_true_is_not_the_id_1(open_memory, path):
     user = open_memory(path).user("a")
     assert user.remember("Plays oboe").id == 1
@@ -29,6 +37,9 @@ def test_true_is_not_the_id_1(open_memory, path):
         ("remember", {"text": " "}),
         ("forget", {"id": 1}),
         ("update", {"id": 1, "text": "x"}),
+        ("retire", {"id": 1}),
+        ("history", {"id": 1}),
+        ("settle", {"action": "keep", "ids": [1]}),
         ("erase", {}),
     ],
 )

@@ -37,6 +37,22 @@ def test_paging_shows_everything_once(visitor, user):
 
 
 @on_sqlite
+def test_a_plan_and_the_reason_for_an_end_are_shown_as_such(visitor, user):
+    porto = user.remember("Lives in Porto", key="home")
+    oslo = user.remember("Lives in Oslo", key="home", at="2026-09-01", reason="A <b>job</b>")
+    now, _, later = visitor.read("/facts").text.partition("Yet to begin")
+    assert ("Porto" in now, "Oslo" in now, "Oslo" in later) == (True, False, True)
+    for fact in porto, oslo:
+        page = visitor.read(f"/items/{fact.id}").text
+        assert re.findall(r">(current|upcoming|replaced|retired)<", page)[:3] == [
+            "current" if fact is porto else "upcoming",
+            "upcoming",
+            "current",
+        ]
+        assert "A &lt;b&gt;job" in page and "Restore" not in page
+
+
+@on_sqlite
 def test_sections_past_the_first_row_fold_away(visitor, user):
     user.remember_many({"text": f"f{n}", "section": f"s{n:02}"} for n in range(14))
     page = visitor.follow(visitor.read("/facts"), "s13")

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, Protocol
 
+from wellkept.core.clock import When
 from wellkept.core.promotion import Promotion
+from wellkept.core.review import Review
 from wellkept.core.threads.window import Window
 from wellkept.records import Context, Document, Fact, Forgotten, Hit, Item, LogEntry, Message
 from wellkept.search.labels import Where
@@ -64,11 +66,44 @@ class UserLike(Protocol):
         pinned: bool = ...,
         source: str | None = ...,
         replaces: int | None = ...,
+        section: str | None = ...,
+        importance: float = ...,
+        at: When | None = ...,
+        until: When | None = ...,
+        reason: str | None = ...,
     ) -> Fact: ...
-    def facts(self, *, limit: int | None = ..., after: int | None = ...) -> list[Fact]: ...
+    def facts(
+        self,
+        *,
+        limit: int | None = ...,
+        after: int | None = ...,
+        section: str | None = ...,
+        source: str | None = ...,
+        since: When | None = ...,
+        until: When | None = ...,
+        retired: bool = ...,
+        upcoming: bool = ...,
+    ) -> list[Fact]: ...
+    def history(self, id: int) -> list[Fact]: ...
+    def retire(self, id: int, *, reason: str | None = ...) -> Fact: ...
+    def review(self, *, limit: int | None = ..., use_model: bool = ...) -> Review: ...
+    def confirm(self, *ids: int) -> list[Fact]: ...
+    def merge(self, keep_id: int, other_id: int) -> Fact: ...
+    def replace(self, old_id: int, new_id: int, *, reason: str | None = ...) -> Fact: ...
     def update(self, id: int, text: str | None = ...) -> Fact: ...
     def log(self, text: str, *, source: str | None = ...) -> LogEntry: ...
-    def recall(self, query: str, *, k: int = ..., kinds: Iterable[str] = ...) -> list[Hit]: ...
+    def recall(
+        self,
+        query: str,
+        *,
+        k: int = ...,
+        kinds: Iterable[str] = ...,
+        since: When | None = ...,
+        until: When | None = ...,
+        as_of: When | None = ...,
+        section: str | None = ...,
+        source: str | None = ...,
+    ) -> list[Hit]: ...
     def related(self, id: int) -> list[Fact]: ...
     def context(self, query: str | None = ..., *, budget: int = ...) -> Context: ...
     def quote(self, found: Iterable[Item]) -> str: ...

@@ -125,16 +125,20 @@ class User:
         after: int | None = None,
         upcoming: bool = False,
         source: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
     ) -> list[Fact]:
         """The facts that hold now, or else the retired or the upcoming ones, by id.
 
-        `after` is the last id of the page before.
+        `since` and `until` bound when they begin. `after` is the last id of the page before.
         """
         names, labels = (
             {"key": key, "section": section, "source": source},
             checks.labels(tags, where),
         )
-        return facts.listed(self._scoped, names, labels, retired, upcoming, limit, after)
+        return facts.listed(
+            self._scoped, names, labels, (since, until), retired, upcoming, limit, after
+        )
 
     def sections(self) -> list[Section]:
         """The headings of the current facts, by name, with the nameless one last."""
@@ -342,9 +346,9 @@ class User:
     ) -> Review:
         """Facts not referenced for `stale_after`, likely conflicts, and near-duplicates.
 
-        With a model, one call to it also finds the facts that recent log entries and messages
-        contradict. `limit` cuts each list. Settle the findings with `confirm`, `merge`, `replace`
-        and `retire`.
+        With a model, it judges the pairs of related facts, and finds the facts that recent log
+        entries and messages contradict. `limit` cuts each list. Settle the findings with
+        `confirm`, `merge`, `replace` and `retire`.
         """
         return review.review(self._scoped, stale_after, limit, use_model)
 

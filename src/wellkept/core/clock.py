@@ -6,7 +6,7 @@ from functools import cached_property
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from wellkept.errors import InvalidInput
-from wellkept.storage.stored import from_micros, to_micros
+from wellkept.storage.stored import NEVER, from_micros, to_micros
 
 When = datetime | date | str
 """A moment or a day. Strings are ISO 8601, and a time with no zone is in the store's."""
@@ -48,6 +48,10 @@ class Clock:
     def last(self, when: When | None, what: str, default: int) -> int:
         """The moment, or the last instant of the day."""
         return default if when is None else self._micros(_parse(when, what), time.max)
+
+    def period(self, since: When | None, until: When | None) -> tuple[int, int]:
+        """The first and the last instant of a span that includes its ends, and may lack either."""
+        return self.start(since, "since", -NEVER), self.last(until, "until", NEVER)
 
     def _micros(self, when: date, time_of_day: time) -> int:
         moment = when if isinstance(when, datetime) else datetime.combine(when, time_of_day)

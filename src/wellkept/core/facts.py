@@ -115,6 +115,7 @@ def listed(
     scoped: Scoped,
     names: Mapping[str, str | None],
     labels: Labels,
+    period: tuple[When | None, When | None],
     retired: bool,
     upcoming: bool,
     limit: int | None,
@@ -127,7 +128,7 @@ def listed(
         raise InvalidInput("Ask for the retired facts or the upcoming ones, not both.")
     which, now = "retired" if retired else "upcoming" if upcoming else "current", scoped.now()
     with scoped.read() as tx:
-        facts = storage.facts.listed(tx, which, now, start, **names)
+        facts = storage.facts.listed(tx, which, now, scoped.clock.period(*period), start, **names)
         passed = (fact for fact in facts if labels.passes(fact.tags, fact.metadata))
         return [fact.as_fact(now) for fact in islice(passed, size)]
 

@@ -10,7 +10,7 @@ from wellkept.core.engine import Engine, Scoped
 from wellkept.records import LogEntry
 from wellkept.search.labels import Labels
 from wellkept.storage import items
-from wellkept.storage.stored import NEVER, StoredItem, to_micros
+from wellkept.storage.stored import StoredItem, to_micros
 
 
 def draft(
@@ -54,8 +54,7 @@ def listed(
     limit: int | None,
     after: int | None,
 ) -> list[LogEntry]:
-    size, clock = checks.page_size(limit), scoped.clock
-    first, last = clock.start(since, "since", -NEVER), clock.last(until, "until", NEVER)
+    size, (first, last) = checks.page_size(limit), scoped.clock.period(since, until)
     with scoped.read() as tx:
         start = None if after is None else (to_micros(scoped.item(tx, after).at), after)
         entries = items.log(tx, first, last, start, newest_first)

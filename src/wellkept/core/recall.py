@@ -28,7 +28,6 @@ def filter_of(
 ) -> Filter:
     """Check the filters of `recall`."""
     clock = scoped.clock
-    period = clock.start(since, "since", -NEVER), clock.last(until, "until", NEVER)
     moment = clock.last(as_of, "as_of", NEVER)
     if moment > clock.start(as_of, "as_of", NEVER):
         moment -= 1  # a day is read just before its end, so a fact that lasts until then holds
@@ -40,7 +39,7 @@ def filter_of(
     if section or source:
         with scoped.read() as tx:
             among = frozenset(items.filed_under(tx, section, source))
-    return Filter(checks.kinds(kinds), labels, *period, moment, among)
+    return Filter(checks.kinds(kinds), labels, *clock.period(since, until), moment, among)
 
 
 def recall(scoped: Scoped, query: str, k: int, only: Filter) -> list[Hit]:

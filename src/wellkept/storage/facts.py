@@ -29,13 +29,18 @@ _IDS = "SELECT id FROM items WHERE scope = :scope"
 
 
 def listed(
-    tx: Transaction, which: str, now: int, after: int, **columns: str | None
+    tx: Transaction,
+    which: str,
+    now: int,
+    period: tuple[int, int],
+    after: int,
+    **columns: str | None,
 ) -> Iterator[StoredItem]:
-    """The current, upcoming or retired facts by id, read a page at a time."""
+    """The current, upcoming or retired facts that begin in a period, by id, a page at a time."""
     equal, named = equal_to(**columns)
     condition = f"id > :after AND {_LISTS[which]} {equal} ORDER BY id LIMIT {PAGE}"
     while page := select(tx, condition, now=now, after=after, **named):
-        yield from page
+        yield from (fact for fact in page if period[0] <= fact.at <= period[1])
         after = page[-1].id
 
 

@@ -6,14 +6,37 @@ from typing import Any
 from pydantic import ValidationError
 
 from wellkept import InvalidInput, NotFound, UserLike
-from wellkept.tools.reading import Facts, Read, Recall
+from wellkept.tools.reading import Facts, History, Read, Recall
+from wellkept.tools.reviewing import Review, Settle
 from wellkept.tools.tool import Scopes, Tool, ToolDefinition, ToolResult
-from wellkept.tools.writing import Forget, Log, Remember, Update
+from wellkept.tools.writing import Forget, Log, Remember, Retire, Update
 
 __all__ = ["MemoryTools", "ToolDefinition", "ToolResult"]
 
-FOR_AGENTS: Sequence[type[Tool]] = (Remember, Recall, Update, Forget, Log)
-FOR_MCP: Sequence[type[Tool]] = (Recall, Facts, Read, Remember, Update, Forget, Log)
+FOR_AGENTS: Sequence[type[Tool]] = (
+    Remember,
+    Recall,
+    Update,
+    Forget,
+    Log,
+    Retire,
+    History,
+    Review,
+    Settle,
+)
+FOR_MCP: Sequence[type[Tool]] = (
+    Recall,
+    Facts,
+    Read,
+    Remember,
+    Update,
+    Forget,
+    Log,
+    Retire,
+    History,
+    Review,
+    Settle,
+)
 
 
 def run(
@@ -35,7 +58,7 @@ def run(
 
 
 class MemoryTools:
-    """`remember`, `recall`, `update`, `forget` and `log` for one user. `source` marks writes."""
+    """The memory tools for one user. `source` marks what they write."""
 
     definitions = tuple(tool.definition() for tool in FOR_AGENTS)
 

@@ -2,17 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import get_args
+from typing import Literal, get_args
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from wellkept import Fact, Item, Kind, Message, limits
-from wellkept.tools.tool import Scopes, Tool, ToolResult
+from wellkept import Item, Kind, Message, limits
+from wellkept.tools.tool import PAGE_CHARS, Scopes, Tool, ToolResult
 
-PAGE_CHARS = 20_000
-FACT_CHARS = 2_000  # `quote` shortens the other kinds itself
 MOST_ITEMS = 50
 
 
@@ -24,15 +21,21 @@ class Recall(Tool):
     k: int = Field(8, ge=1, le=MOST_ITEMS, description="The most results to give.")
     kinds: list[Kind] = Field(list(get_args(Kind)), description="Search only these kinds.")
     offset: int = Field(0, ge=0, lt=limits.K - MOST_ITEMS, description="Results to skip.")
+    since: str | None = Field(None, description="Only what is dated from this day, as 2026-03-01.")
+    until: str | None = Field(None, description="Only what is dated through this day.")
+    as_of: str | None = Field(None, description="Search what was true on this day.")
+    section: str | None = Field(None, description="Only facts under this heading.")
+    source: str | None = Field(None, description="Only what this source wrote.")
     include_messages: SkipJsonSchema[bool] = True  # accepted from programs, and not offered
 
     def run(self, scopes: Scopes) -> ToolResult:
         wanted = self.offset + self.k + 1
         kinds = [kind for kind in self.kinds if kind != "message" or self.include_messages]
+        only = self.given("since", "until", "as_of", "section", "source")
         hits = [
             (hit, name)
             for name, user in scopes.readable.items()
-            for hit in user.recall(self.query, k=wanted, kinds=kinds)
+            for hit in user.recall(self.query, k=wanted, kinds=kinds, **only)
         ]
         hits.sort(key=lambda each: -each[0].score)
         found = [(name, hit.item) for hit, name in hits[self.offset :]]
@@ -48,18 +51,42 @@ class Facts(Tool):
     read_only = True
     after: int = Field(0, ge=0, description="Where to go on from, as the last page gave it.")
     limit: int = Field(MOST_ITEMS, ge=1, le=MOST_ITEMS, description="The most facts to give.")
+    status: Literal["current", "upcoming", "retired"] = "current"
+    since: str | None = Field(None, description="Only what began from this day, as 2026-03-01.")
+    until: str | None = Field(None, description="Only what began through this day.")
+    section: str | None = Field(None, description="Only facts under this heading.")
+    source: str | None = Field(None, description="Only what this source wrote.")
 
     def run(self, scopes: Scopes) -> ToolResult:
+        only = self.given("since", "until", "section", "source")
+        only |= {} if self.status == "current" else {self.status: True}
         facts = [
             (name, fact)
             for name, user in scopes.readable.items()
-            for fact in user.facts(after=self.after, limit=self.limit + 1)
+            for fact in user.facts(after=self.after, limit=self.limit + 1, **only)
         ]
         facts.sort(key=lambda each: each[1].id)
         text, count = _page(scopes, facts[: self.limit])
         if count < len(facts):
             text += f"\nFor more, call again with after={facts[count - 1][1].id}."
         return ToolResult(text or "There are no facts.")
+
+
+class History(Tool):
+    """Read every version of a fact: when each was true, and why it ended."""
+
+    read_only = True
+    id: int = Field(strict=True, description="The id of any version.")
+    offset: int = Field(0, ge=0, description="Newer versions to skip.")
+
+    def run(self, scopes: Scopes) -> ToolResult:
+        user = scopes.holder(self.id)
+        name = next((name for name, each in scopes.readable.items() if each is user), "general")
+        versions = [(name, fact) for fact in user.history(self.id)[::-1][self.offset :]]
+        text, count = _page(scopes, versions[:MOST_ITEMS])
+        if count < len(versions):
+            text += f"\nFor older versions, call again with offset={self.offset + count}."
+        return ToolResult(text or "There are no older versions.")
 
 
 class Read(Tool):
@@ -81,14 +108,9 @@ class Read(Tool):
 
 def _page(scopes: Scopes, found: Sequence[tuple[str, Item]]) -> tuple[str, int]:
     """As many of the first items as fit, and their number."""
-    chosen: dict[str, list[Item]] = {}
     text = ""
-    for count, (name, item) in enumerate(found):
-        if isinstance(item, Fact):
-            item = replace(item, text=limits.cut(item.text, FACT_CHARS))
-        chosen.setdefault(name, []).append(item)
-        longer = scopes.titled({n: scopes.readable[n].quote(some) for n, some in chosen.items()})
-        if text and len(longer) > PAGE_CHARS:
+    for count in range(len(found)):
+        if len(longer := scopes.quoted(found[: count + 1])) > PAGE_CHARS and text:
             return text, count
         text = longer
     return text, len(found)

@@ -24,12 +24,20 @@ class Remember(Tool):
     )
     key: str | None = Field(None, description="A topic with one true value, such as 'home'.")
     pinned: bool = Field(False, description="Always show it. For allergies and firm rules.")
+    section: str | None = Field(None, description="A heading to file it under.")
+    importance: float | None = Field(None, description="From 0 to 1. A new fact has 0.5.")
+    at: str | None = Field(None, description="The day it began or will begin, as 2026-03-01.")
+    until: str | None = Field(None, description="Its last day. What it replaces does not return.")
+    reason: str | None = Field(None, description="Why the fact that it replaces ended.")
 
     def run(self, scopes: Scopes) -> ToolResult:
         user = scopes.holder(self.replaces)
-        fact = user.remember(**self.model_dump(), source=scopes.source)
+        given = self.given("replaces", "key", "section", "importance", "at", "until", "reason")
+        fact = user.remember(self.text, pinned=self.pinned, source=scopes.source, **given)
         text = f"Remembered #{fact.id}."
-        if related := user.related(fact.id):
+        if fact.status != "current":
+            text += f" It is {fact.status}."
+        if fact.status != "past" and (related := user.related(fact.id)):
             text += (
                 " If it outdates one of these, call remember again with the same text and that "
                 f"id as `replaces`.\n{user.quote(related)}"
@@ -47,6 +55,18 @@ class Update(Tool):
     def run(self, scopes: Scopes) -> ToolResult:
         fact = scopes.holder(self.id).update(self.id, self.text)
         return ToolResult(f"Updated #{fact.id}.", notice=f"Updated: {fact.text}")
+
+
+class Retire(Tool):
+    """Mark a fact as no longer true, or a plan as called off, when nothing replaces it. It stays
+    in history."""
+
+    id: int = Field(strict=True, description="The fact's id.")
+    reason: str | None = Field(None, description="Why it ended.")
+
+    def run(self, scopes: Scopes) -> ToolResult:
+        fact = scopes.holder(self.id).retire(self.id, **self.given("reason"))
+        return ToolResult(f"Retired #{fact.id}.", notice=f"Retired: {fact.text}")
 
 
 class Forget(Tool):

@@ -21,6 +21,8 @@ def app(
         bool, Option("--upcoming", help="List the facts that are yet to begin.")
     ] = False,
     source: opt.FromSource = None,
+    since: opt.Since = None,
+    until: opt.Until = None,
 ) -> None:
     """List the current facts."""
     facts = session.user.facts(
@@ -32,6 +34,8 @@ def app(
         after=after,
         upcoming=upcoming,
         source=source,
+        since=since,
+        until=until,
     )
     if as_json:
         return print_json(facts)

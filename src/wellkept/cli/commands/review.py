@@ -26,7 +26,7 @@ def app(
         str | None,
         Option(
             envvar="WELLKEPT_MODEL",
-            help="anthropic:ID or openai:ID, to check facts against the recent log and messages.",
+            help="anthropic:ID or openai:ID, to judge the facts and what recent events say.",
         ),
     ] = None,
     interactive: Annotated[

@@ -1,13 +1,13 @@
 """Review: which facts deserve a second look. It changes none of them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from wellkept import storage
 from wellkept.core import checks, facts
 from wellkept.core.engine import Scoped
-from wellkept.core.review import contradictions
+from wellkept.core.review import contradictions, verdicts
 from wellkept.core.review.contradictions import Contradiction
 from wellkept.records import Fact
 from wellkept.search.filters import Filter
@@ -16,12 +16,16 @@ from wellkept.storage.stored import Confirmation, StoredItem
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """What deserves a second look, the most pressing first. A pair is (older, newer)."""
+    """What deserves a second look, the most pressing first. A pair is (older, newer).
+
+    `related` pairs are on one subject, and nothing has judged whether they can both be true.
+    """
 
     stale: list[Fact]
     conflicts: list[tuple[Fact, Fact]]
     duplicates: list[tuple[Fact, Fact]]
     contradicted: list[Contradiction]
+    related: list[tuple[Fact, Fact]] = field(default_factory=list)
 
 
 def review(scoped: Scoped, stale_after: timedelta, limit: int | None, use_model: bool) -> Review:
@@ -34,25 +38,28 @@ def review(scoped: Scoped, stale_after: timedelta, limit: int | None, use_model:
     confirmed = [c for c in confirmed if c.item in current and current[c.item].digest == c.digest]
     by_use = sorted(current.values(), key=lambda fact: fact.last_used)
     stale = [fact.id for fact in by_use if fact.last_used <= cutoff][:most]
-    conflicts, duplicates = (found[:most] for found in _pairs(scoped, current, confirmed))
     confirmed_at = {each.item: each.at for each in sorted(confirmed, key=lambda each: each.at)}
     contradicted = contradictions.find(scoped, model, confirmed_at)[:most] if model else []
+    pairs = _pairs(scoped, current, confirmed)
+    if model:
+        pairs = verdicts.judged(scoped, model, pairs)
+    pairs = [found[:most] for found in pairs]
 
     with scoped.read() as tx:  # others may have written while the facts were being compared
-        listed = facts.fetch(tx, list(set(stale).union(*conflicts, *duplicates)), scoped.now())
+        ids = set(stale).union(*(pair for found in pairs for pair in found))
+        listed = facts.fetch(tx, list(ids), scoped.now())
     held = {fact.id: fact for fact in listed if fact.status == "current"}
-
-    def whole(found: list[tuple[int, int]]) -> list[tuple[Fact, Fact]]:
-        return [(held[a], held[b]) for a, b in found if a in held and b in held]
-
+    conflicts, duplicates, related = (
+        [(held[a], held[b]) for a, b in found if a in held and b in held] for found in pairs
+    )
     stale_facts = [held[id] for id in stale if id in held]
-    return Review(stale_facts, whole(conflicts), whole(duplicates), contradicted)
+    return Review(stale_facts, conflicts, duplicates, contradicted, related)
 
 
 def _pairs(
     scoped: Scoped, current: dict[int, StoredItem], confirmed: list[Confirmation]
 ) -> list[list[tuple[int, int]]]:
-    """The ids of the conflicts and of the duplicates that nobody has yet chosen to keep."""
+    """The ids of the conflicts, duplicates and related pairs that nobody has chosen to keep."""
     from wellkept.core.review import claims, pairs
 
     indexed, vectors = scoped.index.vectors(scoped.scope, Filter(("fact",)), scoped.now())

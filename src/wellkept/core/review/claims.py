@@ -2,6 +2,8 @@
 
 Embeddings tell that two facts share a topic, and not whether both can be true: by similarity,
 "Allergic to sesame" is closer to "Allergic to kiwi" than "Lives in Ghent" is to "Moved to Turin".
+These few rules are those that also held on pairs they were not written for. Do not add to them:
+what they miss takes knowledge of the world, and is for a model to judge.
 """
 
 import re
@@ -26,20 +28,12 @@ NEGATION = re.compile(
     r"\b(?:no longer|not|no|never|any ?more|cannot|can't stand|\w+n't|used to|gave up|given up"
     r"|stop(?:ped|s)|quits?|sold|disabled|hates?|dislikes?|avoids?)\b"
 )
-# These say that something held before and has ended, though not always what.
-CHANGE = re.compile(
-    r"\b(?:left|cancell?ed|dropped|ended|broke up|graduated|promoted|postponed|rescheduled"
-    r"|replaced|rewrote|renamed|switched|migrated|changed|moved from|now|instead)\b"
-)
 # "Prefers tea over coffee" asserts the tea and rejects the coffee.
 REJECTION = re.compile(
-    r"(?:\bover|\binstead of|\brather than|, not) (\S+)"
-    r"|(?:(?<=switched )|(?<=migrated )|(?<=changed )|(?<=moved ))from (\S+)(?= to\b)"
+    r"(?:\bover|\binstead of|\brather than|, not) (\S+)|(?<=ed )from (\S+)(?= to\b)"
 )
 # So does "Prefers tea to coffee", but not "Prefers to walk" or "Prefers sending files to Sam".
-_PREFERS_TO = re.compile(
-    r"(\bprefers? (?!to )(?:(?!\S+ing )\S+ )?\S+(?<!ed) )to (?!be |have |the |an? |my )"
-)
+_PREFERS_TO = re.compile(r"(\bprefers? (?!to |\S+ing )(?:\S+ ){1,2})to (?!be |the |an? )")
 # "Name: Tom; Role: Designer", as a table's row is read, is about Tom.
 _ROW = re.compile(r"[^:;\n]{1,40}: ([^;\n]{1,80}); (?=[^:;\n]{1,40}: )")
 FIGURES = """one two three four five six seven eight nine ten monday tuesday wednesday thursday
@@ -48,37 +42,18 @@ FIGURES = """one two three four five six seven eight nine ten monday tuesday wed
 PEOPLE = """wife husband partner son daughter mother father mum mom dad sister brother friend boss
     colleague"""
 
-# What a person or thing has only one of at a time, and the ways of leading up to its value.
-IS = r"(?: is\b|\W{0,2}:)"
-ATTRIBUTES = {
-    "home": r"(?:(?:lives?|living|resides?|based|settled) in|(?:moved|relocated)(?: back)? to"
-    rf"|moved(?= from \S+ to\b))(?! an? | the )\b|(?:home|city|location){IS}",
-    "employer": r"(?:(?:works?|working|job) (?:at|for)|employed (?:at|by))(?! night| home)\b"
-    rf"|(?:employer|company){IS}",
-    "job": rf"(?:works?|working) as\b|(?:job(?: title)?|role|occupation){IS}",
-    "manager": rf"reports? to\b|(?:manager|boss){IS}",
-    "birthday": rf"born on\b|(?:birthday|date of birth){IS}",
-    "birthplace": r"born in(?! \d)\b",
-    "name": rf"goes by\b|name{IS}",
-    "car": rf"drives(?= an? )|car{IS}",
-    "time zone": rf"time ?zone{IS}",
-    "phone": rf"phone(?: number)?{IS}",
-    "email": rf"e-?mail(?: address)?{IS}",
-    "address": rf"address{IS}",
-    "editor": rf"editor{IS}",
-    "marriage": r"(?:is|am|got|now) (?=(?:single|married|divorced|engaged|widowed)\b)",
-    "diet": r"(?:is|am|went|became|now) (?:an? )?(?=(?:vegan|vegetarian|pescatarian)\b)"
-    r"|eats (?=meat\b)",
-    "favourite": rf"favou?rite \w+(?: \w+)?{IS}",
-}
-_NAMES = list(ATTRIBUTES)
-_LEAD = re.compile(rf"\b(?:{'|'.join(f'({lead})' for lead in ATTRIBUTES.values())})")
+# A person has one home and one employer at a time. These lead up to their names.
+_ATTRIBUTE = re.compile(
+    r"\b(?:(?P<home>(?:(?:lives?|living|based|settled) in|(?:moved|relocated) to)\b(?! an? | the )"
+    r"|(?:home|city):)|(?P<employer>(?:works?|working|job) (?:at|for)\b(?! night| home)))"
+)
 _VALUE_END = re.compile(r"[,;(]|\.(?:\s|$)| (?:and|but|with|since|for|in|as|at|to|last|because) ")
 # "The database is MySQL" or "Prefers dark mode", but not "Sam is allergic to cats".
 _CHOICE = re.compile(
-    r"\b(?:(?P<preference>prefers?|preferred|wants(?! to | an? )|uses?(?= \S+ (?:for|to) ))"
-    r"|default)\b|\b(?: is| are|\W{0,2}:) (?!(?:\w+ly )?\w+ing\b|\w+ (?:to|in|of|at|for|about) )"
+    r"\b(?P<preference>prefers?|uses?(?= \S+ (?:for|to) ))\b"
+    r"|\b(?: is| are|\W{0,2}:) (?!(?:\w+ly )?\w+ing\b|\w+ (?:to|in|of|at|for|about) )"
 )
+_EVENT = re.compile(r"(?:the user |user |i |has )*(?!based|started)[a-z]{3,}ed\b")
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _STEMMER, _STEMMER_LOCK = Stemmer.Stemmer("english"), forks.Lock()
 
@@ -93,11 +68,11 @@ class Claim:
     names: Words  # the words that say who or what is meant
     rejected: Words
     negative: bool
-    change: bool
+    event: bool  # it opens with a verb in the past tense
     choice: Words | None  # the subject, if the fact picks one option for it
     preference: bool
-    subject: Words  # of the attributes
-    attributes: dict[str, Words]
+    attribute: tuple[Words, str] | None  # whose home or employer it gives
+    value: Words  # of that attribute
 
 
 def read(key: str | None, text: str) -> Claim:
@@ -114,13 +89,10 @@ def read(key: str | None, text: str) -> Claim:
     names = _PEOPLE.intersection(sequence).union(_content(capitalised.casefold()))
     opening = asserted[:OPENING_CHARS]
     choice = _CHOICE.search(opening)
-    leads = list(_LEAD.finditer(opening))
-    attributes = {}
-    for lead in leads:
-        name = _NAMES[(lead.lastindex or 1) - 1]
-        value = _VALUE_END.split(opening[lead.end() :].strip().removeprefix("to "), 1)[0]
-        topic = " ".join(_content(lead[0])[1:]) if name == "favourite" else ""
-        attributes[name + topic] = frozenset(_content(value))
+    attribute, value = None, ""
+    if lead := _ATTRIBUTE.search(opening):
+        attribute = frozenset(_content(opening[: lead.start()])), str(lead.lastgroup)
+        value = _VALUE_END.split(opening[lead.end() :].strip(), 1)[0]
     return Claim(
         sequence=tuple(sequence),
         words=frozenset(sequence) - figures,
@@ -128,11 +100,11 @@ def read(key: str | None, text: str) -> Claim:
         names=names.difference(figures, rejected),
         rejected=frozenset(rejected),
         negative=bool(negations),
-        change=bool(CHANGE.search(plain[:OPENING_CHARS])),
+        event=bool(_EVENT.match(asserted)),
         choice=frozenset(_content(opening[: choice.start()])) if choice else None,
         preference=bool(choice and choice["preference"]),
-        subject=frozenset(_content(opening[: leads[0].start()] if leads else "")),
-        attributes=attributes,
+        attribute=attribute,
+        value=frozenset(_content(value)),
     )
 
 

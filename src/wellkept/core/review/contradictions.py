@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from wellkept import limits, secrets, storage
+from wellkept import limits, storage
 from wellkept.core import recall
 from wellkept.core.engine import Scoped
+from wellkept.core.review import showing
 from wellkept.models.language import LanguageModel
 from wellkept.records import Fact, Kind, LogEntry, Message
 from wellkept.search.filters import Filter
@@ -17,7 +18,6 @@ RECENT = timedelta(days=30)
 EVIDENCE_EACH = 100  # log entries, and as many messages
 EVIDENCE_KINDS: tuple[Kind, ...] = ("log", "message")
 FACTS = 150
-EXCERPT_CHARS = 500
 
 SYSTEM = """\
 You check whether saved facts about a user still hold. You get JSON with `facts`, and with \
@@ -58,10 +58,10 @@ def find(
     facts = {fact.id: fact for fact in _facts_near(scoped, evidence)} if evidence else {}
     if not facts:
         return []
-    shown = {
-        "facts": [_shown(scoped, fact) for fact in facts.values()],
-        "evidence": [_shown(scoped, item) for item in evidence],
-    }
+    room = showing.room(scoped, model, SYSTEM)
+    newest = showing.fitting(scoped, [showing.shown(scoped, i) for i in evidence[::-1]], room // 2)
+    known = showing.fitting(scoped, [showing.shown(scoped, f) for f in facts.values()], room // 2)
+    shown = {"facts": known, "evidence": newest[::-1]}
     answer, _ = model.parse(SYSTEM, to_json(shown), Findings)
 
     found = []
@@ -99,7 +99,7 @@ def _facts_near(scoped: Scoped, evidence: Sequence[LogEntry | Message]) -> list[
         current = storage.facts.current(tx, now := scoped.now(), FACTS + 1)
     if len(current) <= FACTS:
         return [fact.as_fact(now) for fact in current]
-    queries = {query for item in evidence if (query := _excerpt(item.text))}
+    queries = {query for item in evidence if (query := showing.excerpt(item.text))}
     found = [
         each
         for query in sorted(queries)
@@ -108,16 +108,3 @@ def _facts_near(scoped: Scoped, evidence: Sequence[LogEntry | Message]) -> list[
     found.sort(key=lambda each: -each.hit.score)
     nearest = {each.hit.id: each.hit.item for each in found}
     return [item for item in nearest.values() if isinstance(item, Fact)][:FACTS]
-
-
-def _shown(scoped: Scoped, item: Fact | LogEntry | Message) -> dict[str, object]:
-    label = item.key if isinstance(item, Fact) else getattr(item, "speaker", None)
-    return {
-        "id": item.id,
-        "date": item.at.astimezone(scoped.clock.timezone).date().isoformat(),
-        "text": _excerpt(f"{label}: {item.text}" if label else item.text),
-    }
-
-
-def _excerpt(text: str) -> str:
-    return secrets.redact(text).strip()[:EXCERPT_CHARS]

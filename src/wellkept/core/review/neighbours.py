@@ -15,16 +15,18 @@ CELLS_EACH = 4  # a vector lies in several cells, so that few pairs are parted b
 BLOCK = 4_000_000  # similarities held at once
 
 
-def close_pairs(vectors: Vectors, least: float) -> list[tuple[int, int]]:
-    """Pairs of rows (lower, higher) in which one is among the other's nearest, closest first."""
+def close_pairs(vectors: Vectors, least: float) -> dict[tuple[int, int], float]:
+    """The similarity of each row and its nearest, by (lower, higher) row, the closest first."""
     found = [part for cell in _cells(vectors) for part in _nearest(vectors, cell, least)]
     if not found:
-        return []
+        return {}
     rows, others, similarities = map(np.concatenate, zip(*found, strict=True))
     codes = np.minimum(rows, others) * len(vectors) + np.maximum(rows, others)
     codes, first = np.unique(codes, return_index=True)
-    lower, higher = np.divmod(codes[np.argsort(-similarities[first], kind="stable")], len(vectors))
-    return list(zip(lower.tolist(), higher.tolist(), strict=True))
+    order = np.argsort(-similarities[first], kind="stable")
+    lower, higher = np.divmod(codes[order], len(vectors))
+    pairs = zip(lower.tolist(), higher.tolist(), strict=True)
+    return dict(zip(pairs, similarities[first][order].tolist(), strict=True))
 
 
 def _cells(vectors: Vectors) -> list[Rows]:

@@ -5,8 +5,8 @@ The thresholds are cosine similarities, set for the default embedder on benchmar
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
-from typing import Literal
+from itertools import islice, pairwise
+from typing import Literal, NamedTuple
 
 from wellkept.core.review.claims import Claim, Words
 from wellkept.core.review.neighbours import Vectors, close_pairs
@@ -15,53 +15,58 @@ Pair = tuple[int, int]
 Verdict = Literal["conflict", "duplicate"] | None
 
 SAME_FIELD = 0.15  # two values of one attribute may have little else in common
+RELATED = 0.3  # close enough to be worth a model's judgement
 SAME_TOPIC = 0.5
 SAME_STATEMENT = 0.7
 PARAPHRASE = 0.84
 NEAR_COPY = 0.95
 SERIES = 4  # this many facts that differ only in a figure are a list of things, not a disagreement
 LOOK_BACK = 3
-OTHER_WORDS = 5  # with more that they do not share, a change in one may be about anything
+MOST_RELATED = 200
 
 
-def find(
-    claims: Sequence[Claim], vectors: Vectors, settled: Callable[[int, int], bool]
-) -> tuple[list[Pair], list[Pair]]:
-    """Conflicts and duplicates among claims that are in time order, as pairs of positions.
+class Pairs(NamedTuple):
+    conflicts: list[Pair]
+    duplicates: list[Pair]
+    related: list[Pair]  # on one subject, and the wording does not tell how
 
-    A claim is the newer side of at most one of each, so the lists grow no faster than the facts.
+
+def find(claims: Sequence[Claim], vectors: Vectors, settled: Callable[[int, int], bool]) -> Pairs:
+    """Pair up claims that are in time order, by their positions.
+
+    A claim is the newer side of at most one conflict and one duplicate, so those lists grow no
+    faster than the facts. The related pairs are those of the newest claims, the closest first.
     """
-    series = _variants(claims)
+    series, close = _variants(claims), close_pairs(vectors, RELATED)
     found: dict[Verdict, dict[int, int]] = defaultdict(dict)
     for older, newer in (
         *_same_attribute(claims),
         *(pair for group in series.values() if len(group) < SERIES for pair in pairwise(group)),
-        *close_pairs(vectors, SAME_TOPIC),
+        *(pair for pair, similarity in close.items() if similarity >= SAME_TOPIC),
     ):
         a, b = claims[older], claims[newer]
         if a.figures != b.figures and a.words == b.words and len(series[a.words]) >= SERIES:
+            close.pop((older, newer), None)
             continue
         verdict = _judge(a, b, float(vectors[older] @ vectors[newer]))
         if verdict and not settled(older, newer):
             found[verdict].setdefault(newer, older)
-    conflicts = [(older, newer) for newer, older in sorted(found["conflict"].items(), reverse=True)]
-    return conflicts, [(older, newer) for newer, older in found["duplicate"].items()]
+            close.pop((older, newer), None)
+    newest = (pair for pair in sorted(close, key=lambda pair: -pair[1]) if not settled(*pair))
+    return Pairs(
+        [(older, newer) for newer, older in sorted(found["conflict"].items(), reverse=True)],
+        [(older, newer) for newer, older in found["duplicate"].items()],
+        sorted(islice(newest, MOST_RELATED), key=lambda pair: -close[pair]),
+    )
 
 
 def _judge(a: Claim, b: Claim, similarity: float) -> Verdict:
-    if not a.attributes.keys() & b.attributes.keys():
-        verdict = _by_wording(a, b, similarity)
-        return verdict or ("conflict" if _overtaken(a, b, similarity) else None)
-    same_subject = _nested(a.subject, b.subject) and bool(a.subject) == bool(b.subject)
-    if not same_subject or similarity < SAME_FIELD:
-        return None
-    if not all(
-        _nested(value, b.attributes.get(name, value)) for name, value in a.attributes.items()
-    ):
-        return None if a.negative or b.negative else "conflict"
-    if a.negative != b.negative:
-        return "conflict"
-    return _by_wording(a, b, similarity) or ("duplicate" if similarity >= PARAPHRASE else None)
+    if a.attribute and b.attribute and a.attribute[1] == b.attribute[1]:
+        if a.attribute != b.attribute or similarity < SAME_FIELD:  # of two different people
+            return None
+        if not _nested(a.value, b.value):
+            return None if a.negative or b.negative else "conflict"
+    return _by_wording(a, b, similarity)
 
 
 def _by_wording(a: Claim, b: Claim, similarity: float) -> Verdict:
@@ -79,6 +84,8 @@ def _by_wording(a: Claim, b: Claim, similarity: float) -> Verdict:
     if a.negative != b.negative:
         denied = _nested(a.words, b.words) and _nested(a.figures, b.figures)
         return "conflict" if denied and not (a.rejected or b.rejected) else None
+    if a.event != b.event:  # as in "Has a gym membership" and "Cancelled the gym membership"
+        return "conflict" if b.event and a.words < b.words else None
     if similarity < SAME_STATEMENT or not _nested(a.rejected, b.rejected):
         return None
     if not _nested(a.figures, b.figures):
@@ -114,19 +121,12 @@ def _rival_names(a: Claim, b: Claim) -> bool:
     return one <= a.names and other <= b.names and not _nested(one, other)
 
 
-def _overtaken(a: Claim, b: Claim, similarity: float) -> bool:
-    """The newer tells of a change to the older, as in "Is dating Jo" and "Broke up with Jo"."""
-    if a.change or not b.change or similarity < SAME_TOPIC:
-        return False
-    return bool(a.words & b.words) and len(a.words ^ b.words) <= OTHER_WORDS
-
-
 def _same_attribute(claims: Sequence[Claim]) -> Iterator[Pair]:
     """Each statement of an attribute with the last few before it, however unlike they read."""
     earlier: dict[tuple[Words, str], list[int]] = defaultdict(list)
     for position, claim in enumerate(claims):
-        for name in claim.attributes:
-            group = earlier[claim.subject, name]
+        if claim.attribute:
+            group = earlier[claim.attribute]
             yield from ((older, position) for older in reversed(group[-LOOK_BACK:]))
             group.append(position)
 

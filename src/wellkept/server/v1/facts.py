@@ -58,6 +58,8 @@ class FactQuery(Labelled):
     section: str | None = None
     retired: bool = False
     upcoming: bool = False
+    since: When | None = None
+    until: When | None = None
     source: str | None = None
 
 
