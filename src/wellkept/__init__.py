@@ -54,6 +54,7 @@ from wellkept.records import (
     as_dict,
 )
 from wellkept.search.signals import describe_signal
+from wellkept.secrets import redact
 
 __version__ = "0.1.0"
 
@@ -115,5 +116,6 @@ __all__ = [
     "count_tokens",
     "describe_signal",
     "named_model",
+    "redact",
     "write_once",
 ]

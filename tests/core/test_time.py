@@ -9,6 +9,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from wellkept import Conflict, InvalidInput, SecretRefused
+from wellkept.tools import MemoryTools
 
 NEXT_MONTH = datetime(2026, 8, 15, tzinfo=UTC)  # the clock starts on Wednesday, 15 July 2026
 OTHERS = ["Allergic to kiwi", "Works as a nurse", "Plays the oboe", "Prefers short answers"]
@@ -252,6 +253,50 @@ def test_forget_erases_the_reason(open_memory, path, stored_bytes):
     user.forget(plan.id)
     assert user.recall("Zanzibar") == []
     assert b"Zanzibar" not in stored_bytes()
+
+
+def test_forget_takes_the_reason_from_the_thread_that_gave_it(open_memory, path, stored_bytes):
+    user = open_memory(path).user("a")
+    plan, thread = user.remember("Plans to move the queue to Kafka"), user.thread("t")
+    thread.add("user", "Zanzibar Ltd doubled its prices, so that is off. Lunch is at noon.")
+    arguments = json.dumps({"id": plan.id, "reason": "Zanzibar Ltd doubled its prices"})
+    call = {"id": "c", "type": "function", "function": {"name": "retire", "arguments": arguments}}
+    thread.add("assistant", None, tool_calls=[call])
+    thread.add("tool", MemoryTools(user).call("retire", arguments).text, tool_call_id="c")
+    user.forget(plan.id)
+    assert texts(thread.messages()) == ["Lunch is at noon."]
+    assert b"Zanzibar" not in stored_bytes()
+
+
+def test_a_forgotten_statement_leaves_the_reason_of_another_fact(open_memory, path, stored_bytes):
+    user = open_memory(path).user("a")
+    illness, sport = user.remember("Has psoriasis on both hands"), user.remember("Goes climbing")
+    user.retire(sport.id, reason="Has psoriasis on both hands. The gym closed too.")
+    [edit] = user.forget(illness.id).edits
+    assert (edit.id, user.get(sport.id).reason) == (sport.id, "The gym closed too.")
+    assert b"psoriasis" not in stored_bytes()
+    assert sport.id not in [hit.id for hit in user.recall("psoriasis")]
+
+
+@pytest.mark.parametrize("relevant_only", [False, True])
+@pytest.mark.parametrize(
+    ("query", "line"),
+    [
+        ("Where did I live in March?", "Lisbon (no longer true: 2021-05-01 until 2026-04-03"),
+        ("Why did we drop Kafka?", "because: The vendor doubled its prices"),
+        ("When do I move to Oslo?", "Oslo (not yet true: from 2026-08-15"),
+    ],
+)
+def test_the_prompt_marks_what_does_not_hold_now(open_memory, path, query, line, relevant_only):
+    user = open_memory(path).user("a")
+    user.remember_many({"text": text} for text in OTHERS)
+    for city, at in [("Lisbon", "2021-05-01"), ("Porto", "2026-04-03"), ("Oslo", NEXT_MONTH)]:
+        user.remember(f"Lives in {city}", key="home", at=at)
+    plan = user.remember("Plans to move the queue to Kafka", at="2026-06-01")
+    user.retire(plan.id, reason="The vendor doubled its prices")
+    text = user.context(query, relevant_only=relevant_only).text
+    assert line in text
+    assert text.count("no longer true") + text.count("not yet true") == 1
 
 
 def test_the_default_importance_given_on_purpose_counts(user):

@@ -143,6 +143,15 @@ def test_pages_are_bounded_and_give_each_item_once(call, server, user):
         assert sorted(ids("".join(texts))) == [fact.id for fact in facts]
 
 
+def test_a_long_message_is_recalled_by_what_fits_and_read_whole(call, server, user):
+    said = "We talked about the weather again. " * 600 + "My password is hunter" + "2. "
+    id = user.thread("t").add("user", said + "The spare key is under the marzipan tin.").id
+    assert "marzipan" in call(server, "recall", query="Where is the spare key?")
+    read = "".join(pages(call, server, "read", id=id))
+    assert (read.count("weather"), "marzipan" in read, "hunter" in read) == (600, True, False)
+    assert set(ids(read)) == {id}
+
+
 def test_a_long_document_is_read_in_parts(call, server, user):
     text = "Start" + " " * 30_000 + "end"
     id = user.documents.put("notes", text).id

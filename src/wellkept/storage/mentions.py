@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable
 from wellkept.storage.store import Transaction
 from wellkept.storage.stored import StoredItem, strings
 
-COLUMNS = frozenset({"text", "content", "metadata", "envelope"})  # of items: what is indexed
+COLUMNS = frozenset({"text", "content", "metadata", "envelope", "reason"})  # what is indexed
 WORDS = 8  # of each item the longest, which tend to be the rarest
 STEM = 5  # a word is known by this many letters, so that its ending does not matter
 MOST = 1_000  # hashes of one item. One with more gets `UNLISTED` in their place.
@@ -61,7 +61,7 @@ def newest_holders(tx: Transaction, word: int, most: int) -> list[int]:
 
 
 def _hashes(item: StoredItem) -> list[int]:
-    parts = [item.text, item.content, item.metadata, item.envelope.get("tool_calls")]
+    parts = [item.text, item.reason, item.content, item.metadata, item.envelope.get("tool_calls")]
     texts = set(strings(parts))
     found = {_hash(phrase) for text in texts for phrase in _phrases(text)}
     for text in [*texts, *strings(item.envelope.get("recalled"))]:

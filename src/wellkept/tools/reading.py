@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
+from textwrap import wrap
 from typing import Literal, get_args
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from wellkept import Item, Kind, Message, limits
+from wellkept import Item, Kind, Message, limits, redact
 from wellkept.tools.tool import PAGE_CHARS, Scopes, Tool, ToolResult
 
 MOST_ITEMS = 50
+LINE_CHARS = 1_000  # few enough that `quote` cuts nothing
 
 
 class Recall(Tool):
@@ -39,7 +42,8 @@ class Recall(Tool):
         ]
         hits.sort(key=lambda each: -each[0].score)
         found = [(name, hit.item) for hit, name in hits[self.offset :]]
-        text, count = _page(scopes, found[: self.k])
+        _, count = _page(scopes, found[: self.k])
+        text = scopes.quoted(found[:count], query=self.query)
         if count < len(found):
             text += f"\nFor weaker matches, call again with offset={self.offset + count}."
         return ToolResult(text or "Nothing was found.")
@@ -90,7 +94,7 @@ class History(Tool):
 
 
 class Read(Tool):
-    """Read all of a document, fact or log entry that was shown cut short with "…"."""
+    """Read all of an item that was shown cut short with "…"."""
 
     read_only = True
     id: int = Field(strict=True, description="Its id.")
@@ -99,8 +103,17 @@ class Read(Tool):
     def run(self, scopes: Scopes) -> ToolResult:
         user = scopes.holder(self.id)
         item, end = user.get(self.id), self.offset + PAGE_CHARS
-        if isinstance(item, Message):  # its own text still holds any credentials that were said
-            return ToolResult(user.quote([item]))
+        if isinstance(item, Message):  # quoted, so that the copy goes when its thread does
+            text = redact(item.text)
+            lines = wrap(
+                text[self.offset : end],
+                LINE_CHARS,
+                replace_whitespace=False,
+                expand_tabs=False,
+                break_on_hyphens=False,
+            )
+            rest = f"\nFor the rest, call again with offset={end}." if end < len(text) else ""
+            return ToolResult(user.quote([replace(item, text=line) for line in lines]) + rest)
         page = {"id": item.id, "kind": item.kind, "text": item.text[self.offset : end]}
         more = {"next_offset": end} if end < len(item.text) else {}
         return ToolResult(json.dumps(page | more, ensure_ascii=False))

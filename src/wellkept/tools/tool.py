@@ -52,14 +52,16 @@ class Scopes:
                     return user
         return self.writable
 
-    def quoted(self, found: Iterable[tuple[str, Item]]) -> str:
+    def quoted(self, found: Iterable[tuple[str, Item]], **options: str) -> str:
         """Items, each with the name of its scope, as one block for each scope."""
         chosen: dict[str, list[Item]] = {}
         for name, item in found:
             if isinstance(item, Fact):
                 item = replace(item, text=limits.cut(item.text, FACT_CHARS))
             chosen.setdefault(name, []).append(item)
-        return self.titled({name: self.readable[name].quote(some) for name, some in chosen.items()})
+        return self.titled(
+            {name: self.readable[name].quote(some, **options) for name, some in chosen.items()}
+        )
 
     def titled(self, blocks: Mapping[str, str]) -> str:
         """Each scope's block, under its name if there could be any doubt."""

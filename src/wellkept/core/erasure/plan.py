@@ -24,7 +24,8 @@ class Change:
 
     @property
     def loses_text(self) -> bool:
-        return self.before.text != (self.after.text if self.after else "")
+        left = (self.after.text, self.after.reason) if self.after else ("", None)
+        return (self.before.text, self.before.reason) != left
 
 
 @dataclass
@@ -183,7 +184,8 @@ def _entry_left(item: StoredItem, request: Request) -> StoredItem | None:
 
     text = clean(item.text)
     if item.kind != "document":
-        return replace(item, text=text) if text.strip() else None
+        reason = item.reason and (clean(item.reason) or None)
+        return replace(item, text=text, reason=reason) if text.strip() else None
     if (content := blocks.rewritten(item.content, clean)) != item.content:
         was, now = (documents.draft(str(item.key), v, None, None) for v in (item.content, content))
         text = now.text if item.text == was.text else text  # unless the caller gave its own

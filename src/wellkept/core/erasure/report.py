@@ -24,11 +24,17 @@ def of(tx: Transaction, plan: Plan, resembling: tuple[Hit, ...], now: int) -> Fo
 def _edit(plan: Plan, change: Change) -> Edit:
     before, after = change.before, change.after
     if before.thread is None:
+        if after and after.text == before.text and after.reason != before.reason:
+            return Edit(before.id, before.kind, None, _explained(before), _explained(after))
         return Edit(before.id, before.kind, None, before.text, after.text if after else None)
     name = plan.threads[before.thread].name
     lost = _lost(before.as_message(name), after.as_message(name)) if after else ()
     left = _text(after) if after else None
     return Edit(before.id, "message", name, _text(before), left, tuple(lost))
+
+
+def _explained(fact: StoredItem) -> str:
+    return f"{fact.text} (because: {fact.reason})" if fact.reason else fact.text
 
 
 def _text(item: StoredItem) -> str:

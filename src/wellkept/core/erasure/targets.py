@@ -46,7 +46,9 @@ def request(
         spared.update(id for id, goes in same.items() if not goes)
         own = frozenset({item.id for item in group} | {id for id in same if same[id]} - keep)
         sources = frozenset(links.origins(tx, own, links.SOURCE))
-        targets.append(Target(own, Statement([item.text for item in group]), sources))
+        # A reason goes where it was told. It is too little of a statement to hunt elsewhere.
+        told = [words for item in group for words in (item.text, item.reason) if words]
+        targets.append(Target(own, Statement(told), sources))
     gone = {id for target in targets for id in target.ids}
     return Request(gone, asked & gone, targets, copies, picked, spared - gone, closeness)
 

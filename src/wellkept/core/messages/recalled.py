@@ -12,8 +12,9 @@ _ID = re.compile(r"#(\d{1,18})\)\n\Z")
 _EMPTY_DAY = re.compile(r"^### .*\n(?!- )", re.MULTILINE)
 _EMPTY_SECTION = re.compile(r"^## .*\n(?:  .*\n)*+(?!- |### )", re.MULTILINE)
 # How the memory tools begin their answer to a write.
-_RECEIPT = re.compile(r"(?:Remembered|Updated|Logged) #(\d{1,18})\b")
-_WRITING_TOOLS = ("remember", "update", "log")  # an MCP client puts a prefix before these
+_RECEIPT = re.compile(r"(?:Remembered|Updated|Logged|Retired) #(\d{1,18})\b")
+# An MCP client puts a prefix before these.
+_WRITING_TOOLS = ("remember", "update", "log", "retire", "settle")
 
 
 def outside(text: str) -> str:
