@@ -70,6 +70,7 @@ def main() -> None:
     peer = peer_python()
     RESULTS.mkdir(parents=True, exist_ok=True)
     run(sys.executable, "-m", "benchmarks.tokens", "--data", data)
+    run(sys.executable, "-m", "benchmarks.imports", "--data", data)
     figures = []
     for python, name in (
         (sys.executable, "accuracy"),

@@ -66,6 +66,10 @@ class SearchIndex:
         """
         return analyse(self.embedder, [searchable(item) for item in new], 0 if defer else None)
 
+    def prepare_masked(self, message: StoredItem) -> Prepared:
+        """Like `prepare` with `defer`, for a message with no speaker whose secrets are masked."""
+        return analyse(self.embedder, [Searchable(message.text)], 0)[0]
+
     def prepare_turns(self, new: Sequence[StoredItem]) -> list[Prepared]:
         """Embed messages that someone is waiting on. The middle of a very long one is owed."""
         return analyse(self.embedder, [searchable(item) for item in new], EMBEDDED_AT_ONCE)

@@ -181,7 +181,7 @@ class _Merger:
 
     def _keywords(self, item: StoredItem) -> Prepared:
         if item.text not in self._prepared:
-            [self._prepared[item.text]] = self._scoped.index.prepare([item], defer=True)
+            self._prepared[item.text] = self._scoped.index.prepare_masked(item)
         return self._prepared[item.text]
 
 
