@@ -13,6 +13,6 @@ with Memory("example.db") as memory:
     memory.user("default", project_name(".")).remember("Run the tests with `make test`")
 
 event = {"hook_event_name": "SessionStart", "session_id": "example", "cwd": str(Path.cwd())}
-hook = [sys.executable, "-m", "wellkept.integrations.claude_code", "--db", "example.db"]
+hook = [sys.executable, "-m", "wellkept_hook", "recall", "--host=claude-code", "--db=example.db"]
 reply = subprocess.check_output([*hook, "--timeout", "60"], input=json.dumps(event), text=True)
 print(json.loads(reply)["hookSpecificOutput"]["additionalContext"])

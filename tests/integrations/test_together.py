@@ -1,14 +1,16 @@
 """What goes in through one adapter is found and forgotten through the others."""
 
 import asyncio
+import json
 import re
+from uuid import uuid4
 
 import pytest
 from anthropic.lib.tools import ToolError
 
 from wellkept.aio import AsyncUser
 from wellkept.integrations.anthropic import WellkeptMemoryTool
-from wellkept.integrations.claude_code.hooks import recall_for
+from wellkept.integrations.hosts.hook import answer
 from wellkept.integrations.langgraph import WellkeptStore
 from wellkept.integrations.openai_agents import WellkeptSession
 from wellkept.mcp import build_server
@@ -22,7 +24,7 @@ KINDS = ["fact", "log", "message", "document"]
 @pytest.mark.parametrize("eraser", ["mcp", "asyncio"])
 @pytest.mark.parametrize("writer", ["mcp", "memory tool", "langgraph", "agents", "asyncio"])
 def test_in_through_one_and_out_through_the_others(
-    writer, eraser, open_memory, path, call, stored_bytes, home
+    writer, eraser, open_memory, path, call, stored_bytes, home, capsys
 ):
     user = open_memory(path).user("default")
     server, awaited = build_server(lambda request: user), AsyncUser(user)
@@ -31,7 +33,9 @@ def test_in_through_one_and_out_through_the_others(
 
     def hook():
         event = {"hook_event_name": "UserPromptSubmit", "prompt": QUESTION, "cwd": str(home)}
-        return recall_for(event, str(path), ("default",) * 3, [])[0]
+        written = json.dumps(event | {"session_id": str(uuid4())}).encode()
+        answer(["--host=claude-code", f"--db={path}", "--timeout=50"], written, 0)
+        return capsys.readouterr().out
 
     {
         "mcp": lambda: call(server, "remember", text=TEXT),

@@ -3,11 +3,11 @@
 import io
 import json
 import sys
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
-from wellkept import InvalidInput, limits
+from wellkept import InvalidInput, Kind, limits
 
 TIME = "2026-03-01 or 2026-03-01T09:30"
 
@@ -18,7 +18,10 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask.")]
 Tags = Annotated[list[str] | None, Option("--tag", help="A tag; repeat it for more.")]
 Kinds = Annotated[
     list[str] | None,
-    Option("--kind", help="fact, log, message or document; repeatable. Default: fact and log."),
+    Option(
+        "--kind",
+        help="fact, log, message or document; repeatable. Default: all; with --json, fact and log.",
+    ),
 ]
 Key = Annotated[str | None, Option(help="What the fact is about. One fact per key is current.")]
 Section = Annotated[str | None, Option(help="The heading that the fact stands under.")]
@@ -35,6 +38,11 @@ FromSource = Annotated[str | None, Option(help="Only what this source wrote.")]
 AllowSecrets = Annotated[
     bool, Option("--allow-secrets", help="Store text even if it looks like a credential.")
 ]
+
+
+def default_kinds(as_json: bool) -> tuple[str, ...]:
+    """A person is shown every kind. What programs parse has only facts and the log."""
+    return ("fact", "log") if as_json else get_args(Kind)
 
 
 def read_text(given: str) -> str:

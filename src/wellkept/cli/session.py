@@ -3,15 +3,18 @@
 import functools
 import inspect
 import os
+import shlex
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from wellkept import InvalidInput, Memory, User
+from wellkept import InvalidInput, Memory, NotFound, User
+from wellkept.integrations.hosts.scopes import FolderMemory
 
 
 def _option(name: str, about: str, default: str) -> Any:
@@ -49,6 +52,26 @@ class Session:
     def user(self) -> User:
         return self.user_of(self.memory)
 
+    @functools.cached_property
+    def here(self) -> FolderMemory:
+        """What a coding agent would see from the current folder."""
+        return FolderMemory(self.memory, self.user, Path.cwd())
+
+    def sees_folder(self, as_json: bool) -> bool:
+        """Whether reads cover `here`. A program, or whoever names a project, gets one scope."""
+        return not as_json and "project" not in self.given
+
+    def visible(self, as_json: bool) -> list[User]:
+        return self.here.users if self.sees_folder(as_json) else [self.user]
+
+    def holder(self, id: int | str, as_json: bool = False) -> User:
+        """The scope in which to read the item or thread with this id."""
+        return (self.here.holder(id) if self.sees_folder(as_json) else None) or self.user
+
+    def label(self, user: User) -> str:
+        """A scope's project for a table's column, which is blank for the chosen scope."""
+        return "" if user.scope == self.user.scope else Path(user.scope.project).name
+
 
 def with_session(function: Callable[..., None]) -> Callable[..., None]:
     """Turn a function whose first parameter is a `Session` into one that Typer can call."""
@@ -63,7 +86,10 @@ def with_session(function: Callable[..., None]) -> Callable[..., None]:
                     given[name] = value
         session = Session(given)
         with session.opened:
-            function(session, **arguments)
+            try:
+                function(session, **arguments)
+            except NotFound as error:
+                raise NotFound(f"{error}{_where_it_is(session, arguments)}") from None
 
     keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
     parameters = [
@@ -74,6 +100,15 @@ def with_session(function: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _where_it_is(session: Session, arguments: dict[str, Any]) -> str:
+    """For an item or a thread that a person was shown from another scope, how to reach it."""
+    id = arguments.get("id") or next(iter(arguments.get("ids") or ()), None)
+    holder = None if id is None else session.here.holder(id)
+    if holder is None or holder.scope == session.user.scope:
+        return ""
+    return f" It is in another project. Add: --project {shlex.quote(holder.scope.project)}"
 
 
 def command(panel: str) -> Callable[[Callable[..., None]], typer.Typer]:

@@ -1,7 +1,7 @@
 """Translates between the protocol and the tools. Who the user is comes from the caller."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
@@ -60,6 +60,7 @@ WRITINGS = {tool.name for tool in DEFINITIONS if not tool.read_only}
 WRITING_THREADS = 16  # of their own, so that writes that wait for a lock hold up no read
 
 UserFor = Callable[[Request | None], UserLike]
+OthersFor = Callable[[int | None], Mapping[str, UserLike]]
 
 
 def build_server(
@@ -67,18 +68,23 @@ def build_server(
     writable: Callable[[Request | None], bool] | None = None,
     *,
     project_for: UserFor | None = None,
+    others_for: OthersFor | None = None,
 ) -> MCPServer:
     """A server whose every call asks `user_for` for the scope. Over stdio there is no request.
 
     With `project_for`, reads cover that scope too, and the model chooses which one to write to.
+    `others_for` gets the id that a call is about, if any, and names more scopes for it to reach.
     """
     resolvers = {"general": user_for} | ({"project": project_for} if project_for else {})
-    return _Server(resolvers, writable)
+    return _Server(resolvers, writable, others_for)
 
 
 class _Server(MCPServer):
     def __init__(
-        self, resolvers: dict[str, UserFor], writable: Callable[[Request | None], bool] | None
+        self,
+        resolvers: dict[str, UserFor],
+        writable: Callable[[Request | None], bool] | None,
+        others_for: OthersFor | None,
     ) -> None:
         super().__init__(
             "wellkept",
@@ -89,6 +95,7 @@ class _Server(MCPServer):
         )
         self._resolvers = resolvers
         self._writable = writable
+        self._others_for = others_for
         self._writers = CapacityLimiter(WRITING_THREADS)
         self._offered = list(_tools(with_scope=len(resolvers) > 1))
 
@@ -117,12 +124,17 @@ class _Server(MCPServer):
             raise ResourceError(_explain(error, request)) from None
         return [ReadResourceContents(text, FACTS.mime_type)]
 
-    def _scopes(self, request: Request | None, written: str = "general") -> Scopes:
+    def _scopes(
+        self, request: Request | None, arguments: Mapping[str, Any], written: str = "general"
+    ) -> Scopes:
         users = {name: resolve(request) for name, resolve in self._resolvers.items()}
+        if self._others_for:
+            about = str(arguments.get("id") or arguments.get("replaces"))
+            users |= self._others_for(int(about) if about.isdecimal() and len(about) < 19 else None)
         return Scopes(users, users[written], source="mcp")
 
     def _facts(self, request: Request | None) -> str:
-        scopes = self._scopes(request)
+        scopes = self._scopes(request, {})
         budget = FACTS_TOKENS // len(scopes.readable)
         blocks = {name: user.context(budget=budget).text for name, user in scopes.readable.items()}
         return scopes.titled(blocks) or "There are no facts."
@@ -131,7 +143,7 @@ class _Server(MCPServer):
         try:
             if name in WRITINGS:
                 return self._write(name, dict(arguments), request)
-            return tools.run(tools.FOR_MCP, self._scopes(request), name, arguments)
+            return tools.run(tools.FOR_MCP, self._scopes(request, arguments), name, arguments)
         except Exception as error:
             return ToolResult(_explain(error, request), True)
 
@@ -142,7 +154,7 @@ class _Server(MCPServer):
         chosen = str(arguments.pop("scope", SCOPE["default"])) if several else "general"
         if chosen not in self._resolvers:
             return ToolResult(f"scope must be one of: {', '.join(self._resolvers)}.", True)
-        result = tools.run(tools.FOR_MCP, self._scopes(request, chosen), name, arguments)
+        result = tools.run(tools.FOR_MCP, self._scopes(request, arguments, chosen), name, arguments)
         if len(result.text) <= PAGE_CHARS:
             return result
         # Long facts quoted as related. The end stays, because it closes their fence.

@@ -1,10 +1,13 @@
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
+from wellkept import User
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, say, warn
 from wellkept.cli.session import Session, command
+from wellkept.integrations.hosts.recall import ABOUT_THEM, share, titled
 
 
 @command("Recall")
@@ -15,11 +18,17 @@ def app(
     kinds: opt.Kinds = None,
     as_json: opt.Json = False,
 ) -> None:
-    """Print the block that goes into a prompt."""
-    context = session.user.context(query, budget=budget, kinds=kinds or ("fact", "log"))
+    """Print the block that goes into a prompt, and that of the repository that you are in."""
+    ask = partial(User.context, query=query, kinds=kinds or opt.default_kinds(as_json))
     if as_json:
-        print_json(context)
-    elif context.text:
-        say(context.text)
+        return print_json(ask(session.user, budget=budget))
+    general, *others = blocks = share(session.visible(as_json), budget, ask)
+    texts = [titled(blocks) if any(block.text for block in others) else general.text]
+    if session.sees_folder(as_json) and (found := session.here.personal_facts()):
+        texts.append(f"{ABOUT_THEM}\n{session.user.quote(fact for _, fact in found)}")
+    if any(texts):
+        say("\n\n".join(filter(None, texts)))
+    elif any(block.omitted for block in blocks):
+        warn("Nothing fits this budget.")
     else:
-        warn("Nothing fits this budget." if context.omitted else "Nothing to put in a prompt yet.")
+        warn("Nothing to put in a prompt yet.")

@@ -6,7 +6,7 @@ from wellkept.cli.session import Session, command
 @command("Recall")
 def app(session: Session, id: opt.Id, as_json: opt.Json = False) -> None:
     """Show every version of a fact."""
-    versions = session.user.history(id)
+    versions = session.holder(id, as_json).history(id)
     if as_json:
         return print_json(versions)
     zone = session.memory.timezone

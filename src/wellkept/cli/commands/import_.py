@@ -49,9 +49,9 @@ def app(
             progress=progress,
         )
     if not as_json:
-        say("\n".join(_report(imported)))
+        say("\n".join(report(imported)))
     if imported.pending and not defer:
-        _embed(session.memory, imported)
+        embed(session.memory, imported)
         imported = replace(imported, pending=0)
     if as_json:
         print_json(imported)
@@ -63,7 +63,7 @@ def _destination(session: Session) -> dict[str, Any]:
     return {name: session.given.get(name) for name in ("user", "project", "environment")}
 
 
-def _embed(memory: Memory, imported: Imported) -> None:
+def embed(memory: Memory, imported: Imported) -> None:
     if sys.stderr.isatty():
         warn("It is found by keyword now. Embedding, newest first; Ctrl-C stops that safely.")
     try:
@@ -76,7 +76,7 @@ def _embed(memory: Memory, imported: Imported) -> None:
         raise ModelError(f"{error} All is stored, and found by keyword. {LATER}") from error
 
 
-def _report(imported: Imported) -> Iterator[str]:
+def report(imported: Imported) -> Iterator[str]:
     yield f"Added {imported.added:,}, already there {imported.present:,} ({imported.format} file)."
     for scope in imported.scopes[:LISTED]:
         yield f"  user {scope.user}, project {scope.project}, environment {scope.environment}"

@@ -1,10 +1,13 @@
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
+from wellkept import User
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, table, with_period
 from wellkept.cli.session import Session, command
+from wellkept.integrations.hosts.scopes import PERSONAL
 
 
 @command("Recall")
@@ -24,10 +27,10 @@ def app(
     since: opt.Since = None,
     until: opt.Until = None,
 ) -> None:
-    """List the current facts."""
-    facts = session.user.facts(
+    """List the current facts, with those of the repository that you are in."""
+    facts = partial(
+        User.facts,
         section=section,
-        tags=tags or (),
         where=opt.parse_json(where, "--where"),
         retired=retired,
         limit=limit,
@@ -38,10 +41,22 @@ def app(
         until=until,
     )
     if as_json:
-        return print_json(facts)
+        return print_json(facts(session.user, tags=tags or ()))
+    asked = [(user, tags or []) for user in session.visible(as_json)]
+    if session.sees_folder(as_json):
+        asked += [(user, [*(tags or ()), PERSONAL]) for user in session.here.other_folders]
+    found = [(user, fact) for user, wanted in asked for fact in facts(user, tags=wanted)]
     zone = session.memory.timezone
     rows = (
-        (f.id, f.at.astimezone(zone).date(), "*" * f.pinned, f.section, f.key, with_period(f, zone))
-        for f in facts
+        (
+            fact.id,
+            session.label(user),
+            fact.at.astimezone(zone).date(),
+            "*" * fact.pinned,
+            fact.section,
+            fact.key,
+            with_period(fact, zone),
+        )
+        for user, fact in sorted(found, key=lambda each: each[1].id)[:limit]
     )
-    table(("Id", "Since", "Pin", "Section", "Key", "Text"), rows, empty="No facts.")
+    table(("Id", "Project", "Since", "Pin", "Section", "Key", "Text"), rows, empty="No facts.")

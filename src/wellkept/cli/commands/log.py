@@ -39,11 +39,17 @@ def app(
         return print_json(entry) if as_json else say(f"Added to the {describe(entry)}")
     if at or source or metadata:
         raise InvalidInput("--at, --source and --metadata describe a new entry. Give its text.")
-    entries = session.user.logs(since, until, tags=tags or (), newest_first=True, limit=limit)[::-1]
+    found = [
+        (user, entry)
+        for user in session.visible(as_json)
+        for entry in user.logs(since, until, tags=tags or (), newest_first=True, limit=limit)
+    ]
+    found = sorted(found, key=lambda each: each[1].at, reverse=True)[:limit][::-1]
     if as_json:
-        return print_json(entries)
+        return print_json([entry for _, entry in found])
     zone = session.memory.timezone
     rows = (
-        (e.id, when(e.at, zone), e.section, ", ".join(e.tags), shorten(e.text)) for e in entries
+        (e.id, session.label(user), when(e.at, zone), e.section, ", ".join(e.tags), shorten(e.text))
+        for user, e in found
     )
-    table(("Id", "When", "Section", "Tags", "Text"), rows, empty="No log entries.")
+    table(("Id", "Project", "When", "Section", "Tags", "Text"), rows, empty="No log entries.")

@@ -1,9 +1,10 @@
 from datetime import tzinfo
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
-from wellkept import Fact, Hit, LogEntry
+from wellkept import Fact, Hit, LogEntry, User
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, shorten, table, when, with_period
 from wellkept.cli.session import Session, command
@@ -25,11 +26,12 @@ def app(
     section: opt.FromSection = None,
     source: opt.FromSource = None,
 ) -> None:
-    """Search by meaning and by keyword."""
-    hits = session.user.recall(
-        query,
+    """Search by meaning and by keyword, also in the repository that you are in."""
+    recall = partial(
+        User.recall,
+        query=query,
         k=k,
-        kinds=kinds or ("fact", "log"),
+        kinds=kinds or opt.default_kinds(as_json),
         tags=tags or (),
         where=opt.parse_json(where, "--where"),
         since=since,
@@ -39,13 +41,21 @@ def app(
         source=source,
     )
     if as_json:
-        return print_json(hits)
+        return print_json(recall(session.user))
+    found = [(user, hit) for user in session.visible(as_json) for hit in recall(user)]
     zone = session.memory.timezone
     rows = (
-        (hit.id, hit.kind, when(hit.at, zone), f"{hit.score:.2f}", _text(hit, zone, explain))
-        for hit in hits
+        (
+            hit.id,
+            session.label(user),
+            hit.kind,
+            when(hit.at, zone),
+            f"{hit.score:.2f}",
+            _text(hit, zone, explain),
+        )
+        for user, hit in sorted(found, key=lambda each: -each[1].score)[:k]
     )
-    table(("Id", "Kind", "When", "Score", "Text"), rows, empty="Nothing found.")
+    table(("Id", "Project", "Kind", "When", "Score", "Text"), rows, empty="Nothing found.")
 
 
 def _text(hit: Hit, zone: tzinfo, explain: bool) -> str:

@@ -1,48 +1,108 @@
+import shlex
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import parse_qs, urlsplit
 
+import typer
 from typer import Argument, Option
 
-from wellkept import InvalidInput
+from wellkept import InvalidInput, limits
 from wellkept.cli import options as opt
-from wellkept.cli.output import say, warn
+from wellkept.cli.commands import import_
+from wellkept.cli.output import progress_bar, say, warn
 from wellkept.cli.session import Session, command
+from wellkept.integrations.hosts.descriptions import HOSTS, Host
+from wellkept.integrations.hosts.rules import CaptureRules, rules_file
+from wellkept.integrations.hosts.settings import Change, plan_setup, plan_undo
+from wellkept.projects import project_name
+
+Agent = Literal["claude-code", "codex", "gemini", "cursor"]
+Folders = list[Path] | None
 
 
 @command("Agents")
 def app(
     session: Session,
-    agent: Annotated[Literal["claude-code"], Argument(help="The agent to connect.")],
+    agent: Annotated[Agent, Argument(help="The agent to connect.")],
     dry_run: opt.DryRun = False,
     undo: Annotated[bool, Option("--undo", help="Take wellkept out. The memories stay.")] = False,
+    capture: Annotated[bool, Option(help="Keep what you ask and what it answers.")] = True,
+    exclude: Annotated[
+        Folders, Option(help="Never capture in this repository, or under this folder; repeatable.")
+    ] = None,
+    include: Annotated[Folders, Option(help="Take back an --exclude; repeatable.")] = None,
+    ttl_days: Annotated[
+        int | None,
+        Option(
+            min=0,
+            max=limits.SPAN_DAYS,
+            help="Erase a conversation this many days after its last turn. 0 is never.",
+        ),
+    ] = None,
+    import_history: Annotated[
+        bool | None,
+        Option("--import/--no-import", help="Import its past conversations. Default: ask."),
+    ] = None,
 ) -> None:
-    """Give Claude Code this memory: its tools, and hooks that load what matters."""
-    from wellkept.integrations.claude_code.settings import plan
+    """Give a coding agent this memory: it keeps your conversations, and recalls what matters.
 
-    changes = plan(None if undo else _options(session))
-    if not (undo or dry_run):
-        _try_out(session)
-    verb = ("Would remove" if undo else "Would set") if dry_run else "Removed" if undo else "Set"
+    --exclude and --ttl-days hold for all agents, and until you change them.
+    """
+    host = HOSTS[agent]
+    if undo:
+        changes = plan_undo(host)
+        _apply(changes, "Would remove" if dry_run else "Removed", dry_run)
+        return say("The memories stay." if changes else "There is nothing to undo.")
+
+    rules = _rules(exclude or [], include or [], ttl_days)
+    changes = plan_setup(host, _options(session, host), rules, capture=capture)
+    if not dry_run:
+        _try_out(session, host)
+    _apply(changes, "Would set" if dry_run else "Set", dry_run)
+    if not changes:
+        say(f"{host.title} is already set up.")
+    say("\n" + "\n".join(_what_is_kept(host, rules) if capture else _nothing_is_kept(host)))
+    if changes and not dry_run:
+        say(f"\n{host.last_step}\nTo take it out: wellkept setup {host.name} --undo")
+    if import_history or (capture and import_history is None):
+        _offer_import(session, host, rules, agreed=bool(import_history), dry_run=dry_run)
+
+
+def _apply(changes: list[Change], verb: str, dry_run: bool) -> None:
     for change in changes:
         if not dry_run:
             change.save()
-        say(f"{change.path}\n  {verb} the {change.summary}")
-    if not changes:
-        say("There is nothing to undo." if undo else "Claude Code is already set up.")
-    elif not (undo or dry_run):
-        say("Restart Claude Code to use it. To take it out: wellkept setup claude-code --undo")
+        say("\n  ".join([str(change.path), *(f"{verb} the {line}" for line in change.summary)]))
 
 
-def _options(session: Session) -> list[str]:
+def _rules(exclude: list[Path], include: list[Path], ttl_days: int | None) -> CaptureRules:
+    """The saved rules, with the changes that were asked for."""
+    saved = CaptureRules.read(rules_file()) if rules_file().exists() else CaptureRules()
+    excluded = list(saved.exclude)
+    for folder in include:
+        if (name := project_name(folder.expanduser())) not in excluded:
+            raise InvalidInput(
+                f"{name} is not excluded. These are: {', '.join(excluded) or 'none'}."
+            )
+        excluded.remove(name)
+    for folder in exclude:
+        if not folder.expanduser().is_dir():
+            raise InvalidInput(f"There is no folder {folder} to exclude.")
+        excluded.append(project_name(folder.expanduser()))
+    days = saved.ttl_days if ttl_days is None else ttl_days or None
+    return CaptureRules(tuple(dict.fromkeys(excluded)), days)
+
+
+def _options(session: Session, host: Host) -> list[str]:
     """The store and scope that were chosen, in a form that works from any folder."""
     given = dict(session.given)
     if "://" in given.get("db", ""):
         url = urlsplit(given["db"])
         if url.password or "password" in parse_qs(url.query):
             raise InvalidInput(
-                "That would write the database's password into Claude Code's settings. "
+                f"That would write the database's password into {host.title}'s settings. "
                 "Leave it out of the URL, and put it in ~/.pgpass or PGPASSWORD."
             )
     elif "db" in given:
@@ -50,7 +110,7 @@ def _options(session: Session) -> list[str]:
     return [f"--{name}={value}" for name, value in given.items()]
 
 
-def _try_out(session: Session) -> None:
+def _try_out(session: Session, host: Host) -> None:
     """Show now what would fail unseen later, and fetch the model, which a hook never waits for."""
     import_module("wellkept.mcp")
     session.user_of(session.memory)  # checks the scope's names
@@ -58,4 +118,51 @@ def _try_out(session: Session) -> None:
         if not check.ok:
             warn(f"Warning ({check.name}): {check.detail}")
     if session.memory.encrypted:
-        warn("The key is not saved: start Claude Code with WELLKEPT_ENCRYPTION_KEY set.")
+        warn(f"The key is not saved: start {host.title} with WELLKEPT_ENCRYPTION_KEY set.")
+    say(f"The memory is in {session.memory.location}\n")
+
+
+def _what_is_kept(host: Host, rules: CaptureRules) -> list[str]:
+    until = "until you erase it (or set --ttl-days)"
+    if rules.ttl_days:
+        until = f"for {rules.ttl_days:g} days after a conversation's last turn"
+    return [
+        f"Kept: what you ask {host.title} and what it answers, with credentials masked, {until}.",
+        "Not kept: tool output, files that it reads, and its reasoning.",
+        "Each repository has its own memory. Only facts about you, such as your name, are shared.",
+        f"Left out: {', '.join(rules.exclude) or 'no repository (see --exclude)'}.",
+        f"To capture nothing: wellkept setup {host.name} --no-capture",
+    ]
+
+
+def _nothing_is_kept(host: Host) -> list[str]:
+    return [f"Conversations are not kept: only what {host.title} saves with the memory tools."]
+
+
+def _offer_import(
+    session: Session, host: Host, rules: CaptureRules, *, agreed: bool, dry_run: bool
+) -> None:
+    sources = [path for name in host.history if (path := host.folder() / name).exists()]
+    if not sources:
+        return say(f"\n{host.title} has no history that can be imported.") if agreed else None
+    what = f"{host.title}'s history and notes from {shlex.join(map(str, sources))}"
+    if dry_run:
+        return say(f"\nWould {'import' if agreed else 'offer to import'} {what}")
+    if not (agreed or sys.stdin.isatty()):
+        return say(f"\nTo import {what}, run this again with --import.")
+    if not (agreed or typer.confirm(f"\nImport {what}?", default=True)):
+        return
+    for source in sources:
+        with progress_bar("Importing") as progress:
+            imported = session.memory.import_(
+                source,
+                user=session.given.get("user"),
+                environment=session.given.get("environment"),
+                exclude_projects=rules.exclude,
+                ttl=rules.ttl,
+                defer=True,
+                progress=progress,
+            )
+        say("\n".join(import_.report(imported)))
+        if imported.pending:
+            import_.embed(session.memory, imported)

@@ -9,7 +9,7 @@ from wellkept.cli.session import Session, command
 @command("Recall")
 def app(session: Session, id: opt.Id, as_json: opt.Json = False) -> None:
     """Show one item in full."""
-    item = session.user.get(id)
+    item = session.holder(id, as_json).get(id)
     if as_json:
         return print_json(item)
     rows = (

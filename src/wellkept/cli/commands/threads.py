@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from wellkept import Message, NotFound, Thread, ThreadInfo, as_dict
+from wellkept import Message, NotFound, Thread, ThreadInfo, User, as_dict
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, say, table, when
 from wellkept.cli.session import Session, confirm, with_session
@@ -26,14 +26,19 @@ def list_(
         bool | None, Option("--archived/--open", help="List only these. Default: both.")
     ] = None,
     limit: Annotated[int | None, Option(help="The most to list.")] = None,
-    after: Annotated[str | None, Option(help="Start after this thread.")] = None,
+    after: Annotated[str | None, Option(help="Start after this thread, in its project.")] = None,
     as_json: opt.Json = False,
 ) -> None:
     """List the threads, the most recently written first."""
-    threads = session.user.threads(archived=archived, limit=limit, after=after)
-    found = [info for thread in threads if (info := thread.info())]
+    found = [
+        (user, info)
+        for user in ([session.holder(after, as_json)] if after else session.visible(as_json))
+        for thread in user.threads(archived=archived, limit=limit, after=after)
+        if (info := thread.info())
+    ]
+    found = sorted(found, key=lambda each: each[1].updated_at, reverse=True)[:limit]
     if as_json:
-        return print_json(found)
+        return print_json([info for _, info in found])
     zone = session.memory.timezone
     rows = (
         (
@@ -41,11 +46,14 @@ def list_(
             when(info.updated_at, zone),
             when(info.updated_at + info.ttl, zone) if info.ttl else "",
             " ".join(["private"] * info.private + ["archived"] * info.archived),
+            session.label(user),
             info.id,
         )
-        for info in found
+        for user, info in found
     )
-    table(("Messages", "Written", "Expires", "State", "Thread"), rows, empty="No threads.")
+    table(
+        ("Messages", "Written", "Expires", "State", "Project", "Thread"), rows, empty="No threads."
+    )
 
 
 @app.command()
@@ -57,7 +65,7 @@ def show(
     as_json: opt.Json = False,
 ) -> None:
     """Print a thread's summary and messages."""
-    thread, info = _existing(session, id)
+    thread, info = _existing(session.holder(id, as_json), id)
     messages = thread.messages() if last is None else thread.last(last)
     if as_json:
         return print_json({"thread": as_dict(info), "messages": messages})
@@ -72,7 +80,7 @@ def show(
 @with_session
 def archive(session: Session, id: Name) -> None:
     """Mark a thread as finished. It stays searchable, and a new message reopens it."""
-    _existing(session, id)[0].archive()
+    _existing(session.user, id)[0].archive()
     say(f"Archived {id}.")
 
 
@@ -84,7 +92,7 @@ def private(
     off: Annotated[bool, Option("--off", help="Allow it again.")] = False,
 ) -> None:
     """Keep a thread from being searched, recalled elsewhere or promoted."""
-    _existing(session, id)[0].set_private(not off)
+    _existing(session.user, id)[0].set_private(not off)
     say(f"{id} is {'no longer' if off else 'now'} private.")
 
 
@@ -92,7 +100,7 @@ def private(
 @with_session
 def delete(session: Session, id: Name, yes: opt.Yes = False) -> None:
     """Erase a thread for good. The facts promoted from it stay."""
-    thread, info = _existing(session, id)
+    thread, info = _existing(session.user, id)
     if not yes:
         confirm(f"Erase {id!r}, with its {info.messages:,} messages?")
     say(f"Erased {id}. Messages: {thread.delete():,}.")
@@ -111,8 +119,8 @@ def sweep(session: Session, as_json: opt.Json = False) -> None:
     )
 
 
-def _existing(session: Session, id: str) -> tuple[Thread, ThreadInfo]:
-    thread = session.user.thread(id)
+def _existing(user: User, id: str) -> tuple[Thread, ThreadInfo]:
+    thread = user.thread(id)
     if not (info := thread.info()):
         raise NotFound(f"There is no thread {id!r}.")
     return thread, info

@@ -65,7 +65,7 @@ class Histories:
                 continue
             self._tally.formats[conversation.app] = None
             project = self._project(conversation.folder)
-            if project in self._options.exclude_projects:
+            if self._options.excludes(project):
                 continue
             with at_position(position):
                 incoming = self._check(position, conversation)

@@ -34,7 +34,7 @@ class Notes:
     def take(self, path: Path) -> None:
         """Bring one file's sections up to date."""
         project = self._options.into.get("project") or self._project(path.parent)
-        if project in self._options.exclude_projects:
+        if self._options.excludes(project):
             return
         scoped = Scoped(self._engine, self._options.scope(replace(NOBODY, project=project)))
         found = {_digest(each): each for each in self._sections(path)}

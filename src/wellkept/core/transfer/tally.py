@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 
 from wellkept.core import checks
 from wellkept.core.transfer.reports import Imported, Skipped
@@ -31,6 +32,10 @@ class Options:
         checks.optional_name(self.thread, "thread")
         for flag in ("allow_secrets", "include_forgotten", "defer"):
             checks.flag(getattr(self, flag), flag)
+
+    def excludes(self, project: str) -> bool:
+        """Return whether a project is excluded, or is a folder under one that is."""
+        return any(PurePath(project).is_relative_to(each) for each in self.exclude_projects)
 
     def scope(self, origin: Scope = NOBODY) -> Scope:
         return replace(origin, **self.into)

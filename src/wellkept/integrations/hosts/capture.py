@@ -1,0 +1,67 @@
+"""Stores a prompt or a reply in its conversation's thread. It runs in a detached process.
+
+Only the hooks' events are used. A host's transcript lags behind them, has no stable format, and
+holds turns from before capture was switched on.
+"""
+
+from contextlib import ExitStack
+from datetime import UTC, datetime
+
+from wellkept import Memory, Thread, WellkeptError, limits
+from wellkept.integrations.hosts import state
+from wellkept.integrations.hosts.descriptions import HOSTS, Stage
+from wellkept.integrations.hosts.events import Event, Options, read_event
+from wellkept.integrations.hosts.rules import CaptureRules
+
+EMBEDDED_AT_ONCE = 50  # more than a turn adds, so that what an import left over shrinks too
+
+
+def capture(arguments: list[str], written: bytes) -> None:
+    """Capture an event. A failure is left for the start of the next conversation to show."""
+    try:
+        _capture(Options.parse(arguments), written)
+    except Exception as error:
+        # Another error's message might quote the turn.
+        cause = error if isinstance(error, WellkeptError | OSError) else type(error).__name__
+        state.failure_file().write_text(str(cause), "utf-8")
+
+
+def _capture(options: Options, written: bytes) -> None:
+    with ExitStack() as opened:
+        with state.in_order(options.at):
+            event = read_event(HOSTS[options.host], written)
+            if event is None or event.from_subagent or options.capture is None:
+                return
+            rules = CaptureRules.read(options.capture)
+            if not rules.allow(event.folder):
+                return
+            memory = opened.enter_context(Memory(options.db))
+            project = options.scopes(memory, event.folder).project
+            thread = project.thread(event.thread, ttl=rules.ttl)
+            _store(thread, event, datetime.fromtimestamp(options.at / 1e9, UTC))
+            # The turn is safe and found by keyword. What follows loads the embedding model.
+            if event.stage is Stage.PROMPT and thread.has_model:
+                thread.promote()
+        project.embed_pending(limit=EMBEDDED_AT_ONCE)
+        if rules.ttl:
+            memory.sweep()
+
+
+def _store(thread: Thread, event: Event, at: datetime) -> None:
+    """Add the prompt or the reply, unless the turn called `forget`.
+
+    Such a turn nearly always repeats what was to be forgotten, in words of its own.
+    """
+    forgetting = state.forget_marker(event.thread)
+    if event.stage is Stage.FORGET:
+        if not forgetting.exists() and [message.role for message in thread.last(1)] == ["user"]:
+            thread.pop()
+        forgetting.touch()
+        return
+    if event.stage is Stage.PROMPT:
+        forgetting.unlink(missing_ok=True)
+    role = "user" if event.stage is Stage.PROMPT else "assistant"
+    turn = {"role": role, "content": limits.cut(event.text, limits.TEXT_CHARS), "at": at}
+    # Added and removed, so that a later import of the transcript knows to leave it out.
+    if event.text and thread.merge([turn], defer=True) and forgetting.exists():
+        thread.pop()

@@ -1,0 +1,177 @@
+"""All that differs between the hosts."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any
+
+Entry = dict[str, Any]
+HOOK_SECONDS = 15
+
+
+class Stage(Enum):
+    """The moments in a conversation at which a hook runs."""
+
+    START = auto()
+    PROMPT = auto()
+    FORGET = auto()  # the agent has called the `forget` tool
+    REPLY = auto()
+
+
+def shell_line(command: list[str]) -> str:
+    """A command for a host that takes only a string, and gives it to the platform's shell."""
+    if sys.platform != "win32":
+        return shlex.join(command)
+    if all(re.fullmatch(r"[\w:=./\\-]+", word) for word in command):
+        return " ".join(command)  # the same in PowerShell and cmd
+    return " ".join(["&", *("'" + word.replace("'", "''") + "'" for word in command)])
+
+
+def _specific_output(event: str, text: str) -> Entry:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Host:
+    name: str
+    title: str
+
+    # Its settings. Paths are relative to the folder.
+    folder: Callable[[], Path]
+    hooks_file: str
+    hooks_file_needs: Entry = field(default_factory=dict)
+    hook: Callable[[list[str]], Entry]
+    groups_hooks: bool = True  # in groups that each have a matcher
+    servers_file: Callable[[Path], Path]
+    servers_key: str = "mcpServers"
+    server_needs: Entry = field(default_factory=dict)
+    server_options: tuple[str, ...] = ()
+    history: tuple[str, ...] = ()  # the conversations and notes that `import` can read
+    last_step: str
+
+    # Its events.
+    events: Mapping[Stage, str]
+    forget_tool: str = "mcp__wellkept__forget"
+    conversation_field: str = "session_id"
+    reply_field: str = "last_assistant_message"
+    folder_variable: str | None = None  # names the folder it was started in, as `cwd` may move
+    not_speech: str | None = None  # a pattern for text that it adds to a prompt or a reply
+
+    # What it takes back.
+    recalls_at: tuple[Stage, ...] = (Stage.START, Stage.PROMPT)
+    output: Callable[[str, str], Entry] = _specific_output
+    size: Callable[[str], int] = lambda text: len(text.encode("utf-16-le")) // 2  # as JavaScript
+    resume_keeps_output: bool = True
+
+
+def _chosen(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser()
+
+
+_CLAUDE_EVENTS = {
+    Stage.START: "SessionStart",
+    Stage.PROMPT: "UserPromptSubmit",
+    Stage.FORGET: "PostToolUse",
+    Stage.REPLY: "Stop",
+}
+# Codex and Gemini CLI withhold from a server the variables that its entry does not list.
+_SECRETS = ["WELLKEPT_ENCRYPTION_KEY", "PGPASSWORD"]
+_SETTINGS = "WELLKEPT_EMBEDDER WELLKEPT_TIMEZONE XDG_DATA_HOME XDG_CACHE_HOME HF_HOME HF_HUB_CACHE"
+
+CLAUDE_CODE = Host(
+    name="claude-code",
+    title="Claude Code",
+    folder=lambda: _chosen("CLAUDE_CONFIG_DIR", Path.home() / ".claude"),
+    hooks_file="settings.json",
+    hook=lambda command: {
+        "type": "command",
+        "command": command[0],
+        "args": command[1:],
+        "timeout": HOOK_SECONDS,
+    },
+    servers_file=lambda _: _chosen("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json",
+    server_needs={"type": "stdio"},
+    history=("projects",),
+    last_step="Restart Claude Code to use it.",
+    events=_CLAUDE_EVENTS,
+    folder_variable="CLAUDE_PROJECT_DIR",
+)
+
+CODEX = Host(
+    name="codex",
+    title="Codex",
+    folder=lambda: _chosen("CODEX_HOME", Path.home() / ".codex"),
+    hooks_file="hooks.json",
+    hook=lambda command: {
+        "type": "command",
+        "command": shell_line(command),
+        "timeout": HOOK_SECONDS,
+    },
+    servers_file=lambda folder: folder / "config.toml",
+    servers_key="mcp_servers",
+    server_needs={"env_vars": [*_SECRETS, *_SETTINGS.split()]},
+    history=("sessions",),
+    last_step="Restart Codex, and trust the new hooks under /hooks: it skips them until you do.",
+    events=_CLAUDE_EVENTS,
+    size=lambda text: len(text.encode()),
+)
+
+GEMINI = Host(
+    name="gemini",
+    title="Gemini CLI",
+    folder=lambda: _chosen("GEMINI_CLI_HOME", Path.home()) / ".gemini",
+    hooks_file="settings.json",
+    hook=lambda command: {
+        "type": "command",
+        "name": "wellkept",
+        "command": shell_line(command),
+        "timeout": HOOK_SECONDS * 1000,
+    },
+    servers_file=lambda folder: folder / "settings.json",
+    server_needs={"env": {name: f"${{{name}:-}}" for name in _SECRETS}},
+    history=("GEMINI.md",),
+    last_step="Restart Gemini CLI to use it.",
+    events={
+        Stage.START: "SessionStart",
+        Stage.PROMPT: "BeforeAgent",
+        Stage.FORGET: "AfterTool",
+        Stage.REPLY: "AfterAgent",
+    },
+    forget_tool="mcp_wellkept_forget",
+    reply_field="prompt_response",
+    not_speech=r"\A<hook_context>[^<]*</hook_context>|\A\[no response text\]\Z"
+    r"|--- Content from referenced files ---.*",
+    resume_keeps_output=False,
+)
+
+CURSOR = Host(
+    name="cursor",
+    title="Cursor",
+    folder=lambda: Path.home() / ".cursor",
+    hooks_file="hooks.json",
+    hooks_file_needs={"version": 1},
+    hook=lambda command: {"command": shell_line(command), "timeout": HOOK_SECONDS},
+    groups_hooks=False,
+    servers_file=lambda folder: folder / "mcp.json",
+    server_options=("--folder=${workspaceFolder}",),
+    last_step="Restart Cursor to use it.",
+    events={
+        Stage.START: "sessionStart",
+        Stage.PROMPT: "beforeSubmitPrompt",
+        Stage.FORGET: "afterMCPExecution",
+        Stage.REPLY: "afterAgentResponse",
+    },
+    forget_tool="forget",
+    conversation_field="conversation_id",
+    reply_field="text",
+    folder_variable="CURSOR_PROJECT_DIR",
+    recalls_at=(Stage.START,),
+    output=lambda _, text: {"additional_context": text},
+)
+
+HOSTS = {host.name: host for host in (CLAUDE_CODE, CODEX, GEMINI, CURSOR)}

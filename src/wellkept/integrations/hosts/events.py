@@ -1,0 +1,87 @@
+"""One run of a hook, in the same form for every host."""
+
+import json
+import os
+import re
+from argparse import ArgumentParser
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wellkept import Memory
+from wellkept.integrations.hosts.descriptions import CURSOR, HOSTS, Host, Stage
+from wellkept.integrations.hosts.scopes import FolderMemory
+
+
+@dataclass
+class Options:
+    """The hook's command line, as `setup` wrote it."""
+
+    host: str = ""
+    db: str | None = None
+    user: str = "default"
+    project: str = "default"
+    environment: str = "default"
+    capture: Path | None = None  # the file of capture rules; without it, nothing is captured
+    timeout: float = 5  # seconds before recall is given up
+    at: int = 0  # for the worker: when the hook ran, in nanoseconds
+
+    @classmethod
+    def parse(cls, arguments: list[str]) -> "Options":
+        parser = ArgumentParser(prog="python -m wellkept_hook")
+        parser.add_argument("--host", choices=HOSTS, required=True)
+        for name, kind in {"capture": Path, "timeout": float, "at": int}.items():
+            parser.add_argument(f"--{name}", type=kind)
+        options = cls()
+        for name in ("db", "user", "project", "environment"):
+            parser.add_argument(f"--{name}")
+            if chosen := os.environ.get(f"WELLKEPT_{name.upper()}"):  # as for the MCP server
+                setattr(options, name, chosen)
+        return parser.parse_args(arguments, options)
+
+    def scopes(self, memory: Memory, folder: Path) -> FolderMemory:
+        return FolderMemory(memory, memory.user(self.user, self.project, self.environment), folder)
+
+
+@dataclass(frozen=True)
+class Event:
+    host: Host
+    stage: Stage
+    thread: str  # the id of the conversation's thread
+    folder: Path
+    text: str = ""  # the prompt or the reply
+    source: str | None = None  # how a conversation started: startup, resume, clear, compact, fork
+    transcript: str | None = None
+    from_subagent: bool = False
+
+
+def read_event(host: Host, written: bytes) -> Event | None:
+    """The event that a host sent, or None if it is of no use."""
+    sent: dict[str, Any] = json.loads(written)
+    stages = {name: stage for stage, name in host.events.items()}
+    stage = stages.get(sent["hook_event_name"])
+    # Cursor also runs Claude Code's hooks, which would deliver its turns twice.
+    if stage is None or ("cursor_version" in sent and host is not CURSOR):
+        return None
+    if stage is Stage.FORGET and sent.get("tool_name") != host.forget_tool:
+        return None
+    started_in = os.environ.get(host.folder_variable) if host.folder_variable else None
+    folder = started_in or sent.get("cwd") or next(iter(sent.get("workspace_roots", ())), None)
+    text = sent.get("prompt" if stage is Stage.PROMPT else host.reply_field) or ""
+    return Event(
+        host=host,
+        stage=stage,
+        thread=f"{host.name}:{sent[host.conversation_field]}",
+        folder=Path(folder) if folder else Path.home(),
+        text=_speech(host, text),
+        source=sent.get("source"),
+        transcript=sent.get("transcript_path"),
+        from_subagent=bool(sent.get("agent_id")),
+    )
+
+
+def _speech(host: Host, text: str) -> str:
+    if host.not_speech:
+        text = re.sub(host.not_speech, "", text, flags=re.DOTALL)
+    # JavaScript's strings can hold what the store refuses: a null, or half of an emoji.
+    return text.replace("\0", " ").encode(errors="replace").decode().strip()

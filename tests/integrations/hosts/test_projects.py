@@ -1,0 +1,107 @@
+import asyncio
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from wellkept.integrations import claude_code
+from wellkept.projects import project_name
+
+
+def test_a_project_is_its_repositorys_full_path(site, tmp_path, home, monkeypatch):
+    assert project_name(site / "src/deep") == str(site)
+    assert project_name(tmp_path / "gone/site") == str(tmp_path / "gone/site")
+    (home / ".git").mkdir()
+    assert project_name(home / "notes") == str(home / "notes")
+    assert len(project_name("/folder" * 100)) == 64
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(site))
+    assert claude_code.project_name(tmp_path) == str(site)
+
+
+def test_a_worktree_is_in_its_repositorys_project(site, worktree):
+    assert project_name(worktree / "src") == claude_code.project_name(worktree) == str(site)
+    (worktree / ".git").write_text("gitdir: ../site/.git/worktrees/site-fix\r\n")
+    assert project_name(worktree) == str(site)
+
+
+def test_the_worktrees_of_a_bare_repository_share_a_project(site, tmp_path):
+    bare = tmp_path / "site.git"
+    subprocess.run(["git", "clone", "-q", "--bare", site, bare], check=True)
+    for name in ("a", "b"):
+        subprocess.run(["git", "-C", bare, "worktree", "add", "-q", tmp_path / name], check=True)
+    assert project_name(tmp_path / "a") == project_name(tmp_path / "b") == str(bare)
+
+
+@pytest.mark.parametrize("link", [b"gitdir: ../.git/modules/theme\n", b"", b"\0\xff"])
+def test_a_submodule_or_a_broken_link_is_a_project_of_its_own(site, link):
+    (site / ".git/modules/theme").mkdir(parents=True)
+    (site / "theme").mkdir()
+    (site / "theme/.git").write_bytes(link)
+    assert project_name(site / "theme") == str(site / "theme")
+
+
+def test_what_was_stored_under_a_worktrees_path_stays_reachable(
+    talk, memory, project, site, worktree
+):
+    memory.user("default", str(worktree)).remember("Uses pnpm")
+    talk("one", folder=worktree).prompt("We decided to drop Redis for NATS")
+    assert project.stats().messages == 1
+    for folder in (site, worktree):
+        start = talk("two", folder=folder).start()
+        assert "pnpm" in start
+        assert "NATS" in start
+
+
+def test_the_tools_reach_a_worktrees_facts_and_a_personal_one(memory, path, site, worktree, home):
+    memory.user("default", str(worktree)).remember("Uses pnpm")
+    shop = memory.user("default", str(home / "shop"))
+    private, personal = shop.remember("Uses yarn"), shop.remember("Is vegan", tags=["personal"])
+    arguments = ["-m", "wellkept", "mcp", "--with-project", f"--db={path}"]
+    server = StdioServerParameters(
+        command=sys.executable, args=arguments, cwd=site, env=dict(os.environ)
+    )
+
+    async def use():
+        async with Client(server) as client:
+            for fact in (private, personal):
+                await client.call_tool("forget", {"id": fact.id})
+            return (await client.call_tool("recall", {"query": "pnpm or yarn?"})).content[0].text
+
+    recalled = asyncio.run(use())
+    assert "pnpm" in recalled
+    assert "yarn" not in recalled
+    assert [fact.id for fact in shop.facts()] == [private.id]
+
+
+def test_the_command_line_shows_a_person_what_the_agent_sees(
+    cli, memory, project, site, repository, monkeypatch
+):
+    shop = memory.user("default", str(repository("shop")))
+    memory.user("default").remember("Prefers short answers")
+    fact = project.remember("Uses pnpm")
+    project.log("Upgraded pnpm")
+    project.thread("codex:1").add("user", "We decided to drop Redis for NATS")
+    shop.remember("Uses yarn")
+    shop.remember("Call me Sam", tags=["personal"])
+    monkeypatch.chdir(site)
+
+    for command in ("list", "context"):
+        shown = cli(command).stdout
+        assert all(word in shown for word in ("short answers", "pnpm", "Sam"))
+        assert "yarn" not in shown
+    assert "NATS" in cli("recall", "Redis").stdout
+    assert "Upgraded" in cli("log").stdout
+    assert "pnpm" in cli("show", fact.id).stdout
+    assert "codex:1" in cli("threads", "list").stdout
+    assert "NATS" in cli("threads", "show", "codex:1").stdout
+
+    assert [f["text"] for f in json.loads(cli("list", "--json").stdout)] == [
+        "Prefers short answers"
+    ]
+    assert "pnpm" not in cli("list", "--project", "default").stdout
+    assert f"--project {site}" in cli("forget", fact.id, code=3).stderr
+    cli("remember", "Likes figs")
+    assert project.facts() == [project.get(fact.id)]

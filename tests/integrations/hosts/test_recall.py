@@ -1,0 +1,183 @@
+import json
+import os
+import subprocess
+import sys
+
+import apsw
+import pytest
+
+START = {"hook_event_name": "SessionStart", "source": "startup"}
+QUESTION = "Why did the deploy fail?"
+PROMPT = {"hook_event_name": "UserPromptSubmit", "prompt": QUESTION}
+DECISION = "We decided to drop Redis for NATS"
+ABOUT_IT = "What did we decide about Redis?"
+
+
+@pytest.fixture
+def released_hook(path, site):
+    """Runs the command of version 0.1, which must exit with 0. Gives its reply or its complaint."""
+
+    def run(event, *arguments, env=None):
+        module = "wellkept.integrations.claude_code"
+        done = subprocess.run(
+            [sys.executable, "-P", "-m", module, f"--db={path}", "--timeout=50", *arguments],
+            input=json.dumps(event and {"session_id": "../s", "cwd": str(site)} | event),
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
+        assert done.returncode == 0
+        assert "Traceback" not in done.stderr
+        return json.loads(done.stdout) if done.stdout else done.stderr
+
+    return run
+
+
+def added(reply):
+    return reply["hookSpecificOutput"]["additionalContext"]
+
+
+def test_a_conversation_is_shown_each_memory_once_until_it_is_compacted(
+    talk, memory, project, home
+):
+    general, chat = memory.user("default"), talk("../s")
+    general.remember("Prefers short answers")
+    project.remember("The deploy runs from the release branch")
+    project.log("The deploy failed because a certificate had expired")
+    general.log("Bought apricots")
+
+    start = chat.start()
+    assert "short answers" in start
+    assert "release branch" in start
+    recalled = chat.prompt(QUESTION)
+    assert chat.output["hookSpecificOutput"]["hookEventName"] == "UserPromptSubmit"
+    assert "certificate" in recalled
+    assert "release branch" not in recalled
+    assert "apricots" not in recalled
+    assert chat.prompt(QUESTION) == chat.start("resume") == ""
+    assert chat.start("compact") == start
+    cached = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
+    assert b"deploy" not in cached
+
+
+def test_its_own_turns_are_recalled_only_once_compaction_has_taken_them(talk):
+    chat = talk("one")
+    chat.turn(DECISION, "Noted.")
+    assert chat.prompt(ABOUT_IT) == ""
+    chat.start("compact")
+    chat.turn("Go on", "Redis stays in staging for a week.")
+    recalled = chat.prompt(ABOUT_IT)
+    assert DECISION in recalled
+    assert "staging" not in recalled
+
+
+def test_another_part_of_a_long_answer_can_be_recalled_later(talk):
+    filler = " ".join(f"Step {n} renamed a variable." for n in range(200))
+    answer = f"The invoices are rounded half to even. {filler} The avatars are cached in Redis."
+    talk("one").turn("Tidy up the code", answer)
+    chat = talk("two")
+    assert "half to even" in chat.prompt("How are the invoices rounded?")
+    assert "cached in Redis" in chat.prompt("Where are the avatars cached?")
+
+
+@pytest.mark.parametrize(
+    ("host", "line"),
+    [
+        ("claude-code", {"type": "user", "message": {"role": "user", "content": DECISION}}),
+        ("codex", {"type": "session_meta", "payload": {"id": "fork", "forked_from_id": "one"}}),
+    ],
+)
+def test_a_fork_is_not_told_what_it_took_over(talk, project, tmp_path, host, line):
+    talk("one", host).turn(DECISION, "Noted.")
+    talk("other", host).turn("Redis keeps running in staging until March", "Noted.")
+    fork, transcript = talk("fork", host), tmp_path / "fork.jsonl"
+    transcript.write_text(json.dumps(line) + "\n")
+    assert fork.start("fork") == ""
+    recalled = fork.prompt(ABOUT_IT, transcript_path=str(transcript))
+    assert "staging" in recalled
+    assert DECISION not in recalled
+    assert [message.text for message in project.thread(f"{host}:fork").messages()] == [ABOUT_IT]
+
+
+def test_a_new_conversation_is_told_where_the_last_ones_left_off(talk, project):
+    for n in range(4):
+        project.thread(f"codex:{n}").extend(
+            [
+                {"role": "user", "content": "An earlier request, long since done"},
+                {"role": "assistant", "content": "Done."},
+                {"role": "user", "content": f"Move queue number {n} to NATS"},
+                {"role": "assistant", "content": f"Queue {n} is half moved. " + "Details. " * 500},
+                {"role": "user", "content": "thanks"},
+                {"role": "assistant", "content": "You are welcome."},
+            ]
+        )
+    project.thread("aside", private=True).add("user", "A matter that stays in this thread")
+    start = talk("new").start()
+    assert [f"Queue {n} is half moved" in start for n in range(4)] == [False, True, True, True]
+    assert "Move queue number 3" in start
+    assert not any(word in start for word in ("earlier", "welcome", "matter"))
+    assert len(start) < 2_400
+    assert talk("new").start("resume") == ""
+
+
+@pytest.mark.parametrize(
+    ("host", "encoding", "width"), [("claude-code", "utf-16-le", 2), ("codex", "utf-8", 1)]
+)
+def test_the_scopes_share_the_room_that_the_host_gives(
+    talk, memory, project, host, encoding, width
+):
+    facts = [{"text": f"Rule {n} " + "🙂" * 50} for n in range(100)]
+    memory.user("default").remember_many(facts)
+    assert 9_000 < len(talk("s", host).start().encode(encoding)) // width <= 10_000
+    project.remember_many(facts)
+    text = talk("s", host).start()
+    assert len(text.encode(encoding)) // width <= 10_000
+    assert [block.count("Rule") > 15 for block in text.split("\n\n")] == [True, True]
+    assert text.count("more left out") == 2
+
+
+def test_a_huge_or_malformed_prompt_is_still_searched(talk, memory):
+    memory.user("default").log("The deploy failed because a certificate had expired")
+    assert "certificate" in talk("s").prompt("\0\ud83d" + " " * 300_000 + QUESTION)
+
+
+def test_the_released_command_recalls_and_does_not_capture(released_hook, memory, home):
+    memory.user("u-7").log("The deploy failed because a certificate had expired")
+    assert "certificate" in added(released_hook(PROMPT, env={"WELLKEPT_USER": "u-7"}))
+    assert released_hook({"hook_event_name": "Stop", "last_assistant_message": "Done."}) == ""
+    assert not list(home.rglob("queue/*"))
+    assert memory.scopes() == [memory.user("u-7").scope]
+
+
+def test_bad_arguments_and_bad_input_do_not_block(released_hook):
+    assert "unrecognized" in released_hook(PROMPT, "--nonsense")
+    assert "failed" in released_hook(None)
+
+
+def test_a_store_that_cannot_be_read_does_not_block(released_hook, open_memory, path):
+    open_memory(path, encryption_key="a key").close()
+    assert "WELLKEPT_ENCRYPTION_KEY" in released_hook(START)["systemMessage"]
+    path.write_bytes(b"not a database" * 1000)
+    assert "corrupt" in released_hook(PROMPT)
+
+
+def test_a_writer_does_not_delay_it_and_a_full_lock_does_not_block_it(released_hook, memory, path):
+    memory.user("default").remember("The deploy needs a VPN")
+    memory.close()
+    other = apsw.Connection(str(path))
+    other.execute("BEGIN IMMEDIATE")
+    assert "VPN" in added(released_hook(PROMPT))
+    other.execute("ROLLBACK; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").fetchall()
+    assert "too long" in released_hook(PROMPT, "--timeout=0.3")
+    other.close()
+
+
+def test_without_the_model_facts_still_load_and_nothing_is_downloaded(
+    released_hook, memory, tmp_path
+):
+    memory.user("default").remember("Prefers short answers")
+    empty = {"HF_HUB_CACHE": str(tmp_path / "empty")}
+    assert "short answers" in added(released_hook(START, env=empty))
+    assert "embedding model" in released_hook(PROMPT, env=empty)
+    assert not list(tmp_path.rglob("*.onnx"))
