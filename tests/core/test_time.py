@@ -1,8 +1,12 @@
 """Facts that begin later, end on a date, or ended for a reason."""
 
+import gzip
 import json
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from itertools import count, pairwise
+from pathlib import Path
 
 import pytest
 from hypothesis import Phase, given, settings
@@ -196,7 +200,27 @@ def test_a_question_about_a_time_gets_the_version_of_that_time(user, query, firs
     assert {hit.text for hit in hits if hit.item.status != "current"} <= {first}
 
 
-@pytest.mark.parametrize("query", ["Where did I live before Porto?", "Where did I use to live?"])
+def test_the_version_of_a_time_comes_before_what_is_merely_dated_then(user):
+    query = "Where did I live in March?"
+    user.remember("Lisbon", key="home", at="2021-05-01")
+    user.remember("Porto", key="home", at="2026-06-03")
+    user.remember("Bought a bike", at="2026-03-10")
+    user.retire(user.remember("Plans to run a marathon", at="2026-03-01").id, reason="A torn calf")
+    user.log("Went to the dentist", at="2026-03-12")
+    hits = texts(user.recall(query))
+    assert (hits[0], "Plans to run a marathon" in hits) == ("Lisbon", False)
+    assert "Lisbon (no longer true" in user.context(query, relevant_only=True).text
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "Where did I live before Porto?",
+        "Where did I use to live?",
+        "Which city was my old home?",
+        "Where did I live before 2026-05-01?",
+    ],
+)
 def test_a_question_about_the_past_needs_no_date(user, query):
     user.remember("Lives in Lisbon", key="home", at="2021-05-01")
     user.remember("Lives in Porto", key="home", at="2026-04-03")
@@ -336,6 +360,19 @@ def test_an_export_carries_plans(user, move, open_memory, tmp_path, clock, forma
         assert found(copy, "vendor prices") == found(user, "vendor prices")
         clock.advance(days=60)
     assert texts(copy.facts()) == ["Lives in Oslo"]
+
+
+def test_a_plan_in_a_store_of_format_1_waits_for_its_date(open_memory, tmp_path, clock):
+    released = Path(__file__).parents[1] / "transfer" / "released" / "1.db.gz"
+    (store := tmp_path / "old.db").write_bytes(gzip.decompress(released.read_bytes()))
+    with closing(sqlite3.connect(store)) as db, db:
+        start = int(NEXT_MONTH.timestamp()) * 10**6
+        db.execute("UPDATE items SET at = ? WHERE text = 'Lives in Porto'", [start])
+        db.execute("UPDATE items SET until = ? WHERE text = 'Lives in Lisbon'", [start])
+    user = open_memory(store).user("u-42")
+    assert texts(user.facts(key="home")) == ["Lives in Lisbon"]
+    clock.now = NEXT_MONTH
+    assert texts(user.facts(key="home")) == ["Lives in Porto"]
 
 
 def test_a_synced_folder_shows_what_holds_now(user, clock, move, tmp_path):

@@ -68,6 +68,13 @@ def test_a_message_too_long_for_the_model_is_sent_with_a_warning(alone, standin)
     assert "may not fit" in events[0].text
 
 
+@pytest.mark.parametrize(("context", "offered"), [(4_096, False), (32_768, True)])
+def test_a_small_context_is_spared_the_tools_for_upkeep(alone, standin, context, offered):
+    Agent(alone, OpenAIModel("m", context_tokens=context)).say("Hello")
+    names = [tool["function"]["name"] for tool in standin.requests[0].body["tools"]]
+    assert ("forget" in names, "review" in names) == (True, offered)
+
+
 def test_a_context_too_small_for_the_tools_says_so(alone, standin):
     with pytest.raises(InvalidInput, match="tools off"):
         Agent(alone, OpenAIModel("tiny", context_tokens=1024)).say("Hello")

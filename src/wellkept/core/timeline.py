@@ -18,13 +18,13 @@ from wellkept.storage import facts, items
 from wellkept.storage.stored import NEVER, StoredItem
 
 SPARE = 10  # hits beyond `k`, so that the versions of one fact are seen together
-LATELY = (
-    32 * 86_400 * 10**6
-)  # "this week" and "this month" ask about now, and "since 2020" does not
+# "This week" and "this month" ask about the present, and "since 2020" does not.
+LATELY = 32 * 86_400 * 10**6
 
 _PAST = re.compile(
     r"\b(?:(?<!\bis )(?<!\bbe )(?<!\bare )used to|previous(?:ly)?|former(?:ly)?|originally"
-    r"|in the past|(?:did|was|were|had)\b[^.?!]{0,80}\b(?:use to|before|earlier|prior to))\b",
+    r"|(?:my|our) old|in the past"
+    r"|(?:did|was|were|had)\b[^.?!]{0,80}\b(?:use to|before|earlier|prior to))\b",
     re.IGNORECASE,
 )
 _FUTURE = re.compile(
@@ -44,13 +44,13 @@ def search(scoped: Scoped, query: Query, k: int, only: Filter) -> list[Found]:
     if not also:
         return scoped.index.search(scoped.scope, query, k, only, now)
 
-    wanted = k + SPARE
-    found = scoped.index.search(scoped.scope, query, wanted, replace(only, also=also), now)
-    kept = _sifted(scoped, query, found, then, now)
-    if len(kept) < k and len(found) == wanted:  # what was not asked for crowded out the rest
-        also &= {each.hit.id for each in kept}
-        found = scoped.index.search(scoped.scope, query, wanted, replace(only, also=also), now)
-        kept = _sifted(scoped, query, found, then, now)
+    def best(also: frozenset[int]) -> list[Found]:
+        found = scoped.index.search(scoped.scope, query, k + SPARE, replace(only, also=also), now)
+        return _judged_by_subject(scoped, query, found, then, now)
+
+    kept = _sifted(scoped, query, found := best(also), then, now)
+    if len(kept) < k and len(found) == k + SPARE:  # what was not asked for crowded out the rest
+        kept = _sifted(scoped, query, best(also & {each.hit.id for each in kept}), then, now)
     return kept[:k]
 
 
@@ -59,10 +59,27 @@ def _periods(query: Query, now: int) -> Iterator[tuple[int, int]]:
     named = [readings[0] for readings in query.times]
     if _FUTURE.search(query.text):
         yield from [(start, end) for start, end in named if end > now] or [(now, NEVER)]
-    elif named:
+    elif _PAST.search(query.undated):  # which leaves out "the day before yesterday"
+        yield -NEVER, min([now, *(end for _, end in named)])
+    else:
         yield from ((start, end) for start, end in named if not now - LATELY < start <= now < end)
-    elif _PAST.search(query.text):
-        yield -NEVER, now
+
+
+def _judged_by_subject(
+    scoped: Scoped, query: Query, found: list[Found], then: frozenset[int], now: int
+) -> list[Found]:
+    """The hits, with the relevance of facts judged by the query less its date.
+
+    A version that held in March does not say "March", and the word hides how well the rest fits.
+    """
+    ids = frozenset(each.hit.id for each in found if each.hit.kind == "fact")
+    if then.isdisjoint(ids) or not query.times or query.only_a_date:
+        return found
+    subject = scoped.index.parse(scoped.scope, query.undated, scoped.clock.local(now))
+    only = Filter(("fact",), among=ids, also=ids)
+    again = scoped.index.search(scoped.scope, subject, len(ids), only, now)
+    relevant = {each.hit.id for each in again if each.relevant}
+    return [replace(each, relevant=each.relevant or each.hit.id in relevant) for each in found]
 
 
 def _sifted(
@@ -80,10 +97,18 @@ def _sifted(
     answers = [fact for fact in stored if fact.id not in others and hits[fact.id].relevant]
 
     kept = [each for each in found if each.hit.id not in others]
+    dated = max(_date_share(each) for each in found)
     for version in versions:
         hit, today = hits[version.id], current.get(version.lineage)
-        if version.id in then or (hit.relevant and _is_named(query, version, today, answers)):
-            kept.append(_ahead_of(hit, hits.get(today.id) if today else None))
+        rival = hits.get(today.id) if today else None
+        if version.id not in then:
+            if hit.relevant and _is_named(query, version, today, answers):
+                kept.append(_lifted(hit, 0, rival))
+        elif hit.relevant or (rival and rival.relevant):
+            # To have held at the time counts for as much as to be dated then.
+            kept.append(_lifted(replace(hit, relevant=True), dated - _date_share(hit), rival))
+        elif rival and query.times:
+            kept.append(_lifted(hit, 0, rival))
     return sorted(kept, key=lambda each: -each.hit.score)
 
 
@@ -102,14 +127,16 @@ def _is_named(
     return not own.isdisjoint(query.terms)
 
 
-def _ahead_of(version: Found, current: Found | None) -> Found:
-    """The version that was asked for, ranked just above the current one."""
-    if current is None:
-        return version
-    hit, lift = version.hit, max(0.0, current.hit.score - version.hit.score + 0.01)
-    signals = hit.signals | {"date": hit.signals.get("date", 0.0) + lift}
-    lifted = replace(hit, score=sum(signals.values()), signals=signals)
-    return replace(version, hit=lifted, relevant=version.relevant or current.relevant)
+def _lifted(version: Found, lift: float, current: Found | None) -> Found:
+    """A version with its score raised by this much, and at least to above the current one's."""
+    hit = version.hit
+    lift = max(lift, current.hit.score - hit.score + 0.01) if current else lift
+    signals = hit.signals | {"date": _date_share(version) + lift}
+    return replace(version, hit=replace(hit, score=sum(signals.values()), signals=signals))
+
+
+def _date_share(found: Found) -> float:
+    return found.hit.signals.get("date", 0.0)
 
 
 def _terms(fact: StoredItem) -> frozenset[int]:

@@ -50,6 +50,7 @@ _FILLER = frozenset(
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
+    undated: str  # the text without the times that it names
     vector: NDArray[np.float32]
     # One entry for each distinct word
     terms: list[int]
@@ -87,6 +88,7 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
     wanted = 2 if _ASKS_ASSISTANT.search(lower) else 0 if _ASKS_EITHER.search(lower) else -1
     return Query(
         text=query,
+        undated=_without(query, dates),
         vector=encoding.vector,
         terms=list(distinct),
         emphasis=np.where(in_date, DATE_WORD_EMPHASIS, 1.0),
@@ -102,6 +104,12 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
         asks_advice=bool(_ASKS_ADVICE.search(lower)) and wanted < 0,
         assistant_wanted=wanted,
     )
+
+
+def _without(query: str, spans: list[tuple[int, int]]) -> str:
+    for start, end in reversed(spans):
+        query = query[:start] + query[end:]
+    return query
 
 
 def _names_no_subject(query: str, mentions: list[Mention]) -> bool:

@@ -13,30 +13,9 @@ from wellkept.tools.writing import Forget, Log, Remember, Retire, Update
 
 __all__ = ["MemoryTools", "ToolDefinition", "ToolResult"]
 
-FOR_AGENTS: Sequence[type[Tool]] = (
-    Remember,
-    Recall,
-    Update,
-    Forget,
-    Log,
-    Retire,
-    History,
-    Review,
-    Settle,
-)
-FOR_MCP: Sequence[type[Tool]] = (
-    Recall,
-    Facts,
-    Read,
-    Remember,
-    Update,
-    Forget,
-    Log,
-    Retire,
-    History,
-    Review,
-    Settle,
-)
+EVERYDAY: Sequence[type[Tool]] = (Remember, Recall, Update, Forget, Log)
+FOR_AGENTS: Sequence[type[Tool]] = (*EVERYDAY, Retire, History, Review, Settle)
+FOR_MCP: Sequence[type[Tool]] = (*FOR_AGENTS, Facts, Read)
 
 
 def run(
