@@ -13,9 +13,10 @@ import pytest
 from storage.conftest import Hashed
 
 from wellkept import Memory
+from wellkept.core.erasure import resembling
 
 NOW = datetime(2026, 7, 15, 12, tzinfo=UTC)
-FEW, MANY = 120, 600  # of each kind of thing; both are more than a page
+FEW, MANY = 160, 600  # of each kind of thing; both are more than a page
 
 
 CALLS = {
@@ -65,7 +66,8 @@ class Steps:
         return True
 
     def _step(self):
-        self.by_statement[self._statement] += 10
+        if not self._statement.startswith("PRAGMA"):  # a new connection reads the schema there
+            self.by_statement[self._statement] += 10
         return False
 
 
@@ -98,6 +100,7 @@ def work(tmp_path_factory):
     steps, work = Steps(), {name: [] for name in CALLS}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(apsw, "connection_hooks", [steps.watch])
+        patch.setattr(resembling, "NEARBY", 500)  # so that both stores reach this bound
         for size in FEW, MANY:
             path = tmp_path_factory.mktemp("plans") / "memory.db"
             with Memory(path, embedder=Hashed(), clock=lambda: NOW, timezone="UTC") as memory:
