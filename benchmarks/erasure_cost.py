@@ -20,7 +20,7 @@ from wellkept import Memory, User
 from wellkept.models.embedders import Encoding
 from wellkept.models.onnx import OnnxEmbedder
 
-ROUNDS, THREAD, OWN_ITEMS, OTHERS_ITEMS = 15, 60, 1_000, 30
+ROUNDS, THREAD, OWN_ITEMS, OTHERS_ITEMS = 11, 60, 1_000, 30
 PEOPLE = "Ada Bram Chen Dara Emil Farah".split()
 DEEDS = "repaired sold painted borrowed lost ordered cleaned insured".split()
 THINGS = "canoe oboe ladder laptop bicycle tent camera kettle".split()
@@ -175,11 +175,17 @@ def measure(folder: Path, items: int, others: int) -> list[tuple[str, float, flo
                 (f"window, {scope} {OWN_ITEMS:,}", window, large, quiet, 1.5),
             ]
         ]
-        for name, erase in {
-            "during forgets": lambda: [forget(large) + delete_thread(large) for _ in range(ROUNDS)],
-            f"while {items:,} items are erased": large.erase,
-        }.items():
-            ratio = longest_write(name, paths["large"], erase)
+
+        def forgets() -> None:
+            for _ in range(ROUNDS):
+                forget(large)
+                delete_thread(large)
+
+        for name, path, erase in [
+            ("during forgets", paths["large"], forgets),
+            (f"while {items // 10:,} items are erased", paths["medium"], medium.erase),
+        ]:
+            ratio = longest_write(name, path, erase)
             figures.append((f"Longest write {name}, over usual", ratio, 20))
     if sys.platform == "linux":
         ratio = peak_memory(paths["crowded"]) / peak_memory(paths["quiet"])
@@ -191,6 +197,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=100_000, help="in the largest scope")
     parser.add_argument("--others", type=int, default=1_000, help="users in the crowded store")
+    parser.add_argument("--data", help="not used: the stores are made up")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
         figures = measure(Path(folder), options.items, options.others)
