@@ -167,6 +167,11 @@ def test_a_transcript_that_is_still_being_written(local):
     assert texts(shop.thread("claude-code:s1")) == SHOP
 
 
+def test_a_transcript_saved_as_one_list(local):
+    listed = b"[\n" + b",\n".join(CLAUDE_CODE.splitlines()) + b"]"
+    assert local.import_(io.BytesIO(listed)).added == len(SHOP)
+
+
 def test_a_damaged_line_of_a_transcript_is_reported(local):
     imported = local.import_(io.BytesIO(CLAUDE_CODE.replace(b'"uuid": "e5"', b"\0\0")))
     assert (imported.added, [each.position for each in imported.skipped]) == (3, ["Line 6"])

@@ -11,7 +11,7 @@ from wellkept.formats.json_files import Unreadable, Value, at_position, strictly
 
 EXPORTS = (chatgpt, claude_ai)  # each record is a conversation
 TRANSCRIPTS = (claude_code, codex)  # each file is a conversation
-OPENING_LINES = 20  # a transcript may open with entries of kinds that we do not know
+OPENING_ENTRIES = 20  # a transcript may open with entries of kinds that we do not know
 
 Found = tuple[str, Conversation | Unreadable]
 """A conversation or a damaged line, after its position in the file."""
@@ -24,20 +24,26 @@ def recognise(values: Iterator[Value], name: str) -> tuple[Iterator[Found] | Non
         inner = first["conversations"]
         if any(app.matches(record) for app in EXPORTS for record in inner[:1]):
             first = inner
-    sample = first
-    if isinstance(first, list | Iterator):
-        opening = list(islice(elements := iter(first), 1))
-        sample = opening[0] if opening else None
-        first = first if isinstance(first, list) else chain(opening, elements)
-    if any(app.matches(sample) for app in EXPORTS):
+    opening, first = _peek(first, 1)
+    if any(app.matches(record) for app in EXPORTS for record in opening):
         values = chain([(line, first)], values)
         return exported(values), values
-    head = [(line, first), *islice(values, OPENING_LINES)]
-    values = chain(head, values)
+    opening, first = _peek(first, OPENING_ENTRIES)
+    following = list(islice(values, OPENING_ENTRIES))
+    opening += (value for _, value in following)
+    values = chain([(line, first)], following, values)
     for agent in TRANSCRIPTS:
-        if agent.matches(sample) or any(agent.matches(value) for _, value in head):
+        if any(map(agent.matches, opening)):
             return _transcript(agent, values, name), values
     return None, values
+
+
+def _peek(value: Any, count: int) -> tuple[list[Any], Any]:
+    """Return the first records in a value, and the value with nothing taken from it."""
+    if isinstance(value, Iterator):
+        opening = list(islice(value, count))
+        return opening, chain(list(opening), value)
+    return (value[:count] if isinstance(value, list) else [value]), value
 
 
 def exported(values: Iterable[Value]) -> Iterator[Found]:
