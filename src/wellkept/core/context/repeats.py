@@ -69,7 +69,7 @@ def shape(item: Item) -> str:
 
 def _sameness(item: Item) -> object:
     if isinstance(item, LogEntry):
-        return prompt.letters(item.text) or item.id
+        return item.section, prompt.letters(item.text) or item.id
     if isinstance(item, Message) and len(item.text) >= SHORTEST:
         return item.role, item.speaker, " ".join(item.text.casefold().split())
     return item.id

@@ -119,6 +119,7 @@ class Folder:
         left_out |= {ascii(n): "Its name cannot be shown" for n in below if not n.isprintable()}
         standard = [*filter(is_main, top), MAIN, *(n for n in below if n.isprintable())]
         others = [name for name in top if name not in left_out and name.isprintable()]
+        others = [name for name in others if not name.lower().startswith("readme.")]
         return [name for name in standard if name not in left_out], left_out, others
 
     def _texts(self, names: list[str], unread: dict[str, str]) -> Iterator[tuple[str, str]]:
