@@ -21,7 +21,7 @@ def told(open_memory, path):
 
 def at_a_terminal(path, typed, *arguments):
     ours, theirs = pty.openpty()
-    with open(ours, "wb", buffering=0) as keyboard, open(theirs) as terminal:
+    with os.fdopen(ours, "wb", buffering=0) as keyboard, os.fdopen(theirs) as terminal:
         keyboard.write(typed.encode())
         command = [sys.executable, "-m", "wellkept", "--db", path, *map(str, arguments)]
         return subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=120)

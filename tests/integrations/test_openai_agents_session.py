@@ -100,7 +100,7 @@ def test_pop_and_clear(user, thread):
 def test_it_goes_on_after_a_fact_is_forgotten(user, thread):
     session = WellkeptSession(thread)
     converse(session, "My codeword is marzipan. What should I pack?")
-    user.forget(user.remember("codeword is marzipan").id)
+    user.forget(user.remember("My codeword is marzipan").id)
     [sent] = converse(session, "Anything else?", replies=REPLIES[2:])
     assert "marzipan" not in json.dumps(sent)
     kinds = [item.get("role") or item["type"] for item in sent]

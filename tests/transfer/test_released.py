@@ -49,6 +49,6 @@ def test_forget_finds_the_copies_in_a_released_store(export, open_memory, tmp_pa
     store.write_bytes(gzip.decompress(export.with_suffix(".db.gz").read_bytes()))
     user = open_memory(store).user("u-42")
     said = [message for thread in user.threads() for message in thread.messages()]
-    holder = next(message for message in said if "Lives in" in (message.recalled or ""))
+    holder = next(message for message in said if "Lives in" in str(message.content))
     assert holder.id in user.forget(user.facts(key="home")[0].id).edited
     assert "Lives in" not in json.dumps(list(user.records()))

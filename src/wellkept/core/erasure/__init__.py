@@ -44,9 +44,7 @@ def forget(
     def planner(tx: Transaction, locked: bool) -> tuple[Plan, Forgotten]:
         closeness = None if locked else partial(_closeness, scoped)
         made = plan.make(tx, targets.request(scoped, tx, named, picked, kept, closeness))
-        near = resembling.candidates(tx, made)
-        made.withhold(tx, (each.item for each in near))
-        hits = resembling.hits(tx, made, near, scoped.now())
+        hits = resembling.find(tx, made, scoped.now())
         return made, report.of(tx, made, hits, scoped.now())
 
     def bar(tx: Transaction, made: Plan) -> None:

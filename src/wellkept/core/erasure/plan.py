@@ -1,12 +1,13 @@
 """Works out all that an erasure takes, in a snapshot, so that the write itself is short."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from wellkept.core import documents, messages
 from wellkept.core.erasure import statement, withheld
-from wellkept.core.erasure.turns import Request, ThreadCleaner
+from wellkept.core.erasure.statement import Statement
+from wellkept.core.erasure.turns import Request, Target, ThreadCleaner
 from wellkept.core.messages import blocks
 from wellkept.records import Message
 from wellkept.search.index import SearchIndex
@@ -36,7 +37,7 @@ class Plan:
     revision: int  # the scope's
     changes: dict[int, Change] = field(default_factory=dict)
     withheld: dict[int, Change] = field(default_factory=dict)  # their text stays as it is
-    sources: set[int] = field(default_factory=set)  # the messages that told it
+    sources: dict[Target, set[int]] = field(default_factory=dict)  # the messages that told each
     threads: dict[int, StoredThread] = field(default_factory=dict)
     ended: set[int] = field(default_factory=set)  # the threads that go whole
     withdrawn: StoredThread | None = None  # a thread that becomes private
@@ -59,16 +60,14 @@ class Plan:
             else:
                 yield change.before.text
 
-    def withhold(self, tx: Transaction, suspects: Iterable[StoredItem]) -> None:
-        """Keep summaries and promotion from the sentences of these that may restate a target."""
-        statements = [target.statement for target in self.request.targets]
-        for before in suspects:
-            change = self.changes.get(before.id)
-            if before.thread is None or not (left := change.after if change else before):
-                continue
-            if found := [s for s in split(left.text) if any(t.may_be_in(s) for t in statements)]:
-                self.withheld[before.id] = Change(before, withheld.including(left, found))
-                self.read_thread(tx, before.thread)
+    def withhold(self, tx: Transaction, message: StoredItem, told: Statement) -> None:
+        """Keep summaries and promotion from the sentences of a message that may restate this."""
+        change = self.withheld.get(message.id) or self.changes.get(message.id)
+        if message.thread is None or not (left := change.after if change else message):
+            return
+        if found := list(filter(told.may_be_in, split(left.text))):
+            self.withheld[message.id] = Change(message, withheld.including(left, found))
+            self.read_thread(tx, message.thread)
 
     def read_thread(self, tx: Transaction, id: int) -> StoredThread:
         if id not in self.threads:
@@ -117,9 +116,8 @@ class Plan:
         if self.withdrawn:
             threads.update(tx, self.withdrawn.id, private=True)
             threads.revise(tx, self.withdrawn, drop_summary=False)
-            items.announce(
-                tx, threads.message_ids(tx, [self.withdrawn.id])
-            )  # to windows being made
+            # A window that is being made must not quote them after all.
+            items.announce(tx, threads.message_ids(tx, [self.withdrawn.id]))
         outdated = self.outdated_summaries()
         for id in {each.before.thread for each in changes.values() if each.before.thread}:
             threads.revise(tx, self.threads[id], drop_summary=id in outdated)
@@ -208,7 +206,8 @@ def _clean_thread(tx: Transaction, plan: Plan, thread: StoredThread, start: int)
         [before] = items.get(tx, [message.id])
         after = withheld.including(messages.edited(before, left)) if left else None
         plan.changes[message.id] = Change(before, after)
-    plan.sources |= cleaner.sources
+    for target, id in cleaner.sources:
+        plan.sources.setdefault(target, set()).add(id)
 
 
 def _from_turn_before(tx: Transaction, thread: StoredThread, id: int) -> Iterator[StoredItem]:

@@ -5,8 +5,6 @@ the items stored around the same time, and from anywhere those that share a long
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -14,10 +12,12 @@ import numpy as np
 from wellkept.core.erasure import statement
 from wellkept.core.erasure.plan import Plan
 from wellkept.core.erasure.turns import Target
-from wellkept.records import Hit, Message
+from wellkept.records import Hit, Item, Message
 from wellkept.search.sentences import split
 from wellkept.storage import Transaction, items, mentions, neighbours
 from wellkept.storage.stored import StoredItem
+
+Signals = dict[str, float]
 
 NEARBY = 2_000  # passages on each side of the forgotten item
 HOLDERS = 500  # of each of its words, the newest
@@ -27,62 +27,46 @@ LISTED = 10  # for each target, beside those that have all its key words
 VERSIONS = 10  # of a long history, only the latest are compared
 
 
-@dataclass(frozen=True)
-class Candidate:
-    item: StoredItem
-    target: Target
-    cosine: float
+def find(tx: Transaction, plan: Plan, now: int) -> tuple[Hit, ...]:
+    """Return what resembles a target as the plan leaves it, the closest first.
 
-
-def candidates(tx: Transaction, plan: Plan) -> list[Candidate]:
-    """Return the items that come closest to each target, by words and by meaning."""
-    found = []
+    The plan is also made to withhold the sentences among them that may restate the target.
+    """
+    listed: dict[int, Signals] = {}
     for target in plan.request.targets:
         scores, cosines = _scores(tx, target)
         best = sorted(scores.keys() - plan.request.gone, key=lambda id: -scores[id])[:CANDIDATES]
-        for item in items.each(tx, {*best, *plan.sources, *plan.request.kept}):
-            found.append(Candidate(item, target, cosines.get(item.id, 0.0)))
-    return found
+        sources, close = plan.sources.get(target, set()), {}
+        for item in items.each(tx, {*best, *sources, *plan.request.kept}):
+            plan.withhold(tx, item, target.statement)
+            if signals := _signals(plan, target, item, cosines.get(item.id, 0.0)):
+                close[item.id] = signals
+        for place, id in enumerate(sorted(close, key=lambda id: -sum(close[id].values()))):
+            if place < LISTED or close[id]["keywords"] == 1 or id in sources:
+                listed.setdefault(id, close[id])
+    hits = (_hit(plan, item, listed[item.id], now) for item in items.fetch(tx, list(listed), now))
+    return tuple(sorted(hits, key=lambda hit: -hit.score))
 
 
-def hits(tx: Transaction, plan: Plan, found: Sequence[Candidate], now: int) -> tuple[Hit, ...]:
-    """Return those that resemble their target as the plan leaves them, the closest first."""
-    listed: dict[int, dict[str, float]] = {}
-    for target in plan.request.targets:
-        near = (each for each in found if each.target is target)
-        signals = {each.item.id: s for each in near if (s := _signals(plan, each))}
-        ranked = sorted(signals, key=lambda id: -sum(signals[id].values()))
-        for place, id in enumerate(ranked):
-            if place < LISTED or signals[id]["keywords"] == 1 or id in plan.sources:
-                listed.setdefault(id, signals[id])
-    made = []
-    for item in items.fetch(tx, list(listed), now):
-        thread = item.thread if isinstance(item, Message) else None
-        if (change := plan.changes.get(item.id)) and change.after:
-            item = change.after.as_item(str(thread), now)
-        own, score = listed[item.id], sum(listed[item.id].values())
-        made.append(
-            Hit(item.id, item.kind, item.text, item.at, score, item.metadata, own, thread, item)
-        )
-    return tuple(sorted(made, key=lambda hit: -hit.score))
+def _hit(plan: Plan, item: Item, signals: Signals, now: int) -> Hit:
+    thread = item.thread if isinstance(item, Message) else None
+    if (change := plan.changes.get(item.id)) and change.after:
+        item = change.after.as_item(str(thread), now)
+    score = sum(signals.values())
+    return Hit(item.id, item.kind, item.text, item.at, score, item.metadata, signals, thread, item)
 
 
-def _signals(plan: Plan, candidate: Candidate) -> dict[str, float] | None:
-    """How close an item comes, or None if it is not worth listing."""
-    item, cosine = candidate.item, candidate.cosine
-    # A source that loses nothing told it in words that could not be matched.
-    is_unmatched = item.id in plan.sources
-    if (change := plan.changes.get(item.id)) and change.loses_text:
-        if not change.after:
-            return None
-        item, cosine, is_unmatched = change.after, 0.0, False  # its vector is of the old text
-    told = candidate.target.statement
-    share = max((told.share(statement.terms(each)) for each in split(item.text)), default=0.0)
-    is_close = share > 0 and (share + cosine >= 0.5 or item.id in plan.sources)
-    is_listed = is_unmatched or is_close or cosine >= SIMILAR
-    if not (is_listed and item.text) or item.id in plan.request.gone:
+def _signals(plan: Plan, target: Target, item: StoredItem, cosine: float) -> Signals | None:
+    """How close an item comes to a target, or None if it is not worth listing."""
+    is_source = item.id in plan.sources.get(target, ())
+    is_whole = not ((change := plan.changes.get(item.id)) and change.loses_text)
+    if not (left := change.after if change else item) or not left.text:
         return None
-    return {"keywords": share, "meaning": cosine}
+    cosine = cosine if is_whole else 0.0  # its vector is of the text before the edit
+    share = max(map(target.statement.share, map(statement.terms, split(left.text))), default=0.0)
+    # A source that loses nothing told it in words that could not be matched.
+    is_listed = (is_source and (is_whole or share)) or (share and share + cosine >= 0.5)
+    return {"keywords": share, "meaning": cosine} if is_listed or cosine >= SIMILAR else None
 
 
 def _scores(tx: Transaction, target: Target) -> tuple[dict[int, float], dict[int, float]]:

@@ -99,13 +99,12 @@ class Statement:
     def in_source(self, text: str, closeness: Closeness | None = None) -> set[str]:
         """Return the sentences that tell it, in a message that it is known to come from."""
         said = {sentence: terms(sentence) for sentence in split(text)}
-        told: set[str] = set()
-        for wording in self._wordings:
-            told |= _sentences_for(wording, said, None)
-        if closeness and not told:
-            for wording in self._wordings:
-                told |= _sentences_for(wording, said, closeness)
-        return told
+        plain_in = [w for w in self._wordings if any(w.share(own) > 0.5 for own in said.values())]
+        return {
+            sentence
+            for wording in plain_in or self._wordings
+            for sentence in _sentences_for(wording, said, None if plain_in else closeness)
+        }
 
     def is_in_reply(self, sentence: str, given: Set[int], *, just_told: bool) -> bool:
         """Return whether a sentence tells it, in a reply by a model that knew it.

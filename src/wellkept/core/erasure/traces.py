@@ -3,7 +3,7 @@
 from collections.abc import Sequence, Set
 from dataclasses import replace
 
-from wellkept.core import messages
+from wellkept.core import messages, prompt
 from wellkept.core.erasure.statement import terms
 from wellkept.core.erasure.turns import named_to_forget
 from wellkept.core.erasure.withheld import MASK
@@ -35,9 +35,6 @@ def admit(tx: Transaction, stored: Sequence[StoredItem]) -> list[StoredItem]:
 
 def _from_before_an_edit(tx: Transaction, notes: Set[tuple[int, str]]) -> set[tuple[int, str]]:
     """The notes that quote words which an erasure has since taken from their item."""
-    left = {
-        item.id: terms(" ".join(filter(None, [item.text, item.key, item.speaker, item.role])))
-        for item in items.get(tx, links.edited_among(tx, {id for id, _ in notes}))
-    }
-    # A note ends with its date and id, in brackets.
-    return {(id, n) for id, n in notes if id in left and terms(n.rpartition("(")[0]) - left[id]}
+    edited = items.get(tx, links.edited_among(tx, {id for id, _ in notes}))
+    left = {item.id: terms(item.text) for item in edited}
+    return {(id, n) for id, n in notes if id in left and terms(prompt.quoted(n)) - left[id]}

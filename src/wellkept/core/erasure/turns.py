@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import Any
 
+from wellkept.core import prompt
 from wellkept.core.erasure import statement
 from wellkept.core.erasure.statement import Closeness, Copies, Statement
 from wellkept.core.erasure.withheld import MASK
@@ -58,7 +59,7 @@ class ThreadCleaner:
         self._shown: set[Target] = set()  # what a recalled copy has told the model so far
         self._given: set[int] = set()  # terms that the user or a tool brought up, and that stay
         self._changed = False
-        self.sources: set[int] = set()  # the messages that told it, whether or not they change
+        self.sources: set[tuple[Target, int]] = set()  # each with a message that told it
 
     def changes(self, turns: Iterable[Turn]) -> Iterator[tuple[Message, Message | None]]:
         """Yield each message that changes, with what is left of it."""
@@ -116,7 +117,7 @@ class ThreadCleaner:
         if any(self._stores(target, round) for round in blocks.rounds(turn)):
             sources[said.id] = said
         if sources:
-            self.sources.update(sources)
+            self.sources.update((target, id) for id in sources)
             closeness = self._request.closeness
             return {id: told.in_source(each.text, closeness) for id, each in sources.items()}
         if not blocks.opens_turn(said):
@@ -142,11 +143,11 @@ class ThreadCleaner:
         return found
 
     def _picked_sentences(self, message: Message) -> set[str]:
-        found: set[str] = set()
-        for told in (target.statement for target in self._request.targets):
-            found |= told.in_source(message.text, self._request.closeness)
-            found.update(filter(told.may_be_in, split(message.text)))
-        return found
+        """Those that have most of a target's key words or, failing that, come closest to one."""
+        statements = [target.statement for target in self._request.targets]
+        closeness = self._request.closeness
+        found = {s for s in split(message.text) if any(t.may_be_in(s) for t in statements)}
+        return found or {s for told in statements for s in told.in_source(message.text, closeness)}
 
     def _in_reply(self, text: str, just_told: Collection[Target]) -> set[str]:
         known = {*self._shown, *just_told}
@@ -199,7 +200,14 @@ class ThreadCleaner:
         return message if cleaned == message and not pairs else blocks.without(cleaned, pairs=pairs)
 
     def _less_notes(self, text: str) -> str:
-        left = recalled.without(text, lambda id, _: id in self._request.outdated)
+        request = self._request
+
+        def is_copy(id: int, note: str) -> bool:
+            # A block from another scope or store has the same words under another id.
+            repeats = id not in request.kept and request.copies.sentences(prompt.quoted(note))
+            return id in request.outdated or bool(repeats)
+
+        left = recalled.without(text, is_copy)
         return text if left == text else left.strip()
 
     def _less_data(self, text: str) -> str:
