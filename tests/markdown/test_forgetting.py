@@ -160,19 +160,3 @@ def test_no_sync_refills_the_files_in_the_middle_of_an_erase(user, folder, monke
     user.erase()
     assert not user.sync(folder).changed
     assert user.facts() == []
-
-
-def test_a_line_that_repeats_it_in_one_sentence_keeps_the_rest(user, folder):
-    fact = link(user, folder)
-    user.remember("Likes figs. The codeword is marzipan.")
-    user.log("The codeword is marzipan. Sold the tent.")
-    user.sync(folder)
-    user.forget(fact.id)
-    assert "marzipan" not in folder.text()
-    user.sync(folder)
-    assert "marzipan" not in folder.text()
-    assert "Likes figs." in folder["MEMORY.md"] and "Sold the tent." in folder[DAY]
-    assert [each.text for each in user.facts()[1:] + user.logs()] == [
-        "Likes figs.",
-        "Sold the tent.",
-    ]

@@ -69,7 +69,7 @@ def by_rule(request):
         if asked := re.match(r"Remember: (.+)", question):
             return Reply(calls=[("remember", {"text": asked[1]})])
         if asked := re.match(r"Forget (?:that |where )?I (\w+)", question):
-            shown = re.findall(rf"(?i)\\n- [^#]*?{asked[1]}[^#]*#(\d+)\)", request.text)
+            shown = re.findall(rf"(?i)\\n- [^#]*?{asked[1]}[^#]*, #(\d+)\)", request.text)
             return Reply("One moment.", [("forget", {"id": int(id)}) for id in shown[-1:]])
     return Reply("Understood." if question else "Done.")
 

@@ -64,3 +64,11 @@ def test_the_person_is_told_in_words_what_went_and_what_stays(user):
         f"Erased fact {fact.id}: Lives in Porto",
         f"This stays, and resembles it: message {asked.id}: Any good cafés in Porto?",
     ]
+
+
+def test_forget_takes_the_sentences_of_the_messages_that_it_is_given(user):
+    fact = user.remember("Lives in Porto")
+    said = user.thread("t").add("user", "My flat is in Porto. Call Bo.")
+    result = MemoryTools(user).call("forget", {"id": fact.id, "also": [said.id]})
+    assert result.text == f"Erased #{fact.id}. Removed its sentences from #{said.id}."
+    assert f"Now message {said.id}: Call Bo." in result.notice

@@ -96,6 +96,9 @@ class Conversation:
         forgotten = self._user.forget(int(id))
         for item in forgotten.items:
             say(f"[Erased {describe(item)}]")
+        for edit in forgotten.edits:
+            if edit.after and edit.after != edit.before:
+                say(f"[Now {edit.kind} {edit.id}: {shorten(edit.after)}]")
         for hit in forgotten.resembling:
             say(f"[This stays, and resembles it: {describe(hit.item)}]")
 

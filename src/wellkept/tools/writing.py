@@ -6,7 +6,7 @@ how `forget` later finds both in a thread.
 
 from collections.abc import Sequence
 
-from pydantic import Field
+from pydantic import Field, StrictInt
 
 from wellkept import Item, limits
 from wellkept.tools.tool import Scopes, Tool, ToolResult
@@ -75,14 +75,22 @@ class Forget(Tool):
 
     destructive = True
     id: int = Field(strict=True, description="The id of a fact, log entry, message or document.")
+    also: list[StrictInt] | None = Field(
+        None, max_length=100, description="Ids of messages that say it in other words."
+    )
 
     def run(self, scopes: Scopes) -> ToolResult:
-        forgotten = scopes.holder(self.id).forget(self.id)
+        forgotten = scopes.holder(self.id).forget(self.id, also=self.also or ())
+        cut = [edit for edit in forgotten.edits if edit.after and edit.after != edit.before]
         # Ids only for the model: its answer is stored in the thread, and must not bring words back.
         text = f"Erased {_ids(forgotten.ids)}."
+        if cut:
+            text += f" Removed its sentences from {_ids([edit.id for edit in cut])}."
         if forgotten.resembling:
-            text += f" These stay, and resemble it: {_ids([h.id for h in forgotten.resembling])}."
+            similar = _ids([hit.id for hit in forgotten.resembling])
+            text += f" These stay, and resemble it: {similar}. Erase none without asking."
         lines = [f"Erased {_glimpse(item)}" for item in forgotten.items if item.text]
+        lines += [f"Now {edit.kind} {edit.id}: {_start(edit.after or '')}" for edit in cut]
         lines += [f"This stays, and resembles it: {_glimpse(h.item)}" for h in forgotten.resembling]
         return ToolResult(text, notice="\n".join(lines) or text)
 
@@ -102,5 +110,8 @@ def _ids(ids: Sequence[int]) -> str:
 
 
 def _glimpse(item: Item) -> str:
-    words = " ".join(item.text.split())
-    return f"{item.kind} {item.id}: {limits.cut(words, GLIMPSE_CHARS)}"
+    return f"{item.kind} {item.id}: {_start(item.text)}"
+
+
+def _start(text: str) -> str:
+    return limits.cut(" ".join(text.split()), GLIMPSE_CHARS)

@@ -123,9 +123,9 @@ def memorysync_forget(request: Request, user: Writer, body: Forgetting) -> list[
     for id in ids:
         with suppress(NotFound):
             _fact(user, id)
-            if not body.dry_run:
-                user.forget(id)
             forgotten.append(id)
+    if forgotten and not body.dry_run:
+        user.forget(*forgotten)
     return forgotten
 
 
