@@ -12,13 +12,21 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 from benchmarks import datasets
-from benchmarks.datasets import EVERYDAY, MESSAGES, Conversation, Entry, Question
+from benchmarks.bursts import in_bursts
+from benchmarks.datasets import BEAM, EVERYDAY, FACTS, MESSAGES, Conversation, Entry, Question
 from wellkept import Hit, Memory, User
 
 KINDS = ("fact", "log", "message")
 THREADS = "LoCoMo by thread"
 Scores = dict[str, dict[str, float]]
 """By measure, then by group of questions."""
+
+
+def conversations_in(data: Path) -> list[Conversation]:
+    """Every data set that is there, and LoCoMo once more in bursts."""
+    found = datasets.load(data)
+    found += [in_bursts(each) for each in found if each.dataset == MESSAGES]
+    return [*found, *(datasets.prefeval(data) if (data / "prefeval").is_dir() else ())]
 
 
 def store(user: User, entries: Iterable[Entry]) -> None:
@@ -72,11 +80,13 @@ def measure(memory: Memory, conversations: Iterable[Conversation]) -> Scores:
             hits = user.recall(question.text, kinds=KINDS)
             times[dataset].append(perf_counter() - start)
             scores = {f"{dataset} R@10": found(question, hits)}
-            if dataset == MESSAGES:
-                more = user.recall(question.text, kinds=KINDS, k=100)
-                scores[f"{THREADS} R@5"] = threads_found(conversation, question, more)
-            else:
+            if dataset in (FACTS, BEAM, EVERYDAY):
                 scores[f"{dataset} R@1"] = found(question, hits[:1])
+            else:
+                more = user.recall(question.text, kinds=KINDS, k=100)
+                scores[f"{dataset} R@60"] = found(question, more[:60])
+                if dataset == MESSAGES:
+                    scores[f"{THREADS} R@5"] = threads_found(conversation, question, more)
             for name, score in scores.items():
                 for group in groups(conversation, question):
                     results[name][group].append(score)
@@ -111,7 +121,9 @@ def main() -> None:
     arguments.add_argument("--only", nargs="+", default=[""], help="such as LoCoMo or BEAM")
     arguments.add_argument("--json", type=Path, help="also write the figures here")
     options = arguments.parse_args()
-    chosen = [c for c in datasets.load(options.data) if c.dataset.startswith(tuple(options.only))]
+    chosen = [
+        c for c in conversations_in(options.data) if c.dataset.startswith(tuple(options.only))
+    ]
     with loaded(chosen, options) as memory:
         scores = measure(memory, chosen)
     show(scores)

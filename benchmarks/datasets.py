@@ -38,6 +38,7 @@ class Question:
     evidence: frozenset[str]
     category: str
     sentence: str | None = None  # the one sentence of the evidence that matters, if known
+    answer: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,9 @@ def locomo(data: Path) -> Iterator[Conversation]:
                 facts += [Entry("fact", text, at, _turns(cited)) for text, cited in noted]
         known = frozenset().union(*(message.covers for message in messages))
         questions = [
-            Question(asked["question"], evidence, LOCOMO_CATEGORIES[asked["category"]])
+            Question(asked["question"], evidence, category, answer=str(asked["answer"]))
             for asked in sample["qa"]
-            if asked["category"] in LOCOMO_CATEGORIES
+            if (category := LOCOMO_CATEGORIES.get(asked["category"]))
             and (evidence := _turns(asked["evidence"]) & known)
         ]
         name = sample["sample_id"]

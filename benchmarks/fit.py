@@ -10,20 +10,22 @@ from statistics import mean
 
 import numpy as np
 
-from benchmarks import accuracy, datasets
-from benchmarks.datasets import BEAM, FACTS, MESSAGES, Conversation, Question
+from benchmarks import accuracy
+from benchmarks.bursts import BURSTS
+from benchmarks.datasets import BEAM, FACTS, MESSAGES, PREFEVAL, Conversation, Question
 from wellkept import Hit, Memory
 from wellkept.search import signals
 
 CANDIDATES = 100
 MIXED = "LoCoMo mixed"  # facts and messages in one scope, which puts their scores on one scale
-SHARES = {MESSAGES: 1.0, FACTS: 0.6, BEAM: 0.35, MIXED: 0.2}
+SHARES = {MESSAGES: 1.0, BURSTS: 1.0, FACTS: 0.6, BEAM: 0.35, PREFEVAL: 0.25, MIXED: 0.2}
 SHRINKAGE = 0.002
 ABSENT = -1e9  # the score of the empty places in a short list of hits
 
-# The questions of both data sets reuse the words of their evidence, and BEAM's evidence is nearly
-# all the user's. Left free, these two would fail on paraphrase and bury what the assistant said.
-HELD = (signals.meaning, signals.role)
+# These questions reuse the words of their evidence, and BEAM's evidence is nearly all the user's.
+# Left free, the first two would fail on paraphrase and bury what the assistant said. And a day of
+# LoCoMo's facts is one conversation, which a user's seldom is.
+HELD = (signals.meaning, signals.role, signals.same_day)
 
 Weights = dict[signals.Signal, float]
 
@@ -104,7 +106,9 @@ def main() -> None:
     arguments = accuracy.parser(__doc__)
     arguments.add_argument("--ablate", action="store_true")
     options = arguments.parse_args()
-    conversations = [each for each in datasets.load(options.data) if each.dataset in SHARES]
+    conversations = [
+        each for each in accuracy.conversations_in(options.data) if each.dataset in SHARES
+    ]
     both = mixed([each for each in conversations if each.tuning])
     with accuracy.loaded(conversations + both, options) as memory:
         tuning = collect(memory, [each for each in conversations + both if each.tuning])

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from wellkept.search import cache, corpus
+from wellkept.search import cache, candidates, corpus, index, scan
 from wellkept.search.columns import Postings
 from wellkept.storage import items
 
@@ -71,3 +71,45 @@ def test_threads_each_see_their_own_write(user):
 
     with ThreadPoolExecutor(6) as pool:
         assert all(pool.map(write_and_find, range(48)))
+
+
+def test_a_scan_by_signs_finds_what_the_exact_one_does(open_memory, path, monkeypatch):
+    monkeypatch.setattr(candidates, "CANDIDATES", 5)
+    monkeypatch.setattr(scan, "FEWEST_CHECKED", 15)
+    user = open_memory(path).user("u")
+    user.log_many({"text": f"{one} and {other}"} for one in WORDS for other in WORDS[:7])
+    user.log_many({"text": text} for text in ("Bought a canoe", "Had a tooth pulled"))
+    user.log("The ledger is in the harbour office. " * 400)  # its passages must not fill the pool
+    queries = ("boat", "dentist", "harbour ledger")
+    exact = [user.recall(query, k=5) for query in queries]
+    monkeypatch.setattr(scan, "EXACT_UP_TO", 0)
+    by_signs = [user.recall(query, k=5) for query in queries]
+    assert [(hits[0].id, len(hits)) for hits in by_signs] == [(hits[0].id, 5) for hits in exact]
+
+
+class Refusing:
+    def __init__(self, name):
+        self.name = name
+
+    def embed(self, texts):
+        raise AssertionError("Nothing may be embedded again.")
+
+
+def test_an_earlier_formats_terms_are_made_anew_on_opening(
+    open_memory, target, embedder, monkeypatch
+):
+    monkeypatch.setattr(index, "REFRESH_BATCH", 2)
+    memory = open_memory(target)
+    user = memory.user("u")
+    user.log("The shipment arrived late")
+    user.log("parseShipmentManifest drops the last row")
+    user.thread("t").add("user", "I never ship on Fridays. " + "The crates wait outside. " * 40)
+    query = "can you check the shipment manifest?"
+    expected = results(user, query)
+    with memory._engine.store.write(user.scope) as tx:
+        tx.run("UPDATE passages SET terms = :none, traits = 0", none=b"")
+        tx.run("INSERT INTO outdated_terms VALUES (:scope, 0)")
+        items.announce(tx, expected)
+    assert results(user, query) != pytest.approx(expected)
+    open_memory(target, embedder=Refusing(embedder.name))
+    assert results(user, query) == pytest.approx(expected)

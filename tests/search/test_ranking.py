@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from wellkept.search import candidates
+
 EVERYDAY = Path(__file__).parents[2] / "benchmarks" / "everyday.txt"
 ALL = ("fact", "log", "message")
 
@@ -162,3 +164,70 @@ def test_a_fact_is_found_by_the_words_of_its_section(user):
     user.update(engineer.id, section="People / Tom")
     assert user.recall("What is Tom's role?")[0].id == engineer.id
     assert user.recall("What is Ana's role?")[0].id == designer.id
+
+
+@pytest.mark.parametrize(
+    ("query", "older", "newer"),
+    [
+        ("which bundler?", "Bundles with Webpack", "Switched from Webpack to Vite"),
+        ("which CI system?", "CI runs on Jenkins", "Jenkins was replaced by GitHub Actions"),
+        ("where does he work?", "Works at Siemens", "Left Siemens for Bosch"),
+    ],
+)
+def test_a_fact_that_ends_the_answer_comes_above_it(user, monkeypatch, query, older, newer):
+    monkeypatch.setattr(candidates, "CANDIDATES", 2)  # it need not be among the first choice
+    user.remember(older, at="2023-03-01")
+    user.remember(newer, at="2025-03-01")
+    user.remember_many({"text": text} for text in ("Owns a canoe", "Gave up the piano"))
+    assert texts(user.recall(query, k=2)) == [newer, older]
+
+
+@pytest.mark.parametrize(
+    ("query", "answer", "later"),
+    [
+        ("what is the dog called?", "The dog is called Rex", "Switched Rex to grain-free food"),
+        ("what is he allergic to?", "Allergic to cats", "Neighbour now has two cats"),
+        ("when is Mia's birthday?", "Mia's birthday is on 3 May", "Mia moved to a new school"),
+    ],
+)
+def test_a_change_to_something_else_stays_below(open_memory, path, query, answer, later):
+    user = open_memory(path).user("u")
+    user.remember(answer, at="2023-03-01")
+    user.remember(later, at="2025-03-01")
+    assert user.recall(query)[0].text == answer
+
+
+@pytest.mark.parametrize(
+    ("query", "holder"),
+    [
+        ("shipment manifest", "parseShipmentManifest drops the last row"),
+        ("what is wrong with http requests?", "XMLHttpRequest is banned"),
+        ("retryPolicy", "The retry policy allows three attempts"),
+    ],
+)
+def test_words_are_found_inside_a_name(user, query, holder):
+    others = ("The shipment arrived late", "Requests for leave go to HR", "Privacy policy is due")
+    user.remember_many({"text": text} for text in (holder, *others))
+    assert user.recall(query)[0].text == holder
+
+
+def test_an_answer_is_found_deep_in_a_burst(open_memory, path):
+    user = open_memory(path).user("u")
+    said = [("Ana", "so which city r u moving to"), ("Ana", "tell meee")]
+    said += [("Ben", text) for text in ("haha", "ok so", "we picked Leeds in the end", "lol")]
+    user.thread("chat").extend({"role": "user", "speaker": s, "content": t} for s, t in said)
+    for text in ("i walked to the shop", "we had pasta", "the bus was late", "i read a lot"):
+        user.thread(text).add("user", text, speaker="Ben")
+    hits = user.recall("Which city is Ben moving to?", k=2, kinds=ALL)
+    [answer] = [hit for hit in hits if "Leeds" in hit.text]
+    assert answer.signals["reply"] > 0
+
+
+@pytest.mark.parametrize(
+    "said", ["tbh im not a big fan of spicy food", "I can't do chilli, it upsets my stomach"]
+)
+def test_a_preference_counts_as_standing_however_it_is_put(user, said):
+    user.thread("chat").add("user", said)
+    [asked] = user.recall("what are some good places for dinner?", kinds=ALL)
+    [told] = user.recall("what did I have for dinner?", kinds=ALL)
+    assert asked.signals["standing"] > told.signals["standing"] == 0

@@ -1,5 +1,7 @@
 import pytest
 
+from wellkept import InvalidInput, describe_signal
+
 FACTS = [
     "我周末喜欢爬山",
     "我在北京工作",
@@ -44,3 +46,12 @@ def test_importance_counts(user):
     best = user.recall("drinks")[0]
     assert best.id == vital.id
     assert best.score == pytest.approx(sum(best.signals.values()))
+
+
+def test_signals_are_described_and_other_names_refused(open_memory, path):
+    user = open_memory(path).user("u")
+    user.remember("Likes tea")
+    assert all(describe_signal(name).endswith(".") for name in user.recall("tea")[0].signals)
+    for name in ("nope", "np", "describe_signal", "", None, ["words"]):
+        with pytest.raises(InvalidInput, match="The signals are meaning"):
+            describe_signal(name)

@@ -61,6 +61,11 @@ class Memory:
             count_tokens=token_counter,
             allow_secrets=allow_secrets,
         )
+        try:
+            self._engine.index.refresh_terms()
+        except BaseException:
+            store.close()
+            raise
 
     @property
     def location(self) -> str:

@@ -1,7 +1,7 @@
 """Turns an item's text into the passages that are stored for it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -42,6 +42,15 @@ def analyse(
         list(_passages(source, group, encodings, most))
         for source, group in zip(sources, pieces, strict=True)
     ]
+
+
+def without_vectors(source: Searchable) -> list[Passage]:
+    """The passages of a source, complete but for their vectors."""
+    pieces = text.split(source.body)
+    made = list(_passages(source, pieces, iter(()), most=0))
+    if len(made) == 1:
+        return made
+    return [replace(p, traits=traits_of(piece)) for p, piece in zip(made, pieces, strict=True)]
 
 
 def terms_of(heading: str) -> frozenset[int]:
@@ -95,9 +104,9 @@ def _passages(
 @lru_cache(maxsize=50_000)
 def _keywords(chunk: str) -> tuple[tuple[int, ...], int]:
     """The terms of a run of text with no space in it, and how many words it has."""
-    words = text.words(chunk)
-    terms = [word.term for word in words + text.pairs(chunk)]
-    return (*terms, *text.identifiers(chunk, parts=True)), len(words)
+    words, parts = text.words(chunk), text.word_parts(chunk)
+    terms = [word.term for word in words + parts + text.pairs(chunk)]
+    return (*terms, *text.couples(parts), *text.identifiers(chunk, parts=True)), len(words)
 
 
 def _word_bits(encoding: Encoding, headed: str) -> bytes:

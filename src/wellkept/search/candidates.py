@@ -11,14 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellkept.models.embedders import unit
-from wellkept.search.corpus import KINDS, NONE
+from wellkept.search import bits
+from wellkept.search.corpus import KINDS
 from wellkept.search.query import Query
 from wellkept.search.scan import DAY, Flags, Rows, Scan, Scores, distinct
 
 CANDIDATES = 100
 WITH_NEIGHBOURS = 24  # the best this many bring in the turns around them
+REACH, MOST_NEIGHBOURS = 0.25, 6  # as a distance in `turns`, and on each side
+ENDINGS_KEPT = 8  # facts that may have replaced one of the best
 UNSEEN_WORD = 0.7  # a word that is nowhere in the scope is often just the asker's own phrasing
-BLOCK = 16  # words to a matrix product: few enough that BLAS keeps to one thread
+SAME_WORD = 0.5  # how close the very word is at least, whatever its vector says
 
 
 @dataclass
@@ -44,12 +47,18 @@ class Candidates:
         return self["kind"] == KINDS[kind]
 
     def centred(self, vectors: Scores) -> Scores:
-        """Unit vectors less the candidates' mean, which counts for less when they are few."""
-        return unit(vectors - self.vectors.sum(axis=0) / (len(self.rows) + 20))
+        """Unit vectors less the candidates' mean."""
+        return unit(vectors - self.mean)
+
+    @cached_property
+    def mean(self) -> Scores:
+        """Of the candidates' vectors. It counts for less when they are few."""
+        return self.vectors.sum(axis=0) / (len(self.rows) + 20)
 
     @cached_property
     def cosines(self) -> Scores:
-        return self.scan.cosines[self.passages]
+        cosines = np.vecdot(self.vectors, self.query.vector)
+        return np.where(self.owed, self.scan.cosines[self.passages], cosines)
 
     @cached_property
     def owed(self) -> Flags:
@@ -58,17 +67,20 @@ class Candidates:
 
     @cached_property
     def vectors(self) -> Scores:
-        return self.scan.corpus.passages["vector"][self.passages]
+        return self.scan.corpus.passages["vector"].take(self.passages, axis=0)
 
     @cached_property
     def closeness(self) -> Scores:
         return self.matches @ self.weights
 
     @cached_property
+    def fit(self) -> Scores:
+        return self.cosines + self.closeness
+
+    @cached_property
     def on_topic(self) -> Scores:
         """From 0 to 1, against the best candidate. It keeps a cue from lifting a stray item."""
-        fit = self.cosines + self.closeness
-        return np.clip((fit / max(fit.max(), 1e-9) - 0.15) / 0.4, 0, 1)
+        return np.clip((self.fit / max(self.fit.max(), 1e-9) - 0.15) / 0.4, 0, 1)
 
     @cached_property
     def nearness(self) -> Scores:
@@ -77,16 +89,32 @@ class Candidates:
     @cached_property
     def before(self) -> Rows:
         """Where the turn before each is among the candidates. For one with none, its own place."""
-        rows, own = self["before"], np.arange(len(self.rows))
+        rows, own = self.scan.corpus.turns.before[self.rows], np.arange(len(self.rows))
         places = self.rows.searchsorted(rows)
         return np.where(self.rows.take(places, mode="clip") == rows, places, own)
 
     @cached_property
-    def episodes(self) -> Rows:
-        """A number shared by the turns of one thread, and by the other items of one day."""
-        days = (self["at"] + self.query.utc_offset) // DAY
-        labels = np.where(self["thread"] > 0, 2 * self["thread"], 2 * days + 1)
-        return np.unique(labels, return_inverse=True)[1]
+    def in_context(self) -> tuple[Scores, Scores]:
+        """`closeness` if words may also come from earlier turns, and from turns on either side.
+
+        A word counts for less the further off it is. In logarithms that is a running maximum.
+        """
+        places = self.scan.corpus.turns.place[self.rows]
+        order = places.argsort()
+        places, logs = places[order], np.log(self.matches[order].T + 1e-3)
+        earlier = np.maximum.accumulate(logs + places, axis=1) - places
+        later = np.maximum.accumulate((logs - places)[:, ::-1], axis=1)[:, ::-1] + places
+        both = np.empty((2, len(order)))
+        both[:, order] = self.weights @ (np.exp([earlier, np.maximum(earlier, later)]) - 1e-3)
+        return both[0], both[1]
+
+    @cached_property
+    def best_of_episode(self) -> Scores:
+        """The best closeness in context among one day's turns of a thread, or its other items."""
+        labels = (self["thread"] << 24) + (self["at"] + self.query.utc_offset) // DAY
+        episodes, best = np.sort(labels).searchsorted(labels), np.zeros(len(labels))
+        np.maximum.at(best, episodes, self.in_context[1])
+        return best[episodes]
 
     @cached_property
     def holds(self) -> Flags:
@@ -104,8 +132,10 @@ class Candidates:
         """How much each word of the query matters. They add up to 1."""
         weights = self.scan.rarity * np.where(self.scan.seen, 1, UNSEEN_WORD)
         if self.query.word_vectors is not None:
-            # The model gives longer vectors to the words that say more.
-            sizes = np.linalg.norm(self.query.word_vectors[self.scan.words], axis=1)
+            # The words that say most have long vectors, which point the way of the whole query.
+            vectors = self.query.word_vectors[self.scan.words]
+            sizes = np.sqrt(np.vecdot(vectors, vectors))
+            sizes *= np.exp(1.5 * (vectors @ self.query.vector) / np.maximum(sizes, 1e-9))
             weights = weights * np.where(sizes > 0, sizes, sizes.max(initial=1))
         return (weights / max(weights.sum(), 1e-9)).astype(np.float32)
 
@@ -117,44 +147,45 @@ class Candidates:
             return np.maximum(0.5 * self.holds + 0.5 * self.cosines[:, None], 0)
         asked = self.query.word_vectors[self.scan.words]
         closest = _closest(asked, self.word_bits)
-        return np.maximum(closest, np.where(self.owed, 1, 0.5)[:, None] * self.holds)
+        return np.maximum(closest, np.where(self.owed, 1, SAME_WORD)[:, None] * self.holds)
 
 
 def choose(scan: Scan, k: int) -> tuple[Rows, Rows]:
     """The most promising items and the turns around them, and the best passage of each."""
     items = scan.corpus.items
-    best, rough = scan.best(max(k, CANDIDATES))
-    chosen = [best]
-    for side in ("before", "after"):
-        turns = best[:WITH_NEIGHBOURS]
-        for _ in range(2):
-            turns = items[side][turns]
-            turns = turns[turns != NONE]
-            chosen.append(turns[scan.allowed[turns]])
-    rows = distinct(np.concatenate(chosen))
+    best = scan.best(max(k, CANDIDATES))
+    near = scan.corpus.turns.around(best[:WITH_NEIGHBOURS], REACH, MOST_NEIGHBOURS)
+    rows = distinct(np.concatenate([best, near[scan.allowed[near]], _endings(scan, best)]))
     passages, counts = items["first"][rows], items["count"][rows]
-    for long in np.flatnonzero(counts > 1).tolist():
-        passages[long] += rough[passages[long] : passages[long] + counts[long]].argmax()
+    if len(long := np.flatnonzero(counts > 1)):
+        rough = scan.rough(slice(None))
+        for at, first, count in zip(long, passages[long], counts[long], strict=True):
+            passages[at] += rough[first : first + count].argmax()
     return rows, passages
+
+
+def _endings(scan: Scan, best: Rows) -> Rows:
+    """Facts that may tell of the end of one of the best, without resembling the query."""
+    corpus = scan.corpus
+    rows = np.fromiter(corpus.endings, np.intp)
+    rows = rows[scan.allowed[rows]]
+    facts = best[corpus.items["kind"][best] == KINDS["fact"]][:2]
+    if not (len(rows) and len(facts)):
+        return rows[:0]
+    signs, first = corpus.passages["signs"], corpus.items["first"]
+    differing = bits.distances(signs[first[facts]], signs[first[rows]]).min(axis=0)
+    return rows[np.lexsort((rows, differing))[:ENDINGS_KEPT]]
 
 
 def _closest(asked: NDArray[np.float32], blobs: list[bytes]) -> Scores:
     """Late interaction: for each passage and asked word, the best cosine among its words."""
     dimensions = asked.shape[1]
-    width = -(-dimensions // 8)
-    counts = np.array([len(blob) // width for blob in blobs])
+    counts = np.fromiter(map(len, blobs), np.intp) // -(-dimensions // 8)
     closest = np.zeros((len(blobs), len(asked)), np.float32)
     if not (counts.any() and len(asked)):
         return closest
-    total = counts.sum()
-    padded = b"".join([*blobs, bytes(-total % BLOCK * width)])
-    packed = np.frombuffer(padded, np.uint8).reshape(-1, BLOCK, width)
-    bits = np.unpackbits(packed, axis=2, count=dimensions).astype(np.float32)
-    # A vector's cosine with its own signs is about 0.8, which this scales back up to 1.
-    scale = 0.8 * dimensions**0.5 * np.linalg.norm(asked, axis=1, keepdims=True)
-    asked = asked / np.maximum(scale, 1e-9)
+    differing = bits.distances(bits.signs_of(asked), bits.from_bytes(b"".join(blobs), dimensions))
     starts = (np.cumsum(counts) - counts)[counts > 0]
-    products = (bits @ np.ascontiguousarray(asked.T)).reshape(-1, len(asked))
-    best = np.maximum.reduceat(products[:total], starts)
-    closest[counts > 0] = 2 * best - asked.sum(axis=1)  # as if the bits were -1 and 1
-    return closest.clip(0, 1)
+    fewest = np.minimum.reduceat(differing, starts, axis=1)
+    closest[counts > 0] = bits.cosines(fewest, dimensions).T
+    return np.maximum(closest, 0) * asked.any(axis=1)  # a word that was not read is close to none

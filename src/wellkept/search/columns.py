@@ -1,7 +1,7 @@
 """Two in-memory structures that take new rows without being rebuilt."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -31,14 +31,14 @@ class Columns:
         if size > self._room:
             self._room = size + size // 2
             for name, old in self._arrays.items():
-                self._arrays[name] = np.empty((self._room, *old.shape[1:]), old.dtype)
+                self._arrays[name] = np.empty_like(old, shape=(self._room, *old.shape[1:]))
                 self._arrays[name][: self._size] = old[: self._size]
         self._size = size
         return np.arange(size - count, size)
 
-    def zero(self, name: str, width: int) -> None:
-        """Make a column of vectors that are all zeros."""
-        self._arrays[name] = np.zeros((self._room, width), np.float32)
+    def zero(self, name: str, like: NDArray[Any], order: Literal["C", "F"] = "C") -> None:
+        """Make a column of vectors that are all zeros, with the length and type of this one."""
+        self._arrays[name] = np.zeros((self._room, len(like)), like.dtype, order)
 
     def put(self, rows: NDArray[np.intp] | slice, **columns: ArrayLike) -> None:
         for name, values in columns.items():

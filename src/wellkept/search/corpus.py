@@ -1,24 +1,28 @@
 """One scope's passages as columns in memory, kept level with the database."""
 
 from collections.abc import Collection, Sequence, Sized
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wellkept.search import bits, traits
 from wellkept.search.analysis import terms_of
 from wellkept.search.columns import Columns, Postings
+from wellkept.search.label_index import LabelIndex
+from wellkept.search.labels import Labels
+from wellkept.search.turns import Turns
 from wellkept.storage import items, passages
 from wellkept.storage.shortlist import Shortlist
 from wellkept.storage.store import Transaction
 from wellkept.storage.stored import NEVER, Selection
 
 PASSAGES_PER_READ = 2_000
+WORD_BITS_KEPT = 16 * 2**20  # in bytes
 
 GONE = 0
 KINDS = {"fact": 1, "log": 2, "message": 3, "document": 4}
-NONE = -1  # in place of a row number
 
 _ITEM_COLUMNS = {
     "id": np.int64,
@@ -31,10 +35,9 @@ _ITEM_COLUMNS = {
     "subject": np.uint32,
     "traits": np.uint8,  # of all its passages together
     "length": np.int32,
+    "detail": np.float32,  # 0 for all but a user's turns
     "first": np.intp,  # its passages are `count` rows from this one
     "count": np.intp,
-    "before": np.intp,  # the rows of the turns next to it in its thread
-    "after": np.intp,
 }
 
 
@@ -48,7 +51,10 @@ class Corpus:
         self._embedder, self._among = embedder, among
         self._scope, self._revision = tx.scope, tx.revision
         self._postings = Postings()
-        self._last_turns: dict[int, int] = {}
+        self._labels = LabelIndex()
+        self._word_bits: dict[int, bytes] = {}  # of the passages that have been candidates
+        self._word_bytes = 0
+        self.endings: dict[int, bytes] = {}  # by row, the terms of the facts that tell of an ending
         ids = passages.item_ids(tx) if among is None else among.ids
         self._room = len(ids) + len(ids) // 4 + 16
         self.items = Columns(_ITEM_COLUMNS, self._room)
@@ -59,13 +65,15 @@ class Corpus:
         spans = [range(low + 1, high + 1) for low, high in pairwise(edges)]
         batches: Sequence[list[int] | range] = spans if among is None else [ids]
         self._postings.add([self._take(passages.for_corpus(tx, embedder, b)) for b in batches])
+        self.turns = Turns(self.items)
 
     @property
     def nbytes(self) -> int:
-        return self.items.nbytes + self.passages.nbytes + self._postings.nbytes
+        parts = self.items, self.passages, self.turns, self._postings, self._labels
+        return sum(part.nbytes for part in parts) + self._word_bytes
 
-    def allowed(self, tx: Transaction, selection: Selection) -> NDArray[np.bool_]:
-        """A mask of the items that are in a selection."""
+    def allowed(self, tx: Transaction, selection: Selection, labels: Labels) -> NDArray[np.bool_]:
+        """A mask of the items that are in a selection and have the labels."""
         held = self.items
         allowed = np.zeros(len(held), bool)
         for kind in selection.kinds:
@@ -81,12 +89,23 @@ class Corpus:
             allowed &= ~np.isin(held["id"], selection.exclude)
         if selection.among is not None:
             allowed &= np.isin(held["id"], selection.among)
+        if labels and allowed.any():
+            allowed &= self._labels.passing(tx, held["id"], labels)
         return allowed
 
-    def addresses(self, rows: NDArray[np.intp], chosen: NDArray[np.intp]) -> list[tuple[int, int]]:
-        """The item id and the position of one chosen passage for each of these items."""
-        positions = chosen - self.items["first"][rows]
-        return list(zip(self.items["id"][rows].tolist(), positions.tolist(), strict=True))
+    def word_bits(self, tx: Transaction, chosen: NDArray[np.intp]) -> list[bytes]:
+        """The sign bits of these passages' words. They are read on first use."""
+        if self._word_bytes > WORD_BITS_KEPT:
+            self._word_bits, self._word_bytes = {}, 0
+        wanted = chosen.tolist()
+        if missing := [passage for passage in wanted if passage not in self._word_bits]:
+            rows = self.passages["item"][missing]
+            ids, positions = self.items["id"][rows], missing - self.items["first"][rows]
+            addresses = list(zip(ids.tolist(), positions.tolist(), strict=True))
+            read = passages.word_bits(tx, self._embedder, addresses)
+            self._word_bits.update(zip(missing, read, strict=True))
+            self._word_bytes += sum(map(len, read))
+        return [self._word_bits[passage] for passage in wanted]
 
     def holders(self, terms: Sequence[int]) -> list[NDArray[np.intp]]:
         """For each term, the live passages that hold it, in rising order."""
@@ -95,6 +114,11 @@ class Corpus:
             return found
         live = self.passages["live"]
         return [rows[live[rows]] for rows in found]
+
+    def holders_of_each(self, *groups: Sequence[int]) -> list[list[NDArray[np.intp]]]:
+        """`holders` for several groups of terms, at the cost of one."""
+        found = iter(self.holders([term for terms in groups for term in terms]))
+        return [list(islice(found, len(terms))) for terms in groups]
 
     def term_counts(self, terms: Sequence[int], held: Sequence[Sized]) -> tuple[int, list[int]]:
         """The scope's passages, and how many hold each term. `held` is what `holders` gave."""
@@ -115,7 +139,7 @@ class Corpus:
     def make_room_for(self, dimensions: int) -> None:
         """Give owed vectors their length, which is not known while all of them are owed."""
         if dimensions and not self.passages["vector"].shape[1]:
-            self.passages.zero("vector", dimensions)
+            self._zero_vectors(dimensions)
 
     def catch_up(self, tx: Transaction, embedder: str) -> bool:
         """Apply what has changed. False means that it takes a new `Corpus` to be level again."""
@@ -134,8 +158,10 @@ class Corpus:
         for id, row in known.items():
             self._blank(row)
             if id not in present:
-                self._remove(row)
+                self.items.put(slice(row, row + 1), kind=GONE, thread=0)
         self._postings.add([self._take(rows)])
+        self._labels.mark_changed(changed)
+        self.turns = Turns(self.items)
         self._revision = tx.revision
         return len(self.passages) <= self.live + self.live // 4 + 64
 
@@ -148,7 +174,7 @@ class Corpus:
         """Add passages, add or overwrite their items, and give the keys for the postings."""
         if not rows:
             return np.empty(0, np.uint64)
-        ids, kinds, *plain, traits, lengths, vectors, stored, sections = zip(*rows, strict=True)
+        ids, kinds, *plain, marks, lengths, vectors, stored, sections = zip(*rows, strict=True)
         distinct, starts, counts = np.unique(ids, return_index=True, return_counts=True)
         owners = self.items["id"].searchsorted(distinct)
         new = owners == len(self.items)
@@ -159,16 +185,23 @@ class Corpus:
             owners,
             id=distinct,
             kind=[KINDS[kinds[start]] for start in starts.tolist()],
-            traits=np.bitwise_or.reduceat(traits, starts),
+            traits=np.bitwise_or.reduceat(marks, starts),
             length=np.add.reduceat(lengths, starts),
             first=added[starts],
             count=counts,
             **{name: np.array(values)[starts] for name, values in zip(names, plain, strict=True)},
         )
-        self._link(owners[new])
+        self._note_traits(owners, [stored[start] for start in starts.tolist()])
         terms = list(map(self._with_section, stored, sections))
         holders = np.repeat(added, [len(blob) // 4 for blob in terms])
         return Postings.keys(np.frombuffer(b"".join(terms), "<u4"), holders)
+
+    def _note_traits(self, rows: NDArray[np.intp], terms: list[bytes]) -> None:
+        kinds, marks = self.items["kind"][rows], self.items["traits"][rows]
+        from_user = (kinds == KINDS["message"]) & ~self.items["by_assistant"][rows]
+        self.items.put(rows, detail=from_user * traits.detail(marks, self.items["length"][rows]))
+        endings = np.flatnonzero((kinds == KINDS["fact"]) & (marks & traits.ENDING > 0))
+        self.endings.update({int(rows[at]): terms[at] for at in endings})
 
     def _with_section(self, terms: bytes, section: str | None) -> bytes:
         """A section's words are added here, so that moving a fact takes no embedding."""
@@ -183,39 +216,25 @@ class Corpus:
         if not len(self.passages):
             types = {"item": np.intp, "length": np.float32, "live": np.bool_, "owed": np.bool_}
             self.passages = Columns(types, self._room)
-            self.passages.zero("vector", 0)
+            self._zero_vectors(0)
         self.make_room_for(max(map(len, vectors)) // 2)
         added = self.passages.grow(len(owners))
         owed = [not vector for vector in vectors]
         self.passages.put(added, item=owners, length=lengths, live=True, owed=owed)
         passages.unpack(vectors, out=self.passages["vector"][added[0] :])
+        self.passages.put(added, signs=bits.signs_of(self.passages["vector"][added[0] :]))
         self.live += len(added)
         self.words += sum(lengths)
         return added
 
-    def _link(self, rows: NDArray[np.intp]) -> None:
-        """Join new items on to the ends of their threads."""
-        self.items.put(rows, before=NONE, after=NONE)
-        before, after, threads = self.items["before"], self.items["after"], self.items["thread"]
-        turns = rows[threads[rows] != 0]
-        for row, thread in zip(turns.tolist(), threads[turns].tolist(), strict=True):
-            before[row] = last = self._last_turns.get(thread, NONE)
-            if last != NONE:
-                after[last] = row
-            self._last_turns[thread] = row
+    def _zero_vectors(self, dimensions: int) -> None:
+        zeros = np.zeros((1, dimensions), np.float32)
+        self.passages.zero("vector", zeros[0])
+        self.passages.zero("signs", bits.signs_of(zeros)[0], order="F")  # read a column at a time
 
     def _blank(self, row: int) -> None:
         first, count = int(self.items["first"][row]), int(self.items["count"][row])
         self.passages.put(slice(first, first + count), live=False, vector=0)
+        self.endings.pop(row, None)
         self.live -= count
         self.words -= int(self.items["length"][row])
-
-    def _remove(self, row: int) -> None:
-        self.items["kind"][row] = GONE
-        before, after = int(self.items["before"][row]), int(self.items["after"][row])
-        if before != NONE:
-            self.items["after"][before] = after
-        if after != NONE:
-            self.items["before"][after] = before
-        elif thread := int(self.items["thread"][row]):
-            self._last_turns[thread] = before

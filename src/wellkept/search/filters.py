@@ -1,6 +1,6 @@
 """Which items a search may return."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from wellkept.records import Kind
 from wellkept.search.labels import Labels
@@ -26,15 +26,20 @@ class Filter:
     also: frozenset[int] = frozenset()
     thread: int | None = None
 
+    def with_labels_as_ids(self, tx: Transaction) -> "Filter":
+        """For a scope that is not held in memory. It reads the labels of every item."""
+        if not self.labels:
+            return self
+        groups = (each for each in items.by_labels(tx) if self.labels.passes(*each[:2]))
+        passed = frozenset(id for group in groups for id in group.ids)
+        among = passed if self.among is None else self.among & passed
+        return replace(self, labels=Labels(), among=among)
+
     def selection(self, tx: Transaction, now: int) -> Selection:
-        """The same in kinds, times and ids, which a corpus and a database can both test."""
-        among = self.among
-        if self.labels:
-            groups = items.by_labels(tx, self.kinds)
-            passed = frozenset(
-                id for tags, data, ids in groups if self.labels.passes(tags, data) for id in ids
-            )
-            among = passed if among is None else among & passed
+        """The same in kinds, times and ids, which a corpus and a database can both test.
+
+        It leaves out the labels, which a corpus tests by itself.
+        """
         also, exclude = self.also, self.exclude
         if "fact" in self.kinds and self.as_of == NEVER:
             ending, upcoming = facts.waiting(tx, now)
@@ -51,5 +56,5 @@ class Filter:
             since=self.since,
             latest=min(self.until, self.as_of),
             exclude=list(exclude),
-            among=None if among is None else list(among),
+            among=None if self.among is None else list(self.among),
         )

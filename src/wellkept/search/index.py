@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wellkept import secrets
 from wellkept.models.embedders import Embedder
 from wellkept.records import Hit, Item, Message, Scope
-from wellkept.search.analysis import Searchable, analyse
+from wellkept.search.analysis import Searchable, analyse, without_vectors
 from wellkept.search.cache import CorpusCache
 from wellkept.search.candidates import Candidates, choose
 from wellkept.search.corpus import Corpus
@@ -19,7 +19,7 @@ from wellkept.search.matches import Matches
 from wellkept.search.query import Query, read_query
 from wellkept.search.ranker import Ranked, rank, resembling
 from wellkept.search.scan import Scan
-from wellkept.storage import Store, Transaction, items, passages, scopes, shortlist
+from wellkept.storage import Store, Transaction, items, outdated, passages, scopes, shortlist
 from wellkept.storage.passages import Passage
 from wellkept.storage.shortlist import Probe
 from wellkept.storage.stored import StoredItem
@@ -30,6 +30,7 @@ Prepared = list[Passage]
 """One item's passages, ready to be stored with it."""
 
 REINDEX_BATCH = 256
+REFRESH_BATCH = 1_000
 EMBEDDED_AT_ONCE = 32  # passages of one message in a thread, or some 20,000 characters
 
 
@@ -121,6 +122,7 @@ class SearchIndex:
         """The `k` best matches among the items that pass a filter."""
         name = self.embedder.name
         with self.cache.open(scope, name) as (tx, corpus):
+            only = only if corpus else only.with_labels_as_ids(tx)
             selection = only.selection(tx, now)
             if corpus is None:
                 terms = [query.fingerprint, *query.identifiers, *query.terms]
@@ -130,13 +132,13 @@ class SearchIndex:
                 corpus.make_room_for(len(query.vector))
                 stored = corpus.passages["vector"].shape[1]
                 passages.require_dimensions(name, stored, len(query.vector))
-            if not (allowed := corpus.allowed(tx, selection)).any():
+            if not (allowed := corpus.allowed(tx, selection, only.labels)).any():
                 return []
 
             scan = Scan(corpus, query, allowed)
             rows, best = choose(scan, k)
-            wanted = [] if query.word_vectors is None else corpus.addresses(rows, best)
-            candidates = Candidates(scan, rows, best, passages.word_bits(tx, name, wanted))
+            word_bits = [] if query.word_vectors is None else corpus.word_bits(tx, best)
+            candidates = Candidates(scan, rows, best, word_bits)
             ranked = {each.id: each for each in rank(candidates, k)}
             fetched, matches = items.fetch(tx, list(ranked), now), Matches(candidates)
             return [_found(item, ranked[item.id], matches) for item in fetched]
@@ -144,11 +146,13 @@ class SearchIndex:
     def related(self, scope: Scope, id: int, k: int, only: Filter, now: int) -> list[Item]:
         """The items on the same subject as a stored one, the closest first."""
         with self.cache.open(scope, self.embedder.name) as (tx, corpus):
+            only = only if corpus else only.with_labels_as_ids(tx)
             selection = only.selection(tx, now)
             if corpus is None:
                 vector = passages.first_vector(tx, self.embedder.name, id)
                 corpus = self._shortlisted(tx, Probe(vector, k, selection, always=[id]))
-            return items.fetch(tx, resembling(corpus, id, corpus.allowed(tx, selection), k), now)
+            allowed = corpus.allowed(tx, selection, only.labels)
+            return items.fetch(tx, resembling(corpus, id, allowed, k), now)
 
     def vectors(
         self, scope: Scope, only: Filter, now: int
@@ -156,9 +160,26 @@ class SearchIndex:
         """The ids of the items that pass a filter, and a unit vector for each."""
         with self.cache.open(scope, self.embedder.name) as (tx, corpus):
             corpus = corpus or Corpus(tx, self.embedder.name)
-            rows = np.flatnonzero(corpus.allowed(tx, only.selection(tx, now)))
+            rows = np.flatnonzero(corpus.allowed(tx, only.selection(tx, now), only.labels))
             vectors = corpus.vectors(rows) if len(rows) else np.empty((0, 0), np.float32)
             return corpus.items["id"][rows].tolist(), vectors
+
+    def refresh_terms(self) -> None:
+        """Make anew the terms and traits of an earlier format. If cut short, it carries on."""
+        with self._store.read() as tx:
+            waiting = outdated.scopes(tx)
+        for scope in waiting:
+            while self._refresh_batch(scope):
+                pass
+
+    def _refresh_batch(self, scope: Scope) -> bool:
+        with self._store.write() as tx:  # a scope's own write would bring back one just erased
+            tx.enter(scope)
+            if batch := outdated.next_items(tx, REFRESH_BATCH):
+                outdated.update(tx, {item.id: without_vectors(searchable(item)) for item in batch})
+            else:
+                outdated.finish(tx)
+        return bool(batch)
 
     def try_embedder(self) -> int:
         """Return the length of the embedder's vectors, or raise if it does not work."""

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from wellkept.models.embedders import unit
 from wellkept.search import text
 from wellkept.search.candidates import Candidates
-from wellkept.search.corpus import NONE
 from wellkept.search.query import Query
 from wellkept.search.scan import Scores
+from wellkept.search.turns import NONE
 
 WORDS_SHARE = 0.6  # of a sentence's fit; the rest is its meaning as a whole
 SIGNS_COSINE = 0.8  # a vector's cosine with its own signs
@@ -39,14 +39,15 @@ class Matches:
     def __init__(self, found: Candidates) -> None:
         self.query: Query = found.query
         self.searched = int(np.count_nonzero(found.scan.allowed))
-        self.names_a_speaker = bool(found.scan.subject)
+        self.names_a_speaker = bool(found.scan.subjects)
         self._words, self._weights = found.scan.words, found.weights
         self._cosines, self._closeness = found.cosines, found.closeness
         self._vectors, self._bits = found.vectors, found.word_bits
         self._ids, self._passages = found["id"], found.passages - found["first"]
-        ids = found.scan.corpus.items["id"]
+        ids, turns = found.scan.corpus.items["id"], found.scan.corpus.turns
         self._before, self._after = (
-            np.where(found[side] == NONE, 0, ids[found[side]]) for side in ("before", "after")
+            np.where(rows == NONE, 0, ids[rows])
+            for rows in (turns.before[found.rows], turns.after[found.rows])
         )
 
     def of(self, id: int) -> Match:

@@ -15,6 +15,7 @@ from wellkept.search.translation import translate
 from wellkept.storage.stored import MICROSECOND, to_micros
 
 CHARS_READ = 4_000  # of a longer query, the start and the end are read
+COUPLES_READ = 32
 DATE_WORD_EMPHASIS = 0.3  # "March" says when a thing was stored more often than what it says
 
 _ASKS_WHEN = re.compile(
@@ -22,9 +23,14 @@ _ASKS_WHEN = re.compile(
     r"|\bhow many (?:days|weeks|months|years)"
 )
 _ASKS_NAME = re.compile(r"^\W*(?:where|who|which)\b|\b(?:names?|called|title|city|country)\b")
+_ASKS_SEVERAL = re.compile(
+    r"\b(?:what|which)(?: \w+){0,3}? \w+[^su' ]s (?:has|have|does|do|did|are|were)\b"
+    r"|\b(?:what|which|who|where) (?:are|were|has|have)\b|\b(?:how many|both|list|all the)\b"
+)
 _ASKS_ADVICE = re.compile(
     r"\b(?:can|could|would|should) (?:you|i|we)\b|\bhow (?:do|to)\b"
-    r"|\b(?:suggest|recommend|help me)\b"
+    r"|\b(?:i|we) (?:can|could|should|need|want)\b|\b(?:looking (?:for|to)|help me|find me)\b"
+    r"|\b(?:suggest|recommend|(?:are|is|s) (?:some|the best|a good)|any \w+ (?:for|on|to))\b"
 )
 _ASKS_ASSISTANT = re.compile(
     r"\b(?:did|had|have|were) you\b|\bthe assistant\b"
@@ -35,6 +41,7 @@ _ASKS_EITHER = re.compile(
     r"\bremind me\b|\bwe (?:discuss|talk|spoke|chat|decide|agree|settle)"
     r"|\b(?:our|previous|earlier|last) (?:\w+ )?(?:chat|conversation|discussion)\b"
 )
+_PAIR = re.compile(r"\b([A-Z]\w+)(?:'s)? (?:and|or) ([A-Z]\w+)")
 # What is left of "what did I get done on Tuesday?" says nothing about which entries are wanted.
 _FILLER = frozenset(
     map(
@@ -57,8 +64,10 @@ class Query:
     emphasis: NDArray[np.float64]
     word_vectors: NDArray[np.float32] | None
     capitalised: frozenset[int]
+    paired: frozenset[int]  # the names in "Ana and Ben"
 
     identifiers: list[int]
+    couples: list[int]
     fingerprint: int
     # For each time named, the (start, end) of each period that it may mean
     times: list[list[tuple[int, int]]]
@@ -66,6 +75,7 @@ class Query:
     only_a_date: bool
     asks_when: bool
     asks_name: bool
+    asks_several: bool  # the answer is a list or a count
     asks_advice: bool
     assistant_wanted: int  # 2 if it asks what the assistant said, 0 if either side, else -1
 
@@ -80,7 +90,8 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
     mentions = find_dates(english.text, now.date())
     dates = [english.origin(mention.span) for mention in mentions]
     distinct: dict[int, text.Word] = {}
-    for word in text.words(query) + text.word_parts(query) + text.pairs(query):
+    plain = text.words(query)
+    for word in plain + text.word_parts(query) + text.pairs(query):
         distinct.setdefault(word.term, word)
     words = list(distinct.values())
     in_date = [any(start <= word.start < end for start, end in dates) for word in words]
@@ -94,13 +105,16 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
         emphasis=np.where(in_date, DATE_WORD_EMPHASIS, 1.0),
         word_vectors=word_vectors(encoding, words),
         capitalised=frozenset(word.term for word in words if query[word.start].isupper()),
+        paired=frozenset(text.term_of(name) for pair in _PAIR.findall(query) for name in pair),
         identifiers=text.identifiers(query),
+        couples=text.couples(plain)[:COUPLES_READ],
         fingerprint=fingerprint,
         times=[_instants(mention, now) for mention in mentions],
         utc_offset=offset // MICROSECOND if (offset := now.utcoffset()) else 0,
         only_a_date=bool(mentions) and _names_no_subject(english.text, mentions),
         asks_when=bool(_ASKS_WHEN.search(lower)),
         asks_name=bool(_ASKS_NAME.search(lower)),
+        asks_several=bool(_ASKS_SEVERAL.search(lower)),
         asks_advice=bool(_ASKS_ADVICE.search(lower)) and wanted < 0,
         assistant_wanted=wanted,
     )

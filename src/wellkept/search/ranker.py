@@ -26,17 +26,19 @@ class Ranked:
 
 def rank(found: Candidates, k: int) -> list[Ranked]:
     """The `k` best candidates. Of equals, the one stored last comes first."""
-    shares = _shares(found, signals.FITTED)
-    shares["newer"] = signals.newer(found, np.sum(list(shares.values()), axis=0))
-    shares |= _shares(found, signals.FIXED)
-    table = np.array(list(shares.values()), np.float64).T + 0.0  # no minus sign on a zero
+    fitted = _shares(found, signals.FITTED)
+    newer = signals.newer(found, fitted.sum(axis=0))
+    table = np.vstack([fitted, newer, _shares(found, signals.FIXED)]) + 0.0  # no minus on a zero
+    shares = dict(zip(signals.BY_NAME, table, strict=True))
     ids, relevant = found["id"], _relevant(found, shares)
-    order = np.lexsort((-ids, -table.sum(axis=1)))
+    order = np.lexsort((-ids, -table.sum(axis=0)))
     if shares["period"].any():  # asked for a day's log, give no other day's to make up the number
         order = order[relevant[order]]
+    best = order[:k]
+    columns = ids[best].tolist(), table.T[best].tolist(), relevant[best].tolist()
     return [
-        Ranked(int(ids[at]), dict(zip(shares, table[at].tolist(), strict=True)), bool(relevant[at]))
-        for at in order[:k].tolist()
+        Ranked(id, dict(zip(shares, values, strict=True)), is_relevant)
+        for id, values, is_relevant in zip(*columns, strict=True)
     ]
 
 
@@ -51,8 +53,13 @@ def resembling(corpus: Corpus, id: int, allowed: Flags, k: int) -> list[int]:
     return ids[others[closest[cosines[closest] > RELATED]]].tolist()
 
 
-def _shares(found: Candidates, weights: dict[signals.Signal, float]) -> dict[str, Scores]:
-    return {signal.__name__: signal(found) * float(weight) for signal, weight in weights.items()}
+def _shares(found: Candidates, weights: dict[signals.Signal, float]) -> Scores:
+    """What each signal (row) adds to each candidate (column)."""
+    table = np.zeros((len(weights), len(found.rows)))
+    for row, signal in enumerate(weights):
+        if (values := signal(found)) is not None:
+            table[row] = values
+    return table * np.fromiter(weights.values(), float)[:, None]
 
 
 def _is_short_and_foreign(query: Query) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wellkept.search import traits
+from wellkept.search import bits, traits
 from wellkept.search.corpus import KINDS, Corpus
 from wellkept.search.query import Query
 
@@ -18,6 +18,8 @@ Rows = NDArray[np.intp]
 
 WORDS = 32  # of a longer query, the rarest are used
 USUAL_COSINE = 0.6  # of a passage with all the query's words. It stands in while a vector is owed.
+EXACT_UP_TO = 2_000  # passages. Of more, only the most promising get their true cosines.
+FEWEST_CHECKED, SHARE_CHECKED = 400, 0.03
 DAY = 86_400 * 10**6
 
 
@@ -26,16 +28,39 @@ def distinct(rows: Rows) -> Rows:
     return np.unique(rows, return_counts=True)[0]
 
 
+def _highest(scores: Scores, count: int) -> Rows:
+    """The places of the highest scores, and of any that tie with them. -inf is no score."""
+    places = np.flatnonzero(scores > -np.inf)
+    if len(places) <= count:
+        return places
+    scores = scores if len(places) == len(scores) else scores[places]
+    return places[scores >= np.partition(scores, -count)[-count]]
+
+
+def _signs_suffice(vector: Scores) -> bool:
+    """Signs say little about a short vector, or about counts, which are never negative."""
+    return len(vector) >= 256 and 0.35 < int(np.count_nonzero(vector > 0)) / len(vector) < 0.65
+
+
 class Scan:
     """What is cheap to know about every passage and item in the scope."""
 
     def __init__(self, corpus: Corpus, query: Query, allowed: Flags) -> None:
         self.corpus, self.query, self.allowed = corpus, query, allowed
-        # Not `@`: BLAS would start threads, which is 20 times slower on a machine that is busy.
-        self.cosines: Scores = np.vecdot(corpus.passages["vector"], query.vector)
+        vectors = corpus.passages["vector"]
+        self._estimated = len(vectors) > EXACT_UP_TO and _signs_suffice(query.vector)
+        self.cosines: Scores
+        if self._estimated:
+            differing = bits.distances(bits.signs_of(query.vector[None]), corpus.passages["signs"])
+            self.cosines = bits.cosines(differing[0], len(query.vector))
+        else:
+            # Not `@`: BLAS would start threads, which is 20 times slower on a busy machine.
+            self.cosines = np.vecdot(vectors, query.vector)
 
-        exact, *found = corpus.holders([query.fingerprint, *query.identifiers, *query.terms])
-        named, holders = found[: len(query.identifiers)], found[len(query.identifiers) :]
+        (exact,), named, coupled, holders = corpus.holders_of_each(
+            [query.fingerprint], query.identifiers, query.couples, query.terms
+        )
+        self.coupled = [rows for rows in coupled if len(rows)]
         self.exact: Rows = corpus.passages["item"][exact]
         self.identified = [distinct(corpus.passages["item"][rows]) for rows in named if len(rows)]
 
@@ -50,36 +75,52 @@ class Scan:
         if (owed := corpus.passages["owed"]).any():
             share = self.bm25[owed] / max(self.rarity[self.seen].sum(), 1e-9)
             self.cosines[owed] = USUAL_COSINE * share.clip(max=1)
-        self.subject = self._subject(holders)
+        self.subjects = self._subjects(holders)
         self.periods = self._periods()
 
-    def best(self, count: int) -> tuple[Rows, Scores]:
-        """The most promising items, best first, and a rough score for each passage."""
+    def best(self, count: int) -> Rows:
+        """The most promising items, best first. Of equals, the newest."""
+        passages = self.corpus.passages
+        owners = passages["item"]
+        lifts = np.where(self.allowed, self._lifts(count), np.float32(-np.inf))
+        scores = self.rough(slice(None)) + lifts.take(owners)
+        if self.corpus.live < len(passages):
+            scores[~passages["live"]] = -np.inf
+        size = max(FEWEST_CHECKED, 3 * count, int(SHARE_CHECKED * len(passages)))
+        pool = _highest(scores, size)
+        while len(pool) >= size and len(distinct(owners[pool])) < count:  # long items filled it
+            pool = _highest(scores, size := 4 * size)
+        if self._estimated:
+            unsure = pool[~passages["owed"][pool]]
+            true = np.vecdot(passages["vector"].take(unsure, axis=0), self.query.vector)
+            scores[unsure] += true - self.cosines[unsure]
+            self.cosines[unsure] = true
+        rows = owners[pool[np.lexsort((-owners[pool], -scores[pool]))]]
+        return rows[np.sort(np.unique(rows, return_index=True)[1])[:count]]
+
+    def rough(self, passages: Rows | slice) -> Scores:
+        """A first score for passages."""
+        scale = np.float32(max(self.rarity[self.seen].sum(), 4))
+        return self.cosines[passages] + self.bm25[passages] / scale
+
+    def _lifts(self, count: int) -> Scores:
+        """What each item gains, whichever of its passages stands for it."""
         items, query = self.corpus.items, self.query
-        rough = self.cosines + self.bm25 / np.float32(max(self.rarity[self.seen].sum(), 4))
-        scores = np.full(len(items), -1, np.float32)
-        live = np.where(self.corpus.passages["live"], rough, np.float32(-1))
-        np.maximum.at(scores, self.corpus.passages["item"], live)
-        scores += 0.2 * items["importance"]
-        scores += np.float32(0.2 * min(query.assistant_wanted, 1)) * items["by_assistant"]
-        if self.subject:
-            scores += np.float32(0.2) * (items["subject"] == self.subject)
+        lifts = 0.2 * items["importance"] + 0.12 * items["detail"]
+        lifts += np.float32(0.2 * min(query.assistant_wanted, 1)) * items["by_assistant"]
+        for subject in self.subjects:
+            lifts += np.float32(0.2) * (items["subject"] == subject)
         if query.asks_advice:
-            scores += np.float32(0.3) * (items["traits"] & traits.STANDING > 0)
+            lifts += np.float32(0.3) * (items["traits"] & traits.STANDING > 0)
         if self.periods:
             nearness = self.nearness(slice(None))
-            scores += 0.6 * nearness
+            lifts += 0.6 * nearness
             if query.only_a_date:
-                scores += (nearness == 1) * np.where(items["kind"] == KINDS["log"], 4, 2)
+                lifts += (nearness == 1) * np.where(items["kind"] == KINDS["log"], 4, 2)
         for rows in self.identified:
-            scores[rows] += 2 * min(1, count / len(rows))
-        scores[self.exact] += 10
-
-        rows = np.flatnonzero(self.allowed)[::-1]  # of equals, the newest
-        if len(rows) > count:
-            allowed = scores[rows]
-            rows = rows[allowed >= np.partition(allowed, -count)[-count]]
-        return rows[np.argsort(-scores[rows], kind="stable")[:count]], rough
+            lifts[rows] += 2 * min(1, count / len(rows))
+        lifts[self.exact] += 10
+        return lifts
 
     def nearness(self, rows: Rows | slice) -> Scores:
         """1 inside a period named. Less after it, as people tell of things some days later."""
@@ -100,15 +141,17 @@ class Scan:
         usual = max(self.corpus.words / self.corpus.live, 1)
         return scores * 2.2 / (1.6 + (0.6 / usual) * self.corpus.passages["length"])
 
-    def _subject(self, holders: list[Rows]) -> int:
-        """The first name in the query that is a speaker's, or that a fact begins with."""
-        items = self.corpus.items
-        for term, passages in zip(self.query.terms, holders, strict=True):
+    def _subjects(self, holders: list[Rows]) -> list[int]:
+        """The first name in the query that is a speaker's or begins a fact, and its partner."""
+        items, query, found = self.corpus.items, self.query, list[int]()
+        for term, passages in zip(query.terms, holders, strict=True):
+            if found and term not in query.paired:
+                break
             rows = self.corpus.passages["item"][passages]
             rows = rows[items["subject"][rows] == term]
-            if len(rows) and (term in self.query.capitalised or items["thread"][rows].any()):
-                return term
-        return 0
+            if len(rows) and (term in query.capitalised or items["thread"][rows].any()):
+                found.append(term)
+        return found
 
     def _periods(self) -> list[tuple[int, int]]:
         """For each time named, its likeliest reading in which anything was stored."""

@@ -3,16 +3,20 @@
 # NumPy types the result of most arithmetic as Any.
 # mypy: disable-error-code="no-any-return"
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
+from wellkept.errors import InvalidInput
 from wellkept.models.embedders import unit
 from wellkept.search import traits
 from wellkept.search.candidates import Candidates
+from wellkept.search.replacements import replacements
 from wellkept.search.scan import Flags, Scores
 
-Signal = Callable[[Candidates], Scores | Flags]
+Signal = Callable[[Candidates], Scores | Flags | None]
+"""None stands for all zeros, where a signal has no bearing on the query."""
 
 
 def meaning(found: Candidates) -> Scores:
@@ -20,7 +24,10 @@ def meaning(found: Candidates) -> Scores:
     asked = found.query.vector
     if found.query.word_vectors is not None:  # lean towards the rare words
         asked = unit(asked + unit(found.weights @ found.query.word_vectors[found.scan.words]))
-    likeness = np.vecdot(found.centred(found.vectors), found.centred(asked))
+    # The cosine of the centred vectors, without making them.
+    asked, mean = found.centred(asked), found.mean
+    lengths = np.sqrt(np.maximum(1 - 2 * np.vecdot(found.vectors, mean) + mean @ mean, 1e-6))
+    likeness = (np.vecdot(found.vectors, asked) - mean @ asked) / lengths
     return np.where(found.owed, found.cosines, likeness)
 
 
@@ -35,51 +42,72 @@ def keywords(found: Candidates) -> Scores:
 
 
 def earlier_turns(found: Candidates) -> Scores:
-    """The two turns before it supply words that it lacks."""
-    own, before = found.matches, found.before
-    return (np.maximum.reduce([own, own[before], own[before[before]]]) - own) @ found.weights
+    """The turns shortly before it supply words that it lacks."""
+    return np.maximum(found.in_context[0] - found.closeness, 0)
+
+
+def nearby_turns(found: Candidates) -> Scores:
+    """The turns on either side of it supply words that it lacks."""
+    return np.maximum(found.in_context[1] - found.closeness, 0)
 
 
 def reply(found: Candidates) -> Scores:
     """It answers a question that resembles the query."""
-    asked = found.has(traits.QUESTION)[found.before] & (found.before != np.arange(len(found.rows)))
-    fit = found.cosines + found.closeness
-    return asked * np.maximum(fit[found.before] - 0.6 * fit.max(), 0)
+    bursts = found.scan.corpus.turns.burst[found.rows]
+    asks = found.has(traits.QUESTION) * np.maximum(found.fit - 0.6 * found.fit.max(), 0)
+    questions = np.flatnonzero(asks)
+    answers = (bursts[:, None] == bursts[questions] + 1) | (found.before[:, None] == questions)
+    answers[questions, np.arange(len(questions))] = False
+    return (answers * asks[questions]).max(axis=1, initial=0)
 
 
-def episode(found: Candidates) -> Scores:
-    """Some exchange in its thread, or for other kinds some item of its day, has the words."""
-    best = np.zeros(len(found.rows))
-    np.maximum.at(best, found.episodes, found.closeness + earlier_turns(found))
-    best = best[found.episodes]
+def episode(found: Candidates) -> Scores | None:
+    """Its thread has the query's words on that day. The more the query says, the more it counts.
+
+    What answers a list, or a question of a word or two, is mostly spread over many occasions.
+    """
+    if found.query.asks_several:
+        return None
+    words_asked = 1 / max(float(found.weights @ found.weights), 0.1)  # allowing for their weights
     # Items of one day have less to do with each other than the turns of one thread.
-    return np.where(found.are("message"), best, (best + found.closeness) / 2)
+    best = np.where(
+        found.are("message"), found.best_of_episode, (found.best_of_episode + found.closeness) / 2
+    )
+    return best * math.log(words_asked)
 
 
-def subject(found: Candidates) -> Flags:
-    """It was said by the person whom the query names, or it begins with that name."""
-    return (found["subject"] == found.scan.subject) & (found.scan.subject != 0)
+def same_day(found: Candidates) -> Scores:
+    """It is no message, and another item of its day has words that it lacks."""
+    return (found.best_of_episode - found.closeness) * ~found.are("message")
 
 
-def date(found: Candidates) -> Scores:
+def subject(found: Candidates) -> Flags | None:
+    """It was said by a person whom the query names, or it begins with that name."""
+    if not found.scan.subjects:
+        return None
+    return (found["subject"][:, None] == found.scan.subjects).any(axis=1)
+
+
+def date(found: Candidates) -> Scores | None:
     """It is dated in or soon after a period that the query names."""
-    return found.nearness
+    return found.nearness if found.scan.periods else None
 
 
-def tells_when(found: Candidates) -> Scores:
+def tells_when(found: Candidates) -> Scores | None:
     """The query asks when, and it mentions a time."""
-    return found.on_topic * found.has(traits.TIME) * found.query.asks_when
+    return found.on_topic * found.has(traits.TIME) if found.query.asks_when else None
 
 
-def tells_name(found: Candidates) -> Scores:
+def tells_name(found: Candidates) -> Scores | None:
     """The query asks who, where or which, and it mentions a name."""
-    return found.on_topic * found.has(traits.NAME) * found.query.asks_name
+    return found.on_topic * found.has(traits.NAME) if found.query.asks_name else None
 
 
-def standing(found: Candidates) -> Scores:
-    """The query asks for help, and it is the user's standing instruction or preference."""
-    stated = found.has(traits.STANDING) & ~found["by_assistant"]
-    return found.on_topic * stated * found.query.asks_advice
+def standing(found: Candidates) -> Flags | None:
+    """The query asks for help, and it tells of the user's rule, preference or restriction."""
+    if not found.query.asks_advice:
+        return None
+    return found.has(traits.STANDING) & ~found["by_assistant"]
 
 
 def role(found: Candidates) -> Scores:
@@ -93,6 +121,11 @@ def statement(found: Candidates) -> Scores:
     return -faults * (found.are("message") & ~found["by_assistant"])
 
 
+def detail(found: Candidates) -> Scores:
+    """A user's turn gains if it gives a name, a time or an event, and loses if it is very short."""
+    return found["detail"]
+
+
 def brevity(found: Candidates) -> Scores:
     """Long text matches many queries by chance."""
     return -np.log(np.clip(found["length"] / 30, 1, 10))
@@ -103,70 +136,73 @@ def importance(found: Candidates) -> Scores:
     return found["importance"] - 0.5
 
 
-def period(found: Candidates) -> Scores:
+def period(found: Candidates) -> Scores | None:
     """The query is little more than a date, and it is of that period. The log comes first."""
-    return found.query.only_a_date * (found.nearness == 1) * np.where(found.are("log"), 1, 0.5)
+    if not found.query.only_a_date:
+        return None
+    return (found.nearness == 1) * np.where(found.are("log"), 1, 0.5)
 
 
-def identifier(found: Candidates) -> Scores:
+def identifier(found: Candidates) -> Scores | None:
     """It has an identifier from the query, letter for letter. A common one counts less."""
-    held = np.zeros(len(found.rows))
-    for rows in found.scan.identified:
-        held += np.isin(found.rows, rows) * min(1, 10 / len(rows))
-    return held
+    held = [np.isin(found.rows, rows) * min(1, 10 / len(rows)) for rows in found.scan.identified]
+    return np.sum(held, axis=0) if held else None
 
 
-def exact(found: Candidates) -> Flags:
+def name_parts(found: Candidates) -> Scores | None:
+    """It has the query's words run together, as parseShipmentManifest has "shipment manifest"."""
+    held = [np.isin(found.passages, rows) for rows in found.scan.coupled]
+    return np.sum(held, axis=0) / max(len(found.scan.words) - 1, 1) if held else None
+
+
+def exact(found: Candidates) -> Flags | None:
     """Its text is the query."""
-    return (found.rows[:, None] == found.scan.exact).any(axis=1)
+    return (found.rows[:, None] == found.scan.exact).any(axis=1) if len(found.scan.exact) else None
 
 
 def newer(found: Candidates, scores: Scores) -> Scores:
     """What lifts a fact just above an older one that answers the same question another way."""
     lifted = scores.copy()
     facts = np.flatnonzero(found.are("fact"))
-    if len(facts) < 2 or found.query.times:
-        return lifted - scores
-    facts = np.sort(facts[np.argsort(-scores[facts], kind="stable")[:8]])
-    facts = facts[np.argsort(found["at"][facts], kind="stable")]
-    vectors, holds, fit = found.vectors[facts], found.holds[facts], found.cosines[facts]
-    # In each of these, the row is the newer fact and the column the older.
-    alike = vectors @ vectors.T
-    as_apt = fit[:, None] / np.maximum(fit, 1e-9)
-    same_words = (holds[:, None] >= holds).all(axis=2)
-    same_start = found["subject"][facts][:, None] == found["subject"][facts]
-    says_so = found.has(traits.CHANGE)[facts][:, None]
-    rivals = same_words & (alike > np.where(same_start, 0.4, 0.55)) & (as_apt > 0.75)
-    rivals |= says_so & (alike > 0.33) & (as_apt > 0.65)
-    # Longer facts can be alike and yet both true, so they must be nearly the same.
-    short, distinct = found["length"][facts] <= 8, found.centred(vectors)
-    rivals &= (short[:, None] & short) | (distinct @ distinct.T > 0.7)
-    for new, old in np.argwhere(np.tril(rivals, -1)).tolist():
-        lifted[facts[new]] = max(lifted[facts[new]], lifted[facts[old]] + 0.01)
+    if len(facts) > 1 and not found.query.times:
+        for new, old in replacements(found, facts[np.argsort(-scores[facts], kind="stable")]):
+            lifted[new] = max(lifted[new], lifted[old] + 0.01)
     return lifted - scores
 
 
 def describe_signal(name: str) -> str:
     """One sentence about a key of `Hit.signals`."""
-    return (globals()[name].__doc__ or "").partition("\n")[0]
+    if not isinstance(name, str) or name not in BY_NAME:
+        raise InvalidInput(f"There is no signal {name!r}. The signals are {', '.join(BY_NAME)}.")
+    return (BY_NAME[name].__doc__ or "").partition("\n")[0]
 
 
-# From `python -m benchmarks.fit`, which holds `meaning` and `role` at these values.
+# From `python -m benchmarks.fit`, which holds `meaning`, `same_day` and `role` at these values.
 FITTED: dict[Signal, float] = {
-    meaning: 3.0,
-    words: 6.0,
-    keywords: 0.8,
-    earlier_turns: 4.6,
-    reply: 1.9,
-    episode: 6.9,
-    subject: 1.8,
-    date: 5.3,
-    tells_when: 1.9,
-    tells_name: 1.5,
-    standing: 2.8,
+    meaning: 4.0,
+    words: 9.9,
+    keywords: 0.7,
+    earlier_turns: 5.1,
+    nearby_turns: 6.9,
+    reply: 1.6,
+    episode: 4.0,
+    same_day: 3.0,
+    subject: 1.9,
+    date: 5.8,
+    tells_when: 1.6,
+    tells_name: 1.3,
+    standing: 3.0,
     role: 1.2,
-    statement: 0.6,
-    brevity: 1.0,
+    statement: 0.4,
+    detail: 0.7,
+    brevity: 0.9,
 }
 # These keep promises that the benchmarks do not test, and have the last word over `newer`.
-FIXED: dict[Signal, float] = {importance: 3, period: 40, identifier: 25, exact: 100}
+FIXED: dict[Signal, float] = {
+    importance: 3,
+    period: 40,
+    identifier: 25,
+    name_parts: 6,
+    exact: 100,
+}
+BY_NAME = {signal.__name__: signal for signal in (*FITTED, newer, *FIXED)}

@@ -7,6 +7,7 @@ import re
 import unicodedata
 import zlib
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import Stemmer
@@ -117,6 +118,12 @@ def word_parts(text: str) -> list[Word]:
         for part in _CAMEL_PART.finditer(text, *name.span())
     )
     return [Word(term, start, end) for term, start, end in found if term]
+
+
+def couples(found: list[Word]) -> list[int]:
+    """A term for each two words in a row, with at most a space between them."""
+    close = ((one, other) for one, other in pairwise(found) if other.start - one.end <= 1)
+    return [_hash(f"+{one.term} {other.term}") for one, other in close]
 
 
 def pairs(text: str) -> list[Word]:

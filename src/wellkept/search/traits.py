@@ -1,27 +1,53 @@
 """What kind of thing a passage says, as bits stored beside it. The cues are English."""
 
 import re
+from typing import Any
 
-FIRST_PERSON, QUESTION, TIME, NAME, STANDING, CHANGE = (1 << bit for bit in range(6))
+import numpy as np
+from numpy.typing import NDArray
 
+FIRST_PERSON, QUESTION, TIME, NAME, STANDING, CHANGE, EVENT, ENDING = (1 << n for n in range(8))
+
+# Something that is named has been given up, perhaps for something else.
+_ENDING = (
+    r"\b(?:no longer|any ?more|instead of|in (?:place|favou?r) of|left|quit|sold|gave (?:up|away)"
+    r"|(?:stopp|replac|swapp|dropp|ditch|cancell?|clos|resign|retir|abandon|supersed)ed"
+    r"|broke up|took over|(?:\w+ed|went) (?:\w+ ){0,3}?(?:from (?:\S+ ){1,3}to|off|away from)"
+    r"|now (?:\S+ ){1,4}not)\b"
+)
+# People who type fast leave out apostrophes, capitals and question marks.
 _CUES = {
-    FIRST_PERSON: r"(?i)\b(?:i|me|my|we|our)\b",
-    QUESTION: r"[?？]",
+    FIRST_PERSON: r"(?i)\b(?:i|im|ive|me|my|we|our)\b",
+    QUESTION: r"(?i)[?？]|^\W*(?:\w+,? )?(?:wh(?:at|ere|en|y|o|ich)s?|hows?|hbu|wbu"
+    r"|(?:do|did|are|r|have|can|would|will|were) (?:you|u))\b[^.!]*$",
     TIME: r"(?i)\b(?:(?:yester|to|mon|tues|wednes|thurs|fri|satur|sun)?days?|tonight|tomorrow|ago"
     r"|recently|since|weeks?|weekend|months?|years?|(?:19|20)\d\d"
-    r"|(?:last|next|this|past) (?:night|summer|winter|spring|fall|autumn)"
+    r"|(?:last|next|this|past) (?:night|morning|summer|winter|spring|fall|autumn)"
     r"|january|february|march|april|june|july|august|september|october|november|december)\b",
     NAME: r'(?<=[a-z] )[A-Z][a-z]|(?<=[a-z], )[A-Z][a-z]+ [A-Za-z]|"\w',
-    STANDING: r"(?im)(?:^|[.!:] )(?:please )?(?:always|never|don't|do not|make sure|remember)\b"
-    r"|\b(?:prefer|from now on|going forward|in future|i'd rather|i would rather)",
-    CHANGE: r"(?i)\b(?:now|no longer|any ?more|moved|relocated|switched|changed|migrated|quit"
-    r"|stopped|gave up|instead|replaced|became)\b",
+    STANDING: r"(?i)\b(?:always|never|whenever|every time|from now on|going forward|in future"
+    r"|prefer\w*|rather|avoid\w*|refuses?|hates?|dislikes?|detest|averse|aversion|allerg\w+"
+    r"|intoleran\w+|not (?:\w+ ){0,2}(?:fan|keen|into|interested)"
+    r"|(?:i|we) (?:\w+ )?(?:only|stick|can'?t|cannot|won'?t|don'?t (?:like|want|enjoy|eat|use)))\b",
+    CHANGE: r"(?i)\b(?:now|nowadays|these days|instead|became|rewrote|(?:mov|relocat|switch|chang"
+    rf"|migrat|upgrad|downgrad|renam|reschedul|postpon|transferr|promot)ed)\b|{_ENDING}",
+    ENDING: f"(?i){_ENDING}",
+    EVENT: r"(?i)\b(?:i|we)(?:'?ve)? (?:\w+ )?(?:\w{2,}ed|was|were|been|had|did|got|went|took|made"
+    r"|saw|met|bought|found|came|ran|won|gave|lost|left|wrote|read|ate|began|built|spent)\b",
 }
 
 
 def traits_of(text: str) -> int:
+    text = text.replace("\u2019", "'")
     return sum(trait for trait, cue in _CUES.items() if re.search(cue, text))
 
 
 def tells_of_change(text: str) -> bool:
     return bool(re.search(_CUES[CHANGE], text))
+
+
+def detail(traits: NDArray[np.uint8], lengths: NDArray[np.int32]) -> NDArray[Any]:
+    """How much turns tell, whatever is asked: from -2.3 for "lol" to 1.5 for a dated story."""
+    cues = 0.7 * (traits & NAME > 0) + 0.45 * (traits & EVENT > 0) + 0.35 * (traits & TIME > 0)
+    told: NDArray[Any] = cues + np.log(np.clip(lengths / 15, 0.1, 1))
+    return told

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from wellkept.records import Item, Kind, Metadata
 from wellkept.storage import mentions
@@ -26,6 +26,12 @@ LIVE = f"""
     WHERE items.scope = :scope AND {LIVE_THREAD}
       AND (items.kind <> 'document' OR items.until IS NULL OR items.until > :now)
 """
+
+
+class Labelled(NamedTuple):
+    tags: tuple[str, ...]
+    metadata: Metadata
+    ids: list[int]
 
 
 def select(tx: Transaction, condition: str, /, **parameters: Any) -> list[StoredItem]:
@@ -110,15 +116,17 @@ def equal_to(**columns: str | None) -> tuple[str, Row]:
     return " ".join(f"AND {name} = :{name}" for name in named), named
 
 
-def by_labels(
-    tx: Transaction, kinds: Sequence[Kind]
-) -> Iterator[tuple[list[str], Metadata, list[int]]]:
-    """Each set of tags and metadata that is in use, with the ids of the items that have it."""
+def by_labels(tx: Transaction, ids: Collection[int] | None = None) -> list[Labelled]:
+    """Each set of tags and metadata that these items have or, with no ids, that any item has."""
     groups: dict[tuple[str, str], list[int]] = {}
-    sql = "SELECT id, tags, metadata FROM items WHERE scope = :scope AND kind IN :kinds"
-    for id, tags, metadata in tx.tuples(sql, kinds=list(kinds)):
+    sql = "SELECT id, tags, metadata FROM items WHERE scope = :scope"
+    rows = tx.tuples(sql) if ids is None else tx.tuples(f"{sql} AND id IN :ids", ids=list(ids))
+    for id, tags, metadata in rows:
         groups.setdefault((tags or "[]", metadata or "{}"), []).append(id)
-    return ((json.loads(tags), json.loads(data), ids) for (tags, data), ids in groups.items())
+    return [
+        Labelled(tuple(json.loads(tags)), json.loads(metadata), having)
+        for (tags, metadata), having in groups.items()
+    ]
 
 
 def insert(tx: Transaction, new: Sequence[StoredItem]) -> None:

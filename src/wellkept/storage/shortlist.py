@@ -84,10 +84,18 @@ def save(tx: Transaction, passages: Sequence[Row]) -> None:
             row
             | {
                 "vector": row["vector"].tolist() or None,
-                "terms": _in_scope(tx, np.frombuffer(row["terms"], "<u4").tolist()),
+                "terms": _in_scope(tx, _unpacked(row["terms"])),
             }
             for row in passages
         ),
+    )
+
+
+def set_terms(tx: Transaction, passages: Sequence[Row]) -> None:
+    tx.run_many(
+        "UPDATE shortlist SET terms = :terms::bigint[] WHERE scope = :scope "
+        "AND item = :item AND position = :position AND terms <> :terms::bigint[]",
+        (row | {"terms": _in_scope(tx, _unpacked(row["terms"]))} for row in passages),
     )
 
 
@@ -125,6 +133,10 @@ def find(tx: Transaction, embedder: int, probe: Probe) -> Shortlist:
 def _size(tx: Transaction, embedder: int) -> int:
     sql = "SELECT count(*) FROM shortlist WHERE scope = :scope AND embedder = :embedder"
     return int(tx.value(sql, embedder=embedder))
+
+
+def _unpacked(terms: bytes) -> list[int]:
+    return list(map(int, np.frombuffer(terms, "<u4")))
 
 
 def _in_scope(tx: Transaction, terms: Sequence[int]) -> list[int]:
