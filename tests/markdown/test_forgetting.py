@@ -160,3 +160,24 @@ def test_no_sync_refills_the_files_in_the_middle_of_an_erase(user, folder, monke
     user.erase()
     assert not user.sync(folder).changed
     assert user.facts() == []
+
+
+@pytest.mark.parametrize("in_reach", [True, False])
+def test_a_line_that_repeats_it_in_one_sentence_keeps_the_rest(user, folder, in_reach):
+    fact = link(user, folder)
+    user.remember("Likes figs. The codeword is marzipan.")
+    user.log("The codeword is marzipan. Sold the tent.")
+    user.sync(folder)
+    if in_reach:
+        user.forget(fact.id)
+        assert "marzipan" not in folder.text()
+    else:
+        moved = folder.root.rename(folder.root.with_name("away"))
+        with pytest.warns(UserWarning, match="not cleaned"):
+            user.forget(fact.id)
+        moved.rename(folder.root)
+    user.sync(folder)
+    assert "marzipan" not in folder.text()
+    assert "Likes figs." in folder["MEMORY.md"] and folder[DAY].count("Sold the tent.") == 1
+    left = [each.text for each in user.facts()[1:] + user.logs()]
+    assert left == ["Likes figs.", "Sold the tent."]

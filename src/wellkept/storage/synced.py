@@ -98,6 +98,10 @@ def add_wordings(tx: Transaction, folder: int, wordings: Iterable[tuple[int, int
     )
 
 
+def drop_wordings(tx: Transaction, items: Collection[int]) -> None:
+    tx.run(f"DELETE {WORDINGS} AND item IN :ids", ids=list(items))
+
+
 def forgotten_wordings(tx: Transaction) -> set[int]:
     living = "SELECT 1 FROM items WHERE items.scope = :scope AND items.id = item"
     return set(tx.column(f"SELECT words {WORDINGS} AND NOT EXISTS ({living})"))

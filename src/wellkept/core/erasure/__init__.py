@@ -51,7 +51,7 @@ def forget(
         """Keep the texts from coming back by an import or a sync, even if this call ends here."""
         tombstones.record(tx, made.lost_texts(), scoped.now())
         if synced.folders(tx):
-            files.bar(tx, files.notes_of(made, scoped.clock))
+            files.bar(tx, made, scoped.clock)
 
     if dry_run:
         with scoped.read() as tx:

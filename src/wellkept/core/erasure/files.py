@@ -24,9 +24,17 @@ def notes_of(plan: Plan, clock: Clock) -> dict[int, Note]:
     return {i.id: ledger.note_of(i, clock) for i in losing if isinstance(i, Fact | LogEntry)}
 
 
-def bar(tx: Transaction, doomed: Mapping[int, Note]) -> None:
-    """Keep any sync from taking these in again."""
-    known = [(item, each) for item, note in doomed.items() for each in wordings(note)]
+def bar(tx: Transaction, plan: Plan, clock: Clock) -> None:
+    """Keep any sync from taking the old texts in again. What is left of one is written anew."""
+    reworded = {item.id for item in plan.reworded}
+    if reworded:
+        synced.drop_wordings(tx, reworded)
+    # A wording counts as forgotten while no item has its id, and none has the id 0.
+    known = [
+        (0 if id in reworded else id, each)
+        for id, note in notes_of(plan, clock).items()
+        for each in wordings(note)
+    ]
     synced.add_wordings(tx, synced.NOWHERE, known)
 
 

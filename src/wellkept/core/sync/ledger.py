@@ -5,7 +5,7 @@ from datetime import UTC
 from wellkept.core.clock import Clock
 from wellkept.formats.markdown.page import Entry, Note
 from wellkept.records import Fact, LogEntry
-from wellkept.storage import Transaction, facts, items, synced
+from wellkept.storage import Transaction, facts, items, links, synced
 from wellkept.storage.stored import StoredItem, digest
 from wellkept.storage.synced import Line
 
@@ -47,6 +47,7 @@ class Ledger:
         self.clock = clock
         self.links = synced.lines(tx, folder)
         self.forgotten = synced.forgotten_wordings(tx)
+        self._redacted = links.edited_among(tx, {link.item for link in self.links})
         self.once_written = synced.once_written(tx, folder)
         self.items = {item.id: item for item in items.facts_and_log(tx)}
         self.notes = {id: note_of(item, clock) for id, item in self.items.items()}
@@ -71,5 +72,6 @@ class Ledger:
     def has_changed(self, link: Line) -> bool:
         """Whether the store has reworded, replaced or retired a line's fact since the last sync."""
         note = self.notes[link.item]
-        reworded = note.at is None and words(note) != link.item_words
+        may_change = note.at is None or link.item in self._redacted  # a log entry only by erasure
+        reworded = may_change and words(note) != link.item_words
         return reworded or self.latest(link.item) != link.item

@@ -81,6 +81,8 @@ class Plan:
         self.items[entry] = id
         stored = self.store.notes[id]
         if stored.at:
+            if self.store.has_changed(link):  # an erasure could not reach this file
+                self._changed[entry.file][entry] = replace(entry.note, text=stored.text)
             return
         if has_label(stored, entry.note.label):
             stored = replace(stored, label=entry.note.label)
