@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from wellkept import count_tokens
@@ -82,3 +84,24 @@ def test_the_count_is_no_lower_than_a_real_tokenizers(text):
     real = Tokenizer.from_file(hf_hub_download("Xenova/all-MiniLM-L6-v2", "tokenizer.json"))
     real.no_padding()
     assert count_tokens(text) >= len(real.encode(text, add_special_tokens=False).ids)
+
+
+@pytest.mark.parametrize("query", [None, "What is the state of the deploy?"])
+@pytest.mark.parametrize("only", [{"tags": ["work"]}, {"where": {"team": "web"}}, {"source": "ci"}])
+def test_filters_narrow_the_block(user, query, only):
+    labels = {"tags": ["work"], "metadata": {"team": "web"}, "source": "ci"}
+    fact, entry = user.remember("Uses tabs", **labels), user.log("The deploy failed", **labels)
+    user.remember("Allergic to peanuts", pinned=True)
+    user.remember_many({"text": f"Deploys site {n} by hand", "importance": 1} for n in range(40))
+    user.log("The deploy of the blog went well")
+    block = user.context(query, budget=100, **only)
+    assert (set(block.ids), block.omitted) == ({fact.id, entry.id} if query else {fact.id}, 0)
+
+
+def test_a_filter_also_holds_for_the_question_that_an_answer_needs(user):
+    thread = user.thread("t")
+    asked = thread.add("assistant", "Which city did you move to last spring?")
+    answer = thread.add("user", "Porto, and I love the city.", metadata={"shared": True})
+    find = partial(user.context, "Which city did I move to?", kinds=["message"])
+    assert set(find().ids) == {asked.id, answer.id}
+    assert find(where={"shared": True}).ids == (answer.id,)

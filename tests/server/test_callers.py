@@ -135,3 +135,11 @@ def test_every_field_in_the_reference_has_a_description(local, connect):
     missing = [name for name, field in fields.items() if not field.get("description")]
     assert not missing, "Describe these in server/descriptions.toml"
     assert "When it expires, if it does." in api.get("/docs").text
+
+
+def test_context_takes_filters(local, connect):
+    user = local.user("u-42")
+    fact = user.remember("Uses tabs", tags=["work"], metadata={"team": "web"}, source="ci")
+    user.remember("Allergic to peanuts", pinned=True)
+    for only in {"tags": ["work"]}, {"where": {"team": "web"}}, {"source": "ci"}:
+        assert connect(local).post("/v1/context", json=only).json()["ids"] == [fact.id]

@@ -291,14 +291,20 @@ class User:
         kinds: Iterable[str] = ("fact", "log"),
         exclude: Iterable[int] = (),
         relevant_only: bool = False,
+        tags: Iterable[str] = (),
+        where: Where | None = None,
+        source: str | None = None,
     ) -> Context:
         """A block for the prompt, never over `budget` tokens.
 
         While all current facts fit, all go in. Beyond that: the pinned, then the best for the
         query. Other kinds go in only where they bear on the query; with `relevant_only`, so do
-        facts. `exclude` holds ids that the model has already been shown.
+        facts. `exclude` holds ids that the model has already been shown. `tags`, `where` and
+        `source` filter as in `recall`, and pinned facts are no exception.
         """
-        asked = context.request(query, budget, kinds, exclude, relevant_only)
+        labels = checks.labels(tags, where)
+        only = recall.filter_of(self._scoped, kinds, labels, None, None, None, source=source)
+        asked = context.request(query, budget, only, exclude, relevant_only)
         return context.build(self._scoped, asked)
 
     def quote(self, found: Iterable[Item], *, query: str | None = None) -> str:

@@ -47,7 +47,7 @@ class Request:
 def request(
     query: str | None,
     budget: int,
-    kinds: Iterable[str],
+    only: Filter,
     exclude: Iterable[int],
     relevant_only: bool,
 ) -> Request:
@@ -56,7 +56,7 @@ def request(
     return Request(
         checks.string("" if query is None else query, "query", limits.QUERY_CHARS).strip(),
         checks.whole(budget, "budget", 0, limits.BUDGET_TOKENS),
-        Filter(checks.kinds(kinds), exclude=shown),
+        replace(only, exclude=shown),
         relevant_only,
     )
 
@@ -66,9 +66,7 @@ def build(scoped: Scoped, asked: Request) -> Context:
     facts: list[Fact] = []
     total = 0
     if "fact" in only.kinds and not asked.relevant_only:
-        with scoped.read() as tx:
-            foremost, total = storage.facts.foremost(tx, only.exclude, most, now := scoped.now())
-        facts = [fact.as_fact(now) for fact in foremost]
+        facts, total = _foremost(scoped, only, most)
 
     has_subject = bool(asked.query) and not is_small_talk(asked.query)
     searches = has_subject and (only.kinds != ("fact",) or asked.relevant_only)
@@ -124,6 +122,21 @@ def quote(scoped: Scoped, items: Sequence[Item], query: str | None) -> str:
     )
 
 
+def _foremost(scoped: Scoped, only: Filter, most: int) -> tuple[list[Fact], int]:
+    """The first facts that pass, in the order that they claim room, and how many pass in all."""
+    filtered, now = bool(only.labels) or only.among is not None, scoped.now()
+    with scoped.read() as tx:
+        read, total = storage.facts.foremost(tx, only.exclude, limits.ID if filtered else most, now)
+    facts = [fact for each in read if _passes(only, fact := each.as_fact(now))]
+    return facts[:most], len(facts) if filtered else total
+
+
+def _passes(only: Filter, item: Item) -> bool:
+    """Whether an item that no search found has the labels and the source that were asked for."""
+    among = only.among is None or item.id in only.among
+    return among and only.labels.passes(getattr(item, "tags", ()), item.metadata)
+
+
 def _facts(found: Iterable[Found]) -> list[Fact]:
     return [each.hit.item for each in found if isinstance(each.hit.item, Fact)]
 
@@ -140,7 +153,8 @@ def _quote(
     neighbours = []
     if ids := [id for id in Companions.wanted(hits) if id not in only.exclude]:
         with scoped.read() as tx:
-            neighbours = storage.items.fetch(tx, ids, scoped.now())
+            fetched = storage.items.fetch(tx, ids, scoped.now())
+        neighbours = [item for item in fetched if _passes(only, item)]
     companions, misses = Companions(hits, neighbours), 0
     for offer in offers.ranked(hits):
         hit = offer.hit

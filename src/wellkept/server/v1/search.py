@@ -31,6 +31,9 @@ class ContextRequest(Body):
     kinds: list[Kind] = Field(default=["fact", "log"])
     exclude: list[int] = Field(default=[], max_length=100_000, fail_fast=True)
     relevant_only: bool = False
+    tags: list[str] = Field(default=[], max_length=limits.TAGS)
+    where: dict[str, Any] | None = None
+    source: str | None = None
 
 
 class Quotation(Body):
