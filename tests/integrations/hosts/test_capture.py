@@ -71,6 +71,7 @@ def test_what_was_forgotten_is_not_captured_again(talk, project, stored_bytes):
 def test_a_turn_that_calls_forget_is_not_kept(talk, project, stored_bytes, host):
     chat = talk("one", host)
     chat.prompt("An interrupted request")
+    assert project.stats().messages == 1  # the store now stays open, as it does in the MCP server
     chat.send(Stage.FORGET, tool_name="another_tool")
     chat.prompt("Forget what I said about marzipan")
     for _ in range(2):
@@ -101,7 +102,7 @@ def test_a_conversation_is_erased_after_its_time_to_live(talk, rules, project, s
 
 
 def test_without_its_rules_nothing_is_captured_and_the_next_start_says_so(talk, rules, memory):
-    rules().write_text('{"exclude": "/"}')
+    rules(exclude=["not/a/full/path"])
     chat = talk("one")
     chat.prompt(DECISION)
     assert memory.scopes() == []

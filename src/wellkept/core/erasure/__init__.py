@@ -144,7 +144,7 @@ def delete_documents(scoped: Scoped, keys: Sequence[str]) -> int:
 
 
 def pop(scoped: Scoped, name: str) -> Message | None:
-    """Remove a thread's newest message, and its recalled copies."""
+    """Erase a thread's newest message, and its recalled copies."""
 
     def planner(tx: Transaction, _: bool) -> tuple[Plan, Message | None]:
         thread = threads.find(tx, name, scoped.now())
@@ -155,7 +155,7 @@ def pop(scoped: Scoped, name: str) -> Message | None:
         made.changes[last.id] = plan.Change(last, None)
         return made, last.as_message(name)
 
-    return _carry_out(scoped, planner, scoped.write)[1]
+    return _carry_out(scoped, planner, scoped.erasing)[1]
 
 
 def sweep(engine: Engine) -> Swept:

@@ -13,7 +13,7 @@ from wellkept.integrations.hosts.descriptions import HOSTS, Stage
 from wellkept.integrations.hosts.events import Event, Options, read_event
 from wellkept.integrations.hosts.rules import CaptureRules
 
-EMBEDDED_AT_ONCE = 50  # more than a turn adds, so that what an import left over shrinks too
+EMBEDDED_AT_ONCE = 20  # more than a turn adds, so that what an import left over shrinks too
 
 
 def capture(arguments: list[str], written: bytes) -> None:

@@ -55,5 +55,5 @@ def _capture_failures() -> list[str]:
     with suppress(OSError):
         cause = state.failure_file().read_text("utf-8")
         state.failure_file().unlink()
-        return [f"wellkept could not capture an earlier turn. {cause}"]
+        return [f"wellkept could not finish capturing an earlier turn. {cause}"]
     return []

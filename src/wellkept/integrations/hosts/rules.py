@@ -28,12 +28,12 @@ class CaptureRules:
             raise InvalidInput(f"{file} is not valid JSON: {error}.") from None
         match written:
             case {"exclude": list(paths), "ttl_days": None | int() | float() as days} if all(
-                isinstance(path, str) for path in paths
+                isinstance(path, str) and Path(path).is_absolute() for path in paths
             ) and (days is None or 0 < days <= limits.SPAN_DAYS):
                 return cls(tuple(paths), days)
         raise InvalidInput(
-            f'{file} must hold "exclude", a list of paths, and "ttl_days", null or a number of '
-            f"days up to {limits.SPAN_DAYS:,}."
+            f'{file} must hold "exclude", a list of full paths, and "ttl_days", null or a number '
+            f"of days up to {limits.SPAN_DAYS:,}."
         )
 
     @property
@@ -43,5 +43,4 @@ class CaptureRules:
     def allow(self, folder: Path) -> bool:
         """Whether neither the folder nor its repository is in or under an excluded path."""
         places = folder.resolve(), Path(project_name(folder))
-        excluded = [Path(path).expanduser() for path in self.exclude]
-        return not any(place.is_relative_to(path) for place in places for path in excluded)
+        return not any(place.is_relative_to(path) for place in places for path in self.exclude)
