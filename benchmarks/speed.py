@@ -140,7 +140,33 @@ class Bench:
         for size in (SMALL, MEDIUM):
             with self.open(size) as memory:
                 [figures[f"recall {size}"]] = medians(self.questions, _recall(memory))
+        with self.open(MEDIUM) as memory:
+            calls = _recall(memory), lambda question: self.embedder.embed([question])
+            figures["recall in turn"], figures["embed"] = medians(self.questions, *calls)
         return figures
+
+    def filtered(self) -> dict[str, float]:
+        """Each search asks for other values, and no two entries have the same metadata."""
+        entries, path = self.messages(int(LARGE * self.scale)), self.folder / "labelled.db"
+        if not path.exists():
+            with Memory(path, embedder=self.filler) as memory:
+                for start in range(0, len(entries), 1_000):
+                    batch = enumerate(entries[start : start + 1_000], start)
+                    memory.user("u").log_many(_labelled(*each) for each in batch)
+        speakers = cycle(dict.fromkeys(entry.speaker for entry in entries))
+        numbers = cycle(range(0, len(entries), 997))
+        with Memory(path, embedder=self.embedder) as memory:
+            recall = memory.user("u").recall
+            calls = {
+                "unfiltered": recall,
+                "by tag": lambda q: recall(q, tags=[next(speakers).lower()]),
+                "by value": lambda q: recall(q, where={"speaker": next(speakers)}),
+                "by range": lambda q: recall(q, where={"number": {"$gte": next(numbers)}}),
+            }
+            recall(self.questions[0])
+            first = milliseconds(calls["by value"], self.questions[0])
+            times = medians(self.questions, *calls.values())
+        return dict(zip(calls, times, strict=True)) | {"first by a field": first}
 
     def large(self) -> dict[str, float]:
         vectors = np.random.default_rng(0).random((int(LARGE * self.scale), 384), np.float32)
@@ -210,11 +236,20 @@ class Bench:
         return dict(zip(names, times, strict=True))
 
 
+def _labelled(number: int, entry: Entry) -> dict[str, object]:
+    return {
+        "text": f"{entry.speaker}: {entry.text}",
+        "at": entry.at,
+        "tags": [str(entry.speaker).lower()],
+        "metadata": {"speaker": entry.speaker, "number": number},
+    }
+
+
 def _recall(memory: Memory) -> Callable[[str], object]:
     return lambda question: memory.user("u").recall(question, kinds=["message"])
 
 
-PARTS = ("ingest", "recall", "one_shot", "after_writes", "crowd", "large")
+PARTS = ("ingest", "recall", "one_shot", "after_writes", "crowd", "large", "filtered")
 
 
 def main() -> None:

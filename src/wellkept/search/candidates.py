@@ -3,7 +3,7 @@
 # NumPy types the result of most arithmetic as Any.
 # mypy: disable-error-code="no-any-return"
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -32,9 +32,12 @@ class Candidates:
     rows: Rows  # rising
     passages: Rows  # the best of each
     word_bits: list[bytes]  # of those passages: for each word, the sign bits of its vector
+    _columns: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     def __getitem__(self, column: str) -> NDArray[Any]:
-        return self.scan.corpus.items[column][self.rows]
+        if column not in self._columns:
+            self._columns[column] = self.scan.corpus.items[column][self.rows]
+        return self._columns[column]
 
     @property
     def query(self) -> Query:
@@ -53,7 +56,7 @@ class Candidates:
     @cached_property
     def mean(self) -> Scores:
         """Of the candidates' vectors. It counts for less when they are few."""
-        return self.vectors.sum(axis=0) / (len(self.rows) + 20)
+        return np.einsum("ij->j", self.vectors) / (len(self.rows) + 20)
 
     @cached_property
     def cosines(self) -> Scores:
@@ -158,7 +161,7 @@ def choose(scan: Scan, k: int) -> tuple[Rows, Rows]:
     rows = distinct(np.concatenate([best, near[scan.allowed[near]], _endings(scan, best)]))
     passages, counts = items["first"][rows], items["count"][rows]
     if len(long := np.flatnonzero(counts > 1)):
-        rough = scan.rough(slice(None))
+        rough = scan.rough()
         for at, first, count in zip(long, passages[long], counts[long], strict=True):
             passages[at] += rough[first : first + count].argmax()
     return rows, passages

@@ -6,6 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+_NO_ROWS = np.empty(0, np.intp)
+
 
 class Columns:
     """Named arrays of one length, with room to spare at the end."""
@@ -14,12 +16,15 @@ class Columns:
         self._arrays = {name: np.empty(room, dtype) for name, dtype in types.items()}
         self._room = room
         self._size = 0
+        self._filled: dict[str, NDArray[Any]] = {}  # views of the rows in use
 
     def __len__(self) -> int:
         return self._size
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        return self._arrays[name][: self._size]
+        if name not in self._filled:
+            self._filled[name] = self._arrays[name][: self._size]
+        return self._filled[name]
 
     @property
     def nbytes(self) -> int:
@@ -28,6 +33,7 @@ class Columns:
     def grow(self, count: int) -> NDArray[np.intp]:
         """Add rows for the caller to fill, and give their numbers."""
         size = self._size + count
+        self._filled.clear()
         if size > self._room:
             self._room = size + size // 2
             for name, old in self._arrays.items():
@@ -39,6 +45,7 @@ class Columns:
     def zero(self, name: str, like: NDArray[Any], order: Literal["C", "F"] = "C") -> None:
         """Make a column of vectors that are all zeros, with the length and type of this one."""
         self._arrays[name] = np.zeros((self._room, len(like)), like.dtype, order)
+        self._filled.clear()
 
     def put(self, rows: NDArray[np.intp] | slice, **columns: ArrayLike) -> None:
         for name, values in columns.items():
@@ -75,10 +82,12 @@ class Postings:
 
     def rows(self, terms: Sequence[int]) -> list[NDArray[np.intp]]:
         """For each term, its rows in rising order."""
-        bounds = self.keys(np.reshape(terms, (-1, 1)), [0, 0xFFFFFFFF])
+        starts = [term << 32 | row for term in terms for row in (0, 0xFFFFFFFF)]
+        bounds = np.array(starts, np.uint64).reshape(-1, 2)
         settled = self._settled.searchsorted(bounds).tolist()
         recent = self._recent.searchsorted(bounds).tolist()
-        return [
-            np.concatenate([self._settled[a:b], self._recent[c:d]]).view(np.int64) & 0xFFFFFFFF
+        keys = (
+            np.concatenate([self._settled[a:b], self._recent[c:d]]) if c < d else self._settled[a:b]
             for (a, b), (c, d) in zip(settled, recent, strict=True)
-        ]
+        )
+        return [each.view(np.int64) & 0xFFFFFFFF if len(each) else _NO_ROWS for each in keys]

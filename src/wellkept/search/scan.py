@@ -19,22 +19,23 @@ Rows = NDArray[np.intp]
 WORDS = 32  # of a longer query, the rarest are used
 USUAL_COSINE = 0.6  # of a passage with all the query's words. It stands in while a vector is owed.
 EXACT_UP_TO = 2_000  # passages. Of more, only the most promising get their true cosines.
-FEWEST_CHECKED, SHARE_CHECKED = 400, 0.03
+FEWEST_CHECKED, SHARE_CHECKED = 300, 0.025
 DAY = 86_400 * 10**6
 
 
 def distinct(rows: Rows) -> Rows:
-    """Without the counts, `np.unique` imports `numpy.ma`, which takes longer than a search."""
-    return np.unique(rows, return_counts=True)[0]
+    """In rising order. `np.unique` is slower, and its first use imports `numpy.ma`."""
+    rows = np.sort(rows)
+    return np.concatenate([rows[:1], rows[1:][rows[1:] != rows[:-1]]])
 
 
 def _highest(scores: Scores, count: int) -> Rows:
     """The places of the highest scores, and of any that tie with them. -inf is no score."""
-    places = np.flatnonzero(scores > -np.inf)
-    if len(places) <= count:
-        return places
-    scores = scores if len(places) == len(scores) else scores[places]
-    return places[scores >= np.partition(scores, -count)[-count]]
+    scored = scores > -np.inf
+    if (size := np.count_nonzero(scored)) <= count:
+        return scored.nonzero()[0]
+    least = np.partition(scores if size == len(scores) else scores[scored], -count)[-count]
+    return (scores >= least).nonzero()[0]
 
 
 def _signs_suffice(vector: Scores) -> bool:
@@ -82,11 +83,12 @@ class Scan:
         """The most promising items, best first. Of equals, the newest."""
         passages = self.corpus.passages
         owners = passages["item"]
-        lifts = np.where(self.allowed, self._lifts(count), np.float32(-np.inf))
-        scores = self.rough(slice(None)) + lifts.take(owners)
+        lifts = self._lifts(count)
+        lifts[~self.allowed] = -np.inf
+        scores = self.rough() + lifts.take(owners)
         if self.corpus.live < len(passages):
             scores[~passages["live"]] = -np.inf
-        size = max(FEWEST_CHECKED, 3 * count, int(SHARE_CHECKED * len(passages)))
+        size = max(FEWEST_CHECKED, 2 * count, int(SHARE_CHECKED * len(passages)))
         pool = _highest(scores, size)
         while len(pool) >= size and len(distinct(owners[pool])) < count:  # long items filled it
             pool = _highest(scores, size := 4 * size)
@@ -95,13 +97,12 @@ class Scan:
             true = np.vecdot(passages["vector"].take(unsure, axis=0), self.query.vector)
             scores[unsure] += true - self.cosines[unsure]
             self.cosines[unsure] = true
-        rows = owners[pool[np.lexsort((-owners[pool], -scores[pool]))]]
-        return rows[np.sort(np.unique(rows, return_index=True)[1])[:count]]
+        pool = pool[np.lexsort((owners[pool], scores[pool]))[::-1]]
+        return np.array(list(dict.fromkeys(owners[pool].tolist()))[:count], np.intp)
 
-    def rough(self, passages: Rows | slice) -> Scores:
-        """A first score for passages."""
-        scale = np.float32(max(self.rarity[self.seen].sum(), 4))
-        return self.cosines[passages] + self.bm25[passages] / scale
+    def rough(self) -> Scores:
+        """A first score for each passage."""
+        return self.cosines + self.bm25 / max(float(self.rarity @ self.seen), 4)
 
     def _lifts(self, count: int) -> Scores:
         """What each item gains, whichever of its passages stands for it."""
