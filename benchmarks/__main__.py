@@ -37,8 +37,9 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
         return accuracy.get(name, {}).get(group)
 
     at_least = [
-        ("LoCoMo messages R@10", score("LoCoMo messages R@10"), 0.84),
-        ("The same, on the untuned five", score("LoCoMo messages R@10", "untuned"), 0.84),
+        ("LoCoMo messages R@10", score("LoCoMo messages R@10"), 0.86),
+        ("Its multi-hop questions", score("LoCoMo messages R@10", "multi-hop"), 0.63),
+        ("LoCoMo messages R@10, the untuned five", score("LoCoMo messages R@10", "untuned"), 0.84),
         ("LoCoMo by thread R@5", score("LoCoMo by thread R@5"), 0.90),
         ("LoCoMo facts R@10", score("LoCoMo facts R@10"), 0.68),
         ("BEAM R@10", score("BEAM R@10"), 0.74),
@@ -46,7 +47,10 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
         ("Times faster than mem0, 10,000 items", mem0["recall 10000"] / speed["recall 10000"], 20),
         ("Ingest / embedding alone", speed["stored a second"] / speed["embedded a second"], 0.7),
     ]
+    filtered = max(speed["by tag"], speed["by value"], speed["by range"])
     at_most = [
+        ("10,000 items / embedding alone", speed["recall in turn"] / speed["embed"], 2),
+        ("100,000 items, with a filter / without", filtered / speed["unfiltered"], 2),
         ("100,000 items / embed and scan", speed["recall 100000"] / speed["embed and scan"], 4),
         ("100,000 items, MB resident", speed.get("resident MB"), 600),
         ("After its own write / warm", speed["after own write"] / speed["warm"], 2),
