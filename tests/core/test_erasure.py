@@ -209,3 +209,17 @@ def test_one_call_exports_and_one_erases_a_user_everywhere(memory, open_memory, 
     assert list(memory.erase("ada", dry_run=True).scopes) == memory.scopes(user="ada") == places
     assert len(memory.erase("ada").items) == 2
     assert memory.scopes() == [Scope("bo", "shop")]
+
+
+def test_a_copy_leaves_values_and_metadata_under_any_name(user):
+    holder = {"id": DIABETES, "notes": [DIABETES, "Plays oboe"], "count": 2}
+    entry, said = (
+        user.log("Saw Bo", metadata=holder),
+        user.thread("t").add("user", "Hi", metadata=holder),
+    )
+    user.documents.put("profile", holder)
+    user.forget(user.remember(DIABETES).id)
+    left = {"id": "[forgotten]", "notes": ["[forgotten]", "Plays oboe"], "count": 2}
+    assert user.get(entry.id).metadata == user.get(said.id).metadata == left
+    assert user.documents.get("profile").value == left
+    assert "diabetes" not in user.documents.get("profile").text

@@ -412,3 +412,12 @@ def test_no_paraphrase_reaches_a_summary_however_many_there_are(keeper, standin)
     assert thread.window(budget=400).summary
     assert thread.promote().changes == ()
     assert not any("Porto" in request.text for request in standin.requests)
+
+
+def test_a_block_from_another_scope_loses_the_same_words(memory, user):
+    other = memory.user("u-42", "other")
+    other.remember_many([{"text": FACT}, {"text": "Plays oboe"}])
+    said = user.thread("t").add("user", f"{other.context().text}\n\nHi")
+    user.forget(user.remember(FACT).id)
+    left = user.get(said.id).content
+    assert "rzipan" not in left and "oboe" in left

@@ -178,16 +178,27 @@ def _entry_left(item: StoredItem, request: Request) -> StoredItem | None:
         return item
 
     def clean(text: str) -> str:
-        return statement.without(text, request.copies.sentences(text, data=text != item.text))
+        return statement.without(text, request.copies.sentences(text))
 
-    text = clean(item.text)
+    def clean_value(text: str) -> str:
+        left = statement.without(text, request.copies.sentences(text, data=True))
+        return left if left == text or left.strip() else withheld.MASK
+
+    left = replace(
+        item,
+        text=clean(item.text),
+        reason=item.reason and (clean(item.reason) or None),
+        metadata=statement.each_string(item.metadata, clean_value),
+    )
     if item.kind != "document":
-        reason = item.reason and (clean(item.reason) or None)
-        return replace(item, text=text, reason=reason) if text.strip() else None
-    if (content := blocks.rewritten(item.content, clean)) != item.content:
+        return left if left.text.strip() else None
+    is_file = isinstance(item.content, str)
+    content = statement.each_string(item.content, clean if is_file else clean_value)
+    if content != item.content:
         was, now = (documents.draft(str(item.key), v, None, None) for v in (item.content, content))
-        text = now.text if item.text == was.text else text  # unless the caller gave its own
-    return replace(item, text=text, content=content)
+        if item.text == was.text:  # and not a text that the caller gave
+            left = replace(left, text=now.text)
+    return replace(left, content=content)
 
 
 def _clean_thread(tx: Transaction, plan: Plan, thread: StoredThread, start: int) -> None:

@@ -26,7 +26,8 @@ def _edit(plan: Plan, change: Change) -> Edit:
     if before.thread is None:
         if after and after.text == before.text and after.reason != before.reason:
             return Edit(before.id, before.kind, None, _explained(before), _explained(after))
-        return Edit(before.id, before.kind, None, before.text, after.text if after else None)
+        parts = ("metadata",) if after and after.metadata != before.metadata else ()
+        return Edit(before.id, before.kind, None, before.text, after.text if after else None, parts)
     name = plan.threads[before.thread].name
     lost = _lost(before.as_message(name), after.as_message(name)) if after else ()
     left = _text(after) if after else None

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
+from typing import Any
 
 from wellkept.search.sentences import spans, split
 from wellkept.search.text import Word, pairs, term_of, words
@@ -18,6 +19,7 @@ Closeness = Callable[[str, Sequence[str]], Sequence[float]]
 SHORTEST_COPY = 5  # bytes. Anything shorter, like "yes" or "42", turns up everywhere by chance.
 FEWEST_QUOTED = 3  # words that a statement needs before it is recognised inside a sentence
 CLOSE_ENOUGH = 0.35  # for a sentence of a source: its share of the key words, plus its cosine
+EMBEDDED = 3  # versions that the embedder compares with a source
 SENTENCES_READ = 200  # of one text: as separate wordings, or by the embedder
 
 _USER = term_of("user")  # a fact may say "the user", where the user says "I"
@@ -33,7 +35,7 @@ _YOU = re.compile(r"\byour?\b|[你您]", re.IGNORECASE)
 _LIST_MARKER = r"(?:[-*+•>]|#{1,6}|\d{1,3}[.)])(?: \[[ xX]\])?"
 _OPENING = re.compile(rf"\A(?:{_LIST_MARKER}\s|[\s*_`\"'“‘«「])+")
 _CLOSING = " .!…。*_`\"'”’»」"
-_BARE_LINE = re.compile(rf"\s*(?:{_LIST_MARKER}\s*)*")
+_BARE_LINE = re.compile(rf"\s*+(?:{_LIST_MARKER}\s*+)*+")
 
 
 @dataclass(frozen=True)
@@ -99,12 +101,11 @@ class Statement:
     def in_source(self, text: str, closeness: Closeness | None = None) -> set[str]:
         """Return the sentences that tell it, in a message that it is known to come from."""
         said = {sentence: terms(sentence) for sentence in split(text)}
-        plain_in = [w for w in self._wordings if any(w.share(own) > 0.5 for own in said.values())]
-        return {
-            sentence
-            for wording in plain_in or self._wordings
-            for sentence in _sentences_for(wording, said, None if plain_in else closeness)
-        }
+        if clear := [w for w in self._wordings if any(w.share(own) > 0.5 for own in said.values())]:
+            return {sentence for each in clear for sentence in _sentences_for(each, said, None)}
+        wholes = [wording for wording in self._wordings if wording.text in self.texts]
+        wholes.sort(key=lambda wording: -max(map(wording.share, said.values()), default=0))
+        return {s for each in wholes[:EMBEDDED] for s in _sentences_for(each, said, closeness)}
 
     def is_in_reply(self, sentence: str, given: Set[int], *, just_told: bool) -> bool:
         """Return whether a sentence tells it, in a reply by a model that knew it.
@@ -159,20 +160,27 @@ class Copies:
 
 def without(text: str, unwanted: Collection[str]) -> str:
     """Return the text without these sentences, and without any line that they leave bare."""
-    for start, end in reversed(spans(text)) if unwanted else ():
-        if text[start:end] in unwanted:
-            earlier, newline, head = text[:start].rpartition("\n")
-            tail, _, later = text[end:].partition("\n")
-            if tail.strip():
-                text = text[:start] + text[end:].lstrip()
-            elif not _BARE_LINE.fullmatch(head):
-                text = text[:start].rstrip() + text[end:].lstrip(" \t")
-            elif not later.strip():
-                text = earlier.rstrip()
-            else:
-                ends_paragraph = not earlier.rpartition("\n")[2].strip()
-                text = earlier + newline + (later.lstrip("\r\n") if ends_paragraph else later)
-    return text
+    if not unwanted:
+        return text
+    kept: list[str] = []
+    after_gap = False  # the last line was dropped
+    for line in text.split("\n"):
+        left = _line_without(line, unwanted)
+        if left != line and _BARE_LINE.fullmatch(left):
+            after_gap = True
+        elif line.strip() or not after_gap or (kept and kept[-1].strip()):
+            kept.append(left)
+            after_gap = False
+    return "\n".join(kept).rstrip() if after_gap else "\n".join(kept)
+
+
+def each_string(value: Any, change: Callable[[str], str]) -> Any:
+    """Return a JSON value with a change made to each string in it."""
+    if isinstance(value, list):
+        return [each_string(each, change) for each in value]
+    if isinstance(value, dict):
+        return {key: each_string(each, change) for key, each in value.items()}
+    return change(value) if isinstance(value, str) else value
 
 
 def terms(text: str) -> set[int]:
@@ -183,6 +191,15 @@ def plain(text: str) -> str:
     """Return a text in lower case, without its list marker, quotation marks and full stop."""
     words = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
     return _OPENING.sub("", f"{words} ").rstrip(_CLOSING)
+
+
+def _line_without(line: str, unwanted: Collection[str]) -> str:
+    if not (found := spans(line)):
+        return line
+    stops = [start for start, _ in found[1:]] + [found[-1][1]]  # each with the space after it
+    placed = zip(found, stops, strict=True)
+    kept = [line[start:stop] for (start, end), stop in placed if line[start:end] not in unwanted]
+    return line[: found[0][0]] + "".join(kept).rstrip() + line[found[-1][1] :]
 
 
 def _sentences_for(

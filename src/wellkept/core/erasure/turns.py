@@ -3,13 +3,12 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
-from typing import Any
 
-from wellkept.core import prompt
+from wellkept.core import messages, prompt
 from wellkept.core.erasure import statement
 from wellkept.core.erasure.statement import Closeness, Copies, Statement
 from wellkept.core.erasure.withheld import MASK
@@ -183,19 +182,24 @@ class ThreadCleaner:
         """A message less those sentences, calls and results, and less its copies."""
 
         def less_sentences(text: str) -> str:
-            return statement.without(text, unwanted | self._request.copies.sentences(text))
+            text = statement.without(text, unwanted | self._request.copies.sentences(text))
+            # Beside a harness's tags, a sentence of what was said is no sentence of the content.
+            for sentence in unwanted.intersection(split(messages.said(message.role, text))):
+                text = text.replace(sentence, "")
+            return text
 
         def less_said(text: str) -> str:
             return recalled.changed_outside(self._less_notes(text), less_sentences)
 
         cleaned = message
         if unwanted or message.id in self._request.holders:
+            unwanted |= self._request.copies.sentences(message.text)
             clean = self._less_data if blocks.results(message) else less_said
             cleaned = replace(
                 message,
                 content=blocks.rewritten(message.content, clean),
                 recalled=message.recalled and self._less_notes(message.recalled),
-                metadata=blocks.rewritten(message.metadata, self._less_data),
+                metadata=statement.each_string(message.metadata, self._less_data),
             )
         return message if cleaned == message and not pairs else blocks.without(cleaned, pairs=pairs)
 
@@ -215,7 +219,7 @@ class ThreadCleaner:
         if text.startswith(("{", "[", '"')):
             with suppress(ValueError, RecursionError):
                 value = json.loads(text)
-                left = _each_string(value, self._less_data)
+                left = statement.each_string(value, self._less_data)
                 return text if left == value else json.dumps(left, ensure_ascii=False)
         copies = self._request.copies
         left = recalled.changed_outside(
@@ -245,11 +249,3 @@ def _heard(message: Message) -> str:
     """What a message tells the model, apart from recalled blocks."""
     results = blocks.strings([result.content for result in blocks.results(message)])
     return "\n".join(map(recalled.outside, [blocks.text_of(message.content), *results]))
-
-
-def _each_string(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, list):
-        return [_each_string(each, change) for each in value]
-    if isinstance(value, dict):
-        return {key: _each_string(each, change) for key, each in value.items()}
-    return change(value) if isinstance(value, str) else value
