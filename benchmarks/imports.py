@@ -20,12 +20,11 @@ from wellkept.models.choice import choose_embedder
 TURNS = 20  # of a conversation
 SAMPLE = 100
 NEEDLE = "Our cat is called Marzipan."
+# A process starts out with its parent's peak, so a small one in between starts the import.
 PEAK = """
-import resource, sys
-from wellkept import Memory
-with Memory(sys.argv[1]) as memory:
-    memory.import_(sys.argv[2], defer=True)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
@@ -102,10 +101,10 @@ def peak_memory(folder: Path, texts: list[str], speech: float) -> dict:
     for megabytes in (50, 500):
         records = conversations(cycle(texts), padding)
         export = write_export(folder / "large.json", records, megabytes * 10**6)
-        command = [sys.executable, "-c", PEAK, folder / f"{megabytes}.db", export]
-        peaks.append(
-            int(subprocess.check_output(command)) / (2**20 if sys.platform == "darwin" else 2**10)
-        )
+        command = [sys.executable, "-m", "wellkept", "import", export, "--defer"]
+        command += ["--db", folder / f"{megabytes}.db"]
+        peak = int(subprocess.check_output([sys.executable, "-c", PEAK, *command]))
+        peaks.append(peak / (2**20 if sys.platform == "darwin" else 2**10))
     print(f"Peak memory: {peaks[0]:.0f} MB on 50 MB, {peaks[1]:.0f} MB on 500 MB")
     return {"Peak memory on 500 MB / on 50 MB": (peaks[1] / peaks[0], 1.5)}
 
