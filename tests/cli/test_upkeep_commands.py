@@ -35,7 +35,7 @@ def test_a_person_goes_through_a_review(cli, user):
     ]
     review = json.loads(cli("review", "--json").stdout)
     assert [fact["text"] for fact in review.pop("stale")] == ["Knits"]
-    assert review == {"conflicts": [], "duplicates": [], "contradicted": []}
+    assert review == {"conflicts": [], "duplicates": [], "contradicted": [], "related": []}
 
 
 def test_away_from_a_terminal_review_lists_and_other_commands_settle(cli, user):

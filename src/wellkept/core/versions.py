@@ -117,20 +117,16 @@ def place(tx: Transaction, index: SearchIndex, draft: Draft, prepared: Prepared,
         draft = replace(draft, item=replace(draft.item, at=named.at), dated=True)
     new = _dated(draft, now)
     holder = latest_with_key(tx, new.key, now)
-    if (
-        holder
-        and draft.dated
-        and not named
-        and (id := _place_in_past(tx, index, draft, prepared, holder, now))
-    ):
+    may_be_old = draft.dated and named is None
+    if holder and may_be_old and (id := _place_in_past(tx, index, draft, prepared, holder, now)):
         return id
 
     older = [fact for fact in (named, holder) if fact]
     twin = _repeated(tx, new, older, now)
     if named:
         _require_latest(tx, named, twin, now)
-    if twin and twin.status(now) == "upcoming":
-        new = new if draft.dated else replace(new, at=twin.at)
+    if twin and not draft.dated and twin.status(now) == "upcoming":  # it keeps its date
+        new = replace(new, at=twin.at)
     for fact in older:
         if fact != twin and fact.status(now) != "past":
             new = inherited(new, fact)
