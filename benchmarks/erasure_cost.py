@@ -9,6 +9,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from itertools import count, cycle, islice, product
 from pathlib import Path
@@ -84,6 +85,13 @@ def fill(user: User, size: int) -> None:
             user.thread(f"{start} {n}").extend({"role": r, "content": text} for r, text in turns)
 
 
+def build(path: Path, own: int, others: int) -> None:
+    with Memory(path, embedder=Filler()) as memory:
+        fill(memory.user("u"), own)
+        for n in range(others):
+            fill(memory.user(f"other {n}"), OTHERS_ITEMS)
+
+
 def seconds(call: Callable[[], object]) -> float:
     start = perf_counter()
     call()
@@ -153,12 +161,10 @@ def measure(folder: Path, items: int, others: int) -> list[tuple[str, float, flo
         "medium": (items // 10, 0),
         "large": (items, 0),
     }
-    paths, filler, embedder = {n: folder / f"{n}.db" for n in sizes}, Filler(), OnnxEmbedder()
-    for name, (own, neighbours) in sizes.items():
-        with Memory(paths[name], embedder=filler) as memory:
-            fill(memory.user("u"), own)
-            for n in range(neighbours):
-                fill(memory.user(f"other {n}"), OTHERS_ITEMS)
+    paths, embedder = {name: folder / f"{name}.db" for name in sizes}, OnnxEmbedder()
+    with ProcessPoolExecutor() as pool:
+        for built in [pool.submit(build, paths[name], *sizes[name]) for name in reversed(sizes)]:
+            built.result()
 
     with ExitStack() as stack:
         quiet, crowded, medium, large = (
