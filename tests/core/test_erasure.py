@@ -224,3 +224,14 @@ def test_a_copy_leaves_values_and_metadata_under_any_name(user):
     assert user.get(entry.id).metadata == user.get(said.id).metadata == left
     assert user.documents.get("profile").value == left
     assert "diabetes" not in user.documents.get("profile").text
+
+
+def test_it_reads_no_thread_that_holds_only_a_part_of_the_statement(user, monkeypatch):
+    for n in range(3):
+        user.thread(f"t{n}").add("user", f"The nightly backup passed. Run {n}.")
+    fact, read = user.remember("The nightly backup passed. Run 1."), []
+    monkeypatch.setattr(
+        plan, "_clean_thread", lambda tx, _, thread, start: read.append(thread.name)
+    )
+    user.forget(fact.id, dry_run=True)
+    assert read == ["t1"]

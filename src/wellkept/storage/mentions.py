@@ -15,6 +15,8 @@ from wellkept.storage.stored import StoredItem, strings
 COLUMNS = frozenset({"text", "content", "metadata", "envelope", "reason"})  # what is indexed
 WORDS = 8  # of each item the longest, which tend to be the rarest
 STEM = 5  # a word is known by this many letters, so that its ending does not matter
+PHRASES = 8  # of a statement, the longest are looked up
+COMMON = 200  # items with a phrase, from which on they are not counted
 MOST = 1_000  # hashes of one item. One with more gets `UNLISTED` in their place.
 UNLISTED = 0  # every search for a phrase or an id returns the items that have this
 
@@ -22,16 +24,6 @@ UNLISTED = 0  # every search for a phrase or an id returns the items that have t
 _PHRASE = re.compile(r'[^.!?…:;()\[\]{}"|\n\r。！？؟।]+')
 _WORD = re.compile(r"[^\W_]+")
 _ID = re.compile(r"#([0-9]{1,18})\b")
-
-
-def of_statement(text: str) -> int:
-    """Return a hash that every item has which holds this text as whole sentences."""
-    return _hash(max(_phrases(text), key=len, default=""))
-
-
-def of_id(id: int) -> int:
-    """Return the hash of an id as recalled blocks and the memory tools write it."""
-    return _hash(f"#{id}")
 
 
 def of_words(text: str, most: int = WORDS) -> list[int]:
@@ -49,15 +41,29 @@ def discard(tx: Transaction, ids: Collection[int]) -> None:
     tx.run("DELETE FROM mentions WHERE scope = :scope AND item IN :ids", ids=list(ids))
 
 
-def holders(tx: Transaction, hashes: Collection[int]) -> set[int]:
-    """Return the ids of the items that may hold any of these statements or ids."""
+def naming(tx: Transaction, ids: Collection[int]) -> set[int]:
+    """Return the items that may name any of these ids, as recalled blocks and receipts do."""
     sql = "SELECT item FROM mentions WHERE scope = :scope AND hash IN :hashes"
-    return set(tx.column(sql, hashes=[*hashes, UNLISTED])) if hashes else set()
+    return set(tx.column(sql, hashes=[*map(_of_id, ids), UNLISTED])) if ids else set()
 
 
-def newest_holders(tx: Transaction, word: int, most: int) -> list[int]:
+def repeating(tx: Transaction, statement: str) -> set[int]:
+    """Return the items that may hold a text as whole sentences, since they have its phrases."""
+    longest = sorted(set(_phrases(statement)), key=len, reverse=True)[:PHRASES]
+    hashes = sorted({_hash(phrase) for phrase in longest}) or [UNLISTED]
+    rarest = min(hashes, key=lambda each: len(newest_holders(tx, each, COMMON)))
+    sql = """
+        SELECT item FROM mentions AS one WHERE scope = :scope AND hash = :rarest AND :count = (
+            SELECT count(*) FROM mentions WHERE scope = :scope AND item = one.item AND hash IN :all
+        )
+        UNION ALL SELECT item FROM mentions WHERE scope = :scope AND hash = :unlisted
+    """
+    return set(tx.column(sql, rarest=rarest, count=len(hashes), all=hashes, unlisted=UNLISTED))
+
+
+def newest_holders(tx: Transaction, hash: int, most: int) -> list[int]:
     sql = "SELECT item FROM mentions WHERE scope = :scope AND hash = :hash ORDER BY item DESC"
-    return tx.column(f"{sql} LIMIT :most", hash=word, most=most)
+    return tx.column(f"{sql} LIMIT :most", hash=hash, most=most)
 
 
 def _hashes(item: StoredItem) -> list[int]:
@@ -65,8 +71,12 @@ def _hashes(item: StoredItem) -> list[int]:
     texts = set(strings(parts))
     found = {_hash(phrase) for text in texts for phrase in _phrases(text)}
     for text in [*texts, *strings(item.envelope.get("recalled"))]:
-        found.update(of_id(int(digits)) for digits in _ID.findall(text))
+        found.update(_of_id(int(digits)) for digits in _ID.findall(text))
     return sorted({*(found if len(found) <= MOST else [UNLISTED]), *of_words(item.text)})
+
+
+def _of_id(id: int) -> int:
+    return _hash(f"#{id}")
 
 
 def _phrases(text: str) -> list[str]:

@@ -41,7 +41,6 @@ class Plan:
     threads: dict[int, StoredThread] = field(default_factory=dict)
     ended: set[int] = field(default_factory=set)  # the threads that go whole
     withdrawn: StoredThread | None = None  # a thread that becomes private
-    hashes: set[int] = field(default_factory=set)  # what was looked up in the index of mentions
 
     @property
     def deleted(self) -> set[int]:
@@ -96,7 +95,8 @@ class Plan:
             return False
         if not (changed := items.changed_since(tx, self.revision)):
             return changed is not None
-        read = {*request.gone, *self.changes, *self.withheld, *mentions.holders(tx, self.hashes)}
+        holders = _repeating(tx, request) | mentions.naming(tx, request.outdated)
+        read = {*request.gone, *self.changes, *self.withheld, *holders}
         lineages = {each.before.lineage for each in self.changes.values()} - {None}
         return changed.isdisjoint(read) and not any(
             item.thread in self.threads or item.lineage in lineages
@@ -130,18 +130,16 @@ def make(tx: Transaction, request: Request) -> Plan:
     those may have copies of its own. So this goes on until a round finds nothing new.
     """
     plan = Plan(request, tx.revision)
-    hashes = set(map(mentions.of_statement, request.copies.texts))
+    holders = _repeating(tx, request)
     due = {*request.picked, *(id for each in request.targets for id in each.ids | each.sources)}
     starts: dict[int, int] = {}  # by thread: its first message that holds a trace
     while True:
         lost = request.gone | {id for id, change in plan.changes.items() if change.loses_text}
-        hashes |= set(map(mentions.of_id, lost - request.outdated))
-        if not (hashes or due):
-            return plan
-        holders = mentions.holders(tx, hashes)
+        holders |= mentions.naming(tx, lost - request.outdated)
         request.outdated |= lost
         request.holders |= holders
-        plan.hashes |= hashes
+        if not (holders or due):
+            return plan
         touched = set()
         for item in items.each(tx, due | (holders - request.gone)):
             if item.thread is not None:
@@ -151,7 +149,7 @@ def make(tx: Transaction, request: Request) -> Plan:
                 plan.changes[item.id] = Change(item, left)
         for id in sorted(touched):
             _clean_thread(tx, plan, plan.read_thread(tx, id), starts[id])
-        hashes, due = set(), set()
+        holders, due = set(), set()
 
 
 def deleting(tx: Transaction, ids: Collection[int], thread_ids: Collection[int] = ()) -> Plan:
@@ -168,6 +166,10 @@ def withdrawing(tx: Transaction, thread: StoredThread) -> Plan:
     plan.request.gone = set()
     plan.withdrawn = plan.read_thread(tx, thread.id)
     return plan
+
+
+def _repeating(tx: Transaction, request: Request) -> set[int]:
+    return {id for text in request.copies.texts for id in mentions.repeating(tx, text)}
 
 
 def _entry_left(item: StoredItem, request: Request) -> StoredItem | None:

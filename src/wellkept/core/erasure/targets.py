@@ -76,7 +76,7 @@ def _made_from(tx: Transaction, messages: Collection[int]) -> Iterator[StoredIte
 
 
 def _has_receipt(tx: Transaction, id: int) -> bool:
-    holders = items.each(tx, mentions.holders(tx, [mentions.of_id(id)]))
+    holders = items.each(tx, mentions.naming(tx, [id]))
     said = (item.as_message("") for item in holders if item.kind == "message")
     return any(id in recalled.written_by(each) for m in said for each in blocks.results(m))
 
@@ -89,7 +89,7 @@ def _same_entries(
     The same words under another key are another fact, and logged on another day another event.
     """
     for own in (item for item in group if item.kind in NOTES and Copies([item.text]).texts):
-        for other in items.each(tx, mentions.holders(tx, [mentions.of_statement(own.text)])):
+        for other in items.each(tx, mentions.repeating(tx, own.text)):
             if other.kind in NOTES and statement.plain(other.text) == statement.plain(own.text):
                 days = {scoped.clock.local(each.at).date() for each in (own, other)}
                 is_other_event = own.kind == other.kind == "log" and len(days) > 1
