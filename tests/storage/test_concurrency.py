@@ -13,7 +13,7 @@ with Memory(sys.argv[1]) as memory:
     for n in range(10):
         user.log(f"Writer {sys.argv[2]} did step {n}")
         user.remember(f"Last seen: {sys.argv[2]} at {n}", key="last")
-    user.forget(user.log("A slip").id)
+    user.forget(user.log(f"A slip of writer {sys.argv[2]}").id)
 """
 
 ENDLESS = """
