@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -96,9 +97,16 @@ def test_stored_text_stays_text_in_the_terminal(cli):
 
 def test_demo(cli, path):
     printed = cli("demo").stdout
-    assert "unsafe for them?  ->  Allergic to peanuts" in printed
-    assert "repaired?  ->  Fixed 404" in printed
-    assert "1 before, 0 after" in printed
+    block = printed[printed.index("<memory>") : printed.index("</memory>")]
+    assert block.count("allergic to peanuts") == 1
+    assert (
+        block.index("## Facts")
+        < block.index("peanuts")
+        < block.index("Lisbon")
+        < block.index("Porto")
+    )
+    assert "Python" not in block
+    assert re.search(r"[1-9] before, 0 after", printed)
     assert not path.exists()
 
 

@@ -1,4 +1,3 @@
-from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,16 +8,25 @@ from wellkept.cli.output import describe, say
 
 app = typer.Typer(add_completion=False)
 
+SAID = (
+    ("food", "By the way, I'm allergic to peanuts."),
+    ("spring", "I live in Lisbon."),
+    ("code", "How do I reverse a list in Python?"),
+    ("autumn", "Big news! I moved to Porto."),
+    ("bike", "My bike lock's codeword is marzipan."),
+)
+QUESTION = "Find me a dinner spot near where I live."
+
 
 @app.command(rich_help_panel="Start here")
 def demo() -> None:
-    """See it work, in a temporary store."""
+    """See it work, in a temporary store and with no API key."""
     with TemporaryDirectory() as folder:
         path = Path(folder) / "demo.db"
         with Memory(path) as memory:
-            _remember(memory)
+            _talk(memory.user("demo"))
         with Memory(path) as memory:
-            _recall_and_replace(memory.user("demo"))
+            _ask(memory.user("demo"))
         _forget(path)
 
 
@@ -26,39 +34,32 @@ def _step(title: str) -> None:
     typer.secho(f"\n{title}", bold=True)
 
 
-def _remember(memory: Memory) -> None:
-    _step("1. Remember")
-    user, spring = memory.user("demo"), memory.now() - timedelta(days=200)
-    for item in (
-        user.remember("Allergic to peanuts", section="Health", pinned=True),
-        user.remember("Lives in Lisbon", key="home", section="About", at=spring),
-        user.remember("Prefers pytest to unittest", section="Work"),
-        user.remember("The bike lock's codeword is marzipan", section="About"),
-        user.log("Fixed 404 handling in the dashboard"),
-    ):
-        say(f"   {describe(item)}")
+def _talk(user: User) -> None:
+    _step("1. Five conversations. Promotion keeps what must always be known.")
+    for name, text in SAID:
+        thread = user.thread(name)
+        thread.add("user", text)
+        say(f"   {name}: {text}")
+        for fact in thread.promote().facts:
+            say(f"      -> kept as fact {fact.id}")
 
 
-def _recall_and_replace(user: User) -> None:
-    _step("2. Reopen the store, and recall by meaning")
-    for query in ("Which foods are unsafe for them?", "Which web page errors were repaired?"):
-        say(f"   {query}  ->  {user.recall(query)[0].text}")
-
-    _step("3. Replace a fact that has changed")
-    for version in user.history(user.remember("Lives in Porto", key="home").id):
-        say(f"   {version.text} ({'in history' if version.until else 'current'})")
-
-    _step('4. The prompt block for "Find me a dinner spot"')
-    for line in user.context("Find me a dinner spot").text.splitlines():
+def _ask(user: User) -> None:
+    _step("2. Reopen the store, and ask in a new conversation. The model is sent:")
+    thread = user.thread("dinner")
+    thread.add("user", QUESTION)
+    [message] = thread.window(budget=8000, recall=1000).openai()
+    for line in message["content"].splitlines():
         say(f"   {line}")
 
 
 def _forget(path: Path) -> None:
-    _step("5. Forget")
+    _step("3. Forget")
     before = _copies_on_disk(path)
     with Memory(path) as memory:
         user = memory.user("demo")
-        for item in user.forget(user.recall("bike lock")[0].id).items:
+        [hit] = user.recall("bike lock", k=1, kinds=["message"])
+        for item in user.forget(hit.id).items:
             say(f"   Erased {describe(item)}")
     say(f'   "marzipan" in the files\' bytes: {before} before, {_copies_on_disk(path)} after')
 
