@@ -4,12 +4,15 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks import datasets
 
 ROOT = Path(__file__).parent.parent
 PEER = ROOT / ".venv-mem0"
 RESULTS = ROOT / ".cache" / "benchmarks"
+# Each of these prints its figures against its own targets, and fails if it misses one.
+SELF_JUDGED = ("tokens", "promotion", "erasure", "erasure_cost", "imports", "capture")
 
 
 def run(*command: object) -> None:
@@ -37,6 +40,9 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
         return accuracy.get(name, {}).get(group)
 
     at_least = [
+        ("Evidence in the prompt, LoCoMo", score("LoCoMo evidence"), 0.88),
+        ("Evidence in the prompt, BEAM", score("BEAM evidence"), 0.85),
+        ("Evidence in the prompt, PrefEval", score("PrefEval evidence"), 0.88),
         ("LoCoMo messages R@10", score("LoCoMo messages R@10"), 0.86),
         ("Its multi-hop questions", score("LoCoMo messages R@10", "multi-hop"), 0.63),
         ("LoCoMo messages R@10, the untuned five", score("LoCoMo messages R@10", "untuned"), 0.84),
@@ -49,6 +55,9 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
     ]
     filtered = max(speed["by tag"], speed["by value"], speed["by range"])
     at_most = [
+        ("Noise in tokens", score("Noise"), 100),
+        ("Blocks over 1,100 tokens", score("Blocks too large"), 0.01),
+        ("window / recall, 10,000 items", speed["window"] / speed["recall beside it"], 2),
         ("10,000 items / embedding alone", speed["recall in turn"] / speed["embed"], 2),
         ("100,000 items, with a filter / without", filtered / speed["unfiltered"], 2),
         ("100,000 items / embed and scan", speed["recall 100000"] / speed["embed and scan"], 4),
@@ -73,18 +82,25 @@ def main() -> None:
     data = datasets.parser(__doc__).parse_args().data
     peer = peer_python()
     RESULTS.mkdir(parents=True, exist_ok=True)
-    run(sys.executable, "-m", "benchmarks.tokens", "--data", data)
-    run(sys.executable, "-m", "benchmarks.imports", "--data", data)
-    figures = []
-    for python, name in (
-        (sys.executable, "accuracy"),
-        (sys.executable, "speed"),
-        (peer, "peer_mem0"),
-    ):
-        run(python, "-m", f"benchmarks.{name}", "--data", data, "--json", RESULTS / f"{name}.json")
-        figures.append(json.loads((RESULTS / f"{name}.json").read_text()))
+
+    def figures(python: object, name: str, *arguments: object) -> dict:
+        file = RESULTS / f"{name}.json"
+        run(python, "-m", *arguments, "--data", data, "--json", file)
+        return json.loads(file.read_text())
+
+    with TemporaryDirectory() as folder:
+        store = ("--store", Path(folder, "memory.db"))  # so that each text is embedded once
+        accuracy = figures(sys.executable, "accuracy", "benchmarks.accuracy", *store)
+        accuracy |= figures(sys.executable, "prompt", "benchmarks.prompt", *store)
+    speed = figures(sys.executable, "speed", "benchmarks.speed")
+    figures(peer, "mem0_accuracy", "benchmarks.peer_mem0", "accuracy")
+    mem0 = figures(peer, "mem0_speed", "benchmarks.peer_mem0", "speed")
     run(peer, "-m", "benchmarks.plot", RESULTS, RESULTS / "benchmarks.png")
-    sys.exit(0 if report(*figures) else 1)
+    commands = (
+        [sys.executable, "-m", f"benchmarks.{name}", "--data", data] for name in SELF_JUDGED
+    )
+    missed = [subprocess.run(command, cwd=ROOT).returncode for command in commands]
+    sys.exit(0 if report(accuracy, speed, mem0) and not any(missed) else 1)
 
 
 if __name__ == "__main__":

@@ -8,15 +8,16 @@ from matplotlib.figure import Figure
 
 
 def main(results: str, picture: str) -> None:
-    accuracy, speed, mem0 = (
+    prompt, speed, mem0_prompt, mem0_speed = (
         json.loads(Path(results, f"{name}.json").read_text())
-        for name in ("accuracy", "speed", "peer_mem0")
+        for name in ("prompt", "speed", "mem0_accuracy", "mem0_speed")
     )
-    ours = speed | {name: groups["all"] for name, groups in accuracy.items()}
-    found = {name: name.removesuffix(" R@10") for name in mem0 if name.endswith("R@10")}
+    found = {name: name.removesuffix(" evidence") for name in prompt if name.endswith("evidence")}
+    ours = speed | {name: prompt[name]["untuned"] for name in found}
+    mem0 = mem0_speed | {name: mem0_prompt[name]["untuned"] for name in found}
     taken = {"recall 600": "600 items", "recall 10000": "10,000 items"}
     panels = [
-        ("Evidence among the ten hits (higher is better)", found, "%.3f"),
+        ("Evidence in 1,000 tokens, untuned (higher is better)", found, "%.3f"),
         ("Median recall in ms (lower is better)", taken, "%.1f"),
     ]
     sides = [(-0.2, "wellkept", ours, "#1f6f5c"), (0.2, "mem0, retrieval only", mem0, "#b4b4b4")]

@@ -145,6 +145,18 @@ class Bench:
             figures["recall in turn"], figures["embed"] = medians(self.questions, *calls)
         return figures
 
+    def window(self) -> dict[str, float]:
+        """Each question is the first of a new thread. Only the window is timed."""
+        windows, recalls = [], []
+        with self.open(MEDIUM) as memory:
+            thread, recall = memory.user("u").thread("asking"), _recall(memory)
+            for question in self.questions:
+                recalls.append(milliseconds(recall, question))
+                thread.add("user", question)
+                windows.append(milliseconds(partial(thread.window, 8000, recall=1000)))
+                thread.delete()
+        return {"window": median(windows), "recall beside it": median(recalls)}
+
     def filtered(self) -> dict[str, float]:
         """Each search asks for other values, and no two entries have the same metadata."""
         entries, path = self.messages(int(LARGE * self.scale)), self.folder / "labelled.db"
@@ -249,7 +261,7 @@ def _recall(memory: Memory) -> Callable[[str], object]:
     return lambda question: memory.user("u").recall(question, kinds=["message"])
 
 
-PARTS = ("ingest", "recall", "one_shot", "after_writes", "crowd", "large", "filtered")
+PARTS = ("ingest", "recall", "window", "one_shot", "after_writes", "crowd", "large", "filtered")
 
 
 def main() -> None:

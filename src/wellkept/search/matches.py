@@ -62,10 +62,6 @@ class Matches:
             after=int(self._after[at]),
         )
 
-    def count_near(self, vector: NDArray[np.float32], cosine: float) -> int:
-        """How many of the candidates are at least this close to a vector."""
-        return int(np.count_nonzero(np.vecdot(self._vectors, vector) > cosine))
-
     def score_sentences(
         self, passages: Sequence[tuple[Match, Sequence[str]]]
     ) -> tuple[Scores, NDArray[np.float32]]:

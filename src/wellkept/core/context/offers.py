@@ -19,14 +19,14 @@ from wellkept.records import Message
 
 Key = TypeVar("Key")
 
-FIT_WEIGHT, RANK_POWER, LENGTH_POWER = 5, 1.5, 0.7
-REST = 0.04  # the share of a hit's use that lies outside its better half
+FIT_WEIGHT, RANK_POWER = 3, 1.5  # how fast a hit's chance rises with its fit, and falls with rank
+REST = 0.02  # the share of a hit's use that lies outside its better half
 LINE_CHARS = 50  # what a line costs besides its sentences: speaker, id and a share of a date
 SHORT_CHARS = 100  # a shorter message is quoted whole
 LONG_CHARS = 320  # if half of a text is longer, its best sentence is also offered alone
 SERIES = 2  # of texts that differ only in their figures, those after this many count for little
 # The share of the chance that goes to what users said of themselves, by the kind of request.
-FOR_ADVICE, FOR_SELF, FOR_OTHER = 0.6, 0.15, 0.04
+FOR_ADVICE, FOR_SELF, FOR_OTHER = 0.45, 0.08, 0.04
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ class Offer:
     @property
     def worth(self) -> float:
         chars = sum(len(self.hit.sentences[at]) for at in self.sentences)
-        return float(self.chance / (chars + LINE_CHARS) ** LENGTH_POWER)
+        return self.chance / (chars + LINE_CHARS)
 
 
 def ranked(hits: Sequence[Scored]) -> list[Offer]:

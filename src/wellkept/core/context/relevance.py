@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from wellkept.core.context.excerpts import Scored, speaks_of_self, tells_a_taste
 
 # The strength that unrelated messages reach by chance grows with their number.
-CHANCE, CHANCE_SPREAD, MOST_CHANCE = 0.17, 0.064, 0.44
+CHANCE, CHANCE_SPREAD, MOST_CHANCE = 0.195, 0.064, 0.46
 DOUBT = 0.05  # within this of chance, only a little is shown
 LEAST_TOKENS = 60
 FEW = 50  # items
