@@ -120,7 +120,7 @@ def test_threads_are_paged(api):
     assert said == [turn["content"] for turn in turns]
     window = api.post("/v1/threads/a/window", json={"budget": 500, "format": "openai"}).json()
     assert (len(window["messages"]), window["formatted"]) == (5, turns)
-    assert api.post("/v1/threads/a/promote").json()["code"] == "no_model"
+    assert api.post("/v1/threads/a/promote").json()["changes"] == []
     assert api.patch("/v1/threads/a", json={"ttl": 90}).json()["ttl"] == 90
     assert api.post("/v1/threads/a/pop").json()["text"] == "Turn 4"
     assert api.delete("/v1/threads/a").status_code == 204

@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from standin import Reply, by_rule
+from standin import Reply, StandIn, by_rule
 from standin.turns import exchange
 
-from wellkept import InvalidInput, ModelError
+from wellkept import InvalidInput, ModelError, OpenAIModel
 
 
 def deciding(*decisions):
@@ -34,6 +34,7 @@ def test_a_retirement_with_its_reason(person, standin):
     )
     [change] = person.thread("t").promote().changes
     assert (change.action, change.reason, person.facts()) == ("retire", "x", [])
+    assert person.get(fact.id).reason == "x"
 
 
 def test_the_model_reads_only_what_was_said(person, standin):
@@ -126,9 +127,59 @@ def test_any_object_with_complete_is_a_model(open_memory, path):
     assert "too slow" in thread.window(budget=1).error
 
 
-def test_a_missing_or_misnamed_model_is_explained(open_memory, path):
+def test_a_misnamed_model_is_explained(open_memory, path):
     for bad in ("claude", "anthropic:", object()):
         with pytest.raises(InvalidInput, match="anthropic:ID"):
             open_memory(path, model=bad)
-    with pytest.raises(ModelError, match="needs a model"):
-        open_memory(path).user("a").thread("t").promote()
+
+
+def test_an_outcome_goes_to_the_log(keeper, standin):
+    thread = keeper.thread("t")
+    asked = thread.add("user", "Deploy the billing service", at="2026-03-02T09:00")
+    reply = thread.add("assistant", "It failed: the disk is full.", at="2026-03-02T09:05")
+    outcome = {"action": "log", "text": "The billing deploy failed on a full disk"}
+    standin.queue.append(
+        deciding(outcome | {"sources": [asked.id, reply.id]}, outcome | {"sources": [reply.id]})
+    )
+    promotion = thread.promote()
+    [entry] = promotion.logged
+    assert (entry.text, entry.at, entry.source) == (outcome["text"], reply.at, "promotion")
+    assert (promotion.changes, len(promotion.rejected), keeper.logs()) == ((), 1, [entry])
+    assert entry.id in keeper.forget(asked.id, reply.id).ids
+
+
+def test_a_replacement_says_why_and_may_have_a_last_day(keeper, standin):
+    old = keeper.remember("Works in Leeds", key="office")
+    said = keeper.thread("t").add("user", "The office flooded, so I work in York until August")
+    new = {"action": "replace", "fact": old.id, "text": "Works in York", "sources": [said.id]}
+    standin.queue.append(
+        deciding(new | {"until": "soon"}, new | {"until": "2026-07-31", "reason": "A flood"})
+    )
+    promotion = keeper.thread("t").promote()
+    assert (len(promotion.rejected), str(promotion.facts[0].until.date())) == (1, "2026-07-31")
+    assert [fact.reason for fact in keeper.history(old.id)] == ["A flood", None]
+
+
+def test_every_request_fits_a_small_context(open_memory, path):
+    with StandIn(context=2048) as server:
+        url = server.env["OPENAI_BASE_URL"]
+        model = OpenAIModel("small", base_url=url, context_tokens=2048)
+        user = open_memory(path, model=model).user("a")
+        user.remember_many({"text": f"Has a ferry ticket, number {n}, " * 20} for n in range(12))
+        thread = user.thread("t")
+        for text in ("I live in Lisbon. " + 'The "ferry"\n' * 1200, "The ferry is late. " * 400):
+            thread.extend({"role": role, "content": text} for role in ("user", "assistant"))
+        thread.add("user", "I am allergic to kiwi")
+        promoted = [fact.text for fact in thread.promote().facts]
+        window = thread.window(budget=1000)
+    assert (promoted, window.error) == (["Lives in Lisbon", "Allergic to kiwi"], None)
+    assert "Lisbon" in window.summary
+    assert server.overflows == []
+
+
+def test_a_context_that_cannot_hold_the_instructions_is_named(open_memory, path, standin):
+    model = OpenAIModel("tiny", context_tokens=1024)
+    thread = open_memory(path, model=model).user("a").thread("t")
+    thread.add("user", "I am allergic to kiwi")
+    with pytest.raises(ModelError, match="1,024 tokens is too small"):
+        thread.promote()

@@ -29,7 +29,7 @@ class Memory:
     """A store of memories, in a SQLite file or a PostgreSQL database.
 
     It is safe to share between threads, and many processes may open the same store. With no
-    `model`, everything works but summaries and promotion.
+    `model`, there are no summaries, and promotion keeps only the essentials.
     """
 
     def __init__(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wellkept import core, limits
 from wellkept.core import checks, erasure, messages, promotion
@@ -14,6 +14,9 @@ from wellkept.core.threads import history, merging
 from wellkept.core.threads.builder import WindowBuilder
 from wellkept.core.threads.window import Window
 from wellkept.records import Message, ThreadInfo
+
+if TYPE_CHECKING:
+    from wellkept.api.user import User
 
 
 class Thread:
@@ -27,7 +30,7 @@ class Thread:
 
     @property
     def has_model(self) -> bool:
-        """Whether the store was opened with a model, as summaries and promotion need."""
+        """Whether the store was opened with a model, as summaries need."""
         return self._scoped.engine.model is not None
 
     def add(
@@ -118,16 +121,20 @@ class Thread:
             checks.string(prefix, "prefix", limits.CONTENT_CHARS),
         )
 
-    def promote(self) -> Promotion:
-        """Have the model extract facts from the turns that it has not yet read.
+    def promote(self, *, also: Iterable["User"] = ()) -> Promotion:
+        """Make facts from the turns that have not yet been read.
 
-        If it fails, `ModelError` is raised and the next call reads those turns again.
+        With no model it keeps, in the user's own words, health and access needs, what to call
+        them, standing instructions, and what they ask to have remembered. A retraction then also
+        ends the facts tagged "personal" in `also`, which holds the same user in other projects.
+
+        If a model fails, `ModelError` is raised and the next call reads those turns again.
         """
-        return promotion.promote(self._scoped, self.id)
+        return promotion.promote(self._scoped, self.id, also)
 
     def close(self) -> Promotion:
-        """Promote what is left, if there is a model, and archive."""
-        done = self.promote() if self.has_model else Promotion()
+        """Promote what is left, and archive."""
+        done = self.promote()
         self.archive()
         return done
 

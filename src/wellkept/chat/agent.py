@@ -87,8 +87,7 @@ class Agent:
                 break
         else:
             yield Event("warning", f"Stopped after {TOOL_ROUNDS} rounds of tool calls.")
-        if self.thread.has_model:
-            yield from self._promote()
+        yield from self._promote()
 
     def window(self) -> Window:
         """What the model is sent, after the system prompt."""
@@ -197,3 +196,4 @@ class Agent:
         self.usage += promotion.usage
         for change in promotion.changes:
             yield Event("memory", f"{_VERBS[change.action]}: {change.fact.text}")
+        yield from (Event("memory", f"Logged: {entry.text}") for entry in promotion.logged)

@@ -140,7 +140,8 @@ class StoredThread:
     private: bool = False
     summary: str | None = None
     summarised_to: int = 0  # the summary covers the messages up to this id
-    promoted_to: int = 0  # promotion has read the messages up to this id
+    promoted_to: int = 0  # a model has read the messages for facts up to this id
+    scanned_to: int = 0  # and promotion with no model, up to this one
     revision: int = 0  # goes up when a message is removed or rewritten
     layout: str | None = None  # how the last window was cut, as JSON
 

@@ -25,7 +25,7 @@ def app(
     memory_model: Annotated[
         str | None,
         Option(
-            help="The model for summaries and promotion, or 'none'. "
+            help="The model for summaries and fuller promotion, or 'none'. "
             f"Default: {CHEAPER_CLAUDE} beside a Claude model, or else --model."
         ),
     ] = None,

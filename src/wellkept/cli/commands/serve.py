@@ -14,7 +14,7 @@ def app(
     port: Annotated[int, Option(min=0, max=65_535, help="0 picks a free one.")] = 8000,
     model: Annotated[
         str | None,
-        Option(envvar="WELLKEPT_MODEL", help="For summaries and promotion, as in anthropic:ID."),
+        Option(envvar="WELLKEPT_MODEL", help="For summaries and more facts, as anthropic:ID."),
     ] = None,
     max_body: Annotated[int, Option(min=1, help="The largest request, in bytes.")] = 8 * 2**20,
     rate_limit: Annotated[

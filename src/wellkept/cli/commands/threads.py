@@ -4,7 +4,7 @@ from typer import Argument, Option, Typer
 
 from wellkept import Message, NotFound, Thread, ThreadInfo, User, as_dict
 from wellkept.cli import options as opt
-from wellkept.cli.output import print_json, say, table, when
+from wellkept.cli.output import print_json, say, table, warn, when
 from wellkept.cli.session import Session, confirm, with_session
 
 app = Typer(no_args_is_help=True, add_completion=False)
@@ -12,7 +12,7 @@ app = Typer(no_args_is_help=True, add_completion=False)
 
 @app.callback(rich_help_panel="Agents")
 def threads() -> None:
-    """List, read, archive and erase conversations."""
+    """List, read, promote, archive and erase conversations."""
 
 
 Name = Annotated[str, Argument(help="The thread's id, as `threads list` shows it.")]
@@ -74,6 +74,31 @@ def show(
     zone = session.memory.timezone
     rows = ((m.id, when(m.at, zone), m.speaker or m.role, _shown(m)) for m in messages)
     table(("Id", "When", "Who", "Text"), rows, empty="No messages.")
+
+
+@app.command()
+@with_session
+def promote(
+    session: Session,
+    id: Name,
+    model: Annotated[
+        str | None,
+        Option(envvar="WELLKEPT_MODEL", help="anthropic:ID or openai:ID, to find more facts."),
+    ] = None,
+    as_json: opt.Json = False,
+) -> None:
+    """Make facts from a thread's unread turns. It needs no model."""
+    scope = session.holder(id, as_json).scope
+    user = session.open(model=model).user(scope.user, scope.project, scope.environment)
+    thread, _ = _existing(user, id)
+    promotion = thread.promote()
+    if as_json:
+        return print_json(promotion)
+    changed = ((each.fact.id, each.action, each.fact.text) for each in promotion.changes)
+    logged = ((entry.id, "log", entry.text) for entry in promotion.logged)
+    table(("Id", "Change", "Text"), [*changed, *logged], empty="Nothing new to keep.")
+    for reason in promotion.rejected:
+        warn(f"Left out: {reason}")
 
 
 @app.command()

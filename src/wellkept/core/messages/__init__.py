@@ -9,6 +9,7 @@ from wellkept.core import checks
 from wellkept.core.clock import Clock, When
 from wellkept.core.messages import blocks, recalled
 from wellkept.errors import InvalidInput
+from wellkept.formats import harness
 from wellkept.records import Content, Message
 from wellkept.storage.stored import StoredItem
 
@@ -68,9 +69,9 @@ def edited(stored: StoredItem, changed: Message) -> StoredItem:
 
 
 def said(role: str, content: Content) -> str:
-    """A message's `text`: no tool call, tool result, reasoning or recalled block."""
+    """A message's `text`: no tool call, tool result, reasoning, recalled block or harness text."""
     text = recalled.outside(blocks.text_of(content)) if role in ("user", "assistant") else ""
-    return text.replace("\0", "\ufffd")
+    return (harness.spoken(text) if role == "user" else text).replace("\0", "\ufffd")
 
 
 def _checked_blocks(content: object) -> Any:

@@ -16,7 +16,6 @@ from wellkept.core.clock import Clock, When
 from wellkept.core.engine import Scoped
 from wellkept.core.tombstones import Tombstones
 from wellkept.errors import InvalidInput
-from wellkept.formats import harness
 from wellkept.search.index import Prepared
 from wellkept.storage import Transaction, taken, threads
 from wellkept.storage.stored import StoredItem, StoredThread, digest
@@ -64,8 +63,8 @@ def turn(
     if role not in ("user", "assistant"):
         raise InvalidInput("role must be user or assistant.")
     item = messages.draft(clock, role, content, at=at, metadata=metadata)
-    text = harness.spoken(item.text) if role == "user" else item.text
-    return Turn(_saying(item, text.strip()), None if id is None else digest(checks.text(id, "id")))
+    text = item.text.strip()
+    return Turn(_saying(item, text), None if id is None else digest(checks.text(id, "id")))
 
 
 def merge(scoped: Scoped, batch: Sequence[Incoming], *, include_forgotten: bool = False) -> Merged:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from wellkept import secrets
 from wellkept.core.engine import Scoped
 from wellkept.core.threads import transcripts
+from wellkept.core.threads.fitting import Trimmer
 from wellkept.errors import ModelError
 from wellkept.records import Usage
 from wellkept.storage import threads
@@ -37,15 +38,22 @@ def extend(scoped: Scoped, thread: StoredThread, before: int, budget: int) -> Us
     if (model := scoped.engine.model) is None:
         return None
     with scoped.read() as tx:
+        if not any(threads.messages(tx, thread.id, after=thread.summarised_to, before=before)):
+            return None
+    wanted = max(2 * budget, 6_000) + scoped.engine.count_tokens(thread.summary or "")
+    room = transcripts.room(scoped.engine, model, SYSTEM + PROMPT, wanted)
+    # A model with a larger context may have written it.
+    so_far = Trimmer(scoped.engine.count_tokens).cut(thread.summary or "(none)", room // 2)
+    with scoped.read() as tx:
         older = threads.messages(tx, thread.id, after=thread.summarised_to, before=before)
-        batch = transcripts.read(scoped.engine, older, max(2 * budget, 6_000))
+        batch = transcripts.read(scoped.engine, older, room - scoped.engine.count_tokens(so_far))
     if batch.last is None:
         return None
     summary, usage = thread.summary, Usage()
     if batch.messages:
         written, usage = model.write(
-            SYSTEM.format(words=min(max(budget // 12, 20), 1_500)),
-            PROMPT.format(summary=summary or "(none)", messages=batch.text),
+            SYSTEM.format(words=min(max(budget // 12, 20), room // 6, 1_500)),
+            PROMPT.format(summary=so_far, messages=batch.text),
         )
         if batch.text.partition("\n")[0] in written:  # as very small models do
             raise ModelError("The model repeated the messages instead of summarising them.")

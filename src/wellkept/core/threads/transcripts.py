@@ -7,10 +7,15 @@ from dataclasses import dataclass
 from wellkept import secrets
 from wellkept.core.engine import Engine
 from wellkept.core.erasure import withheld
-from wellkept.core.threads.fitting import Trimmer
+from wellkept.core.messages import said
+from wellkept.core.threads.fitting import CUT, LONGEST_TOKEN
+from wellkept.errors import ModelError
+from wellkept.models.language import LanguageModel
 from wellkept.storage.stored import StoredItem
 
 MESSAGE_TOKENS = 4_000  # a longer message is mostly pasted matter, and is read by its two ends
+ANSWER_SHARE = 0.3  # of a model's context, kept for its answer and for errors in our count
+SMALLEST_ROOM = 300
 
 
 @dataclass(frozen=True)
@@ -22,33 +27,55 @@ class Transcript:
     last: int | None
 
 
+def room(engine: Engine, model: LanguageModel, instructions: str, wanted: int) -> int:
+    """Return the tokens that one call has for its material: `wanted`, or what the model holds.
+
+    Some servers drop the start of a longer request without a word, and the instructions with it.
+    """
+    if (context := model.context_tokens) is None:
+        return wanted
+    left = int(context * (1 - ANSWER_SHARE)) - engine.count_tokens(instructions)
+    if left < SMALLEST_ROOM:
+        raise ModelError(f"The model's context of {context:,} tokens is too small for this work.")
+    return min(wanted, left)
+
+
 def read(engine: Engine, messages: Iterable[StoredItem], tokens: int) -> Transcript:
     """The first messages that fit, as one JSON object a line, so that none can forge another."""
     taken: list[StoredItem] = []
-    lines, last = [], None
+    lines, last, longest = [], None, min(tokens, MESSAGE_TOKENS)
     for message in messages:
         if message.text.strip():
-            line = _line(engine, message)
-            tokens -= engine.count_tokens(line)
+            written = line(engine, message, longest)
+            tokens -= engine.count_tokens(f"{written}\n")
             if tokens < 0 and taken:
                 break
             taken.append(message)
-            lines.append(line)
+            lines.append(written)
         last = message.id
     return Transcript(taken, "\n".join(lines), last)
 
 
-def _line(engine: Engine, message: StoredItem) -> str:
-    text = secrets.redact(withheld.readable(message))
-    trimmer = Trimmer(engine.count_tokens)
-    if trimmer.cut(text, MESSAGE_TOKENS) != text:
-        head = trimmer.cut(text, MESSAGE_TOKENS // 2)
-        text = f"{head}\n{text[-len(head) :]}"
+def readable(message: StoredItem) -> str:
+    """Return what was said, less credentials and what may restate something forgotten."""
+    # The text of a message in format 1 still holds what a harness added.
+    return secrets.redact(said(message.role or "", withheld.readable(message)))
+
+
+def line(engine: Engine, message: StoredItem, most: int) -> str:
+    """Return a message as JSON, with its middle left out if it has more than `most` tokens."""
     fields = {
         "message": message.id,
         "date": f"{engine.clock.local(message.at):%Y-%m-%d %A}",
         "role": message.role,
         **({"speaker": secrets.redact(message.speaker)} if message.speaker else {}),
-        "text": text,
     }
-    return json.dumps(fields, ensure_ascii=False)
+    text = readable(message)
+    size = min(len(text), most * LONGEST_TOKEN)
+    while True:
+        half = size // 2
+        ends = text if size == len(text) else f"{text[:half]}{CUT}\n{text[len(text) - half :]}"
+        written = json.dumps(fields | {"text": ends}, ensure_ascii=False)
+        if not size or (tokens := engine.count_tokens(written)) <= most:
+            return written
+        size = size * most // (tokens + 1)

@@ -136,7 +136,8 @@ _NOT_ITEMS: dict[str, Callable[..., Stored]] = {
     "confirmation": Confirmation,
     "tombstone": Tombstone,
 }
-ID_FIELDS = ("id", "lineage", "thread", "summarised_to", "promoted_to", "item", "origin")
+_BOOKMARKS = ("summarised_to", "promoted_to", "scanned_to")
+ID_FIELDS = ("id", "lineage", "thread", *_BOOKMARKS, "item", "origin")
 _TIMES = ("at", "until", "expires", "created_at", "updated_at", "referenced_at")
 _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "name": checks.name,
@@ -153,5 +154,5 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
 _OWN_FIELDS = {*ID_FIELDS, *_TIMES, *_CHECKS}
 _OPTIONAL = {
     **dict.fromkeys(("until", "expires", "reason", "referenced_at", "summary", "ttl")),
-    **dict.fromkeys(("archived", "private", "scheduled", "summarised_to", "promoted_to"), 0),
+    **dict.fromkeys(("archived", "private", "scheduled", *_BOOKMARKS), 0),
 }

@@ -36,12 +36,13 @@ def _capture(options: Options, written: bytes) -> None:
             if not rules.allow(event.folder):
                 return
             memory = opened.enter_context(Memory(options.db))
-            project = options.scopes(memory, event.folder).project
+            scopes = options.scopes(memory, event.folder)
+            project = scopes.project
             thread = project.thread(event.thread, ttl=rules.ttl)
             _store(thread, event, datetime.fromtimestamp(options.at / 1e9, UTC))
             # The turn is safe and found by keyword. What follows loads the embedding model.
-            if event.stage is Stage.PROMPT and thread.has_model:
-                thread.promote()
+            if event.stage is Stage.PROMPT:
+                thread.promote(also=[*scopes.users, *scopes.other_folders])
         project.embed_pending(limit=EMBEDDED_AT_ONCE)
         if rules.ttl:
             memory.sweep()

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, Field, TypeAdapter, with_config
 
 from wellkept import Message, ModelError, NotFound, Promotion, Thread, ThreadInfo, User, Window
 from wellkept.server.access import Once, Reader, Writer
-from wellkept.server.errors import Refusal, model_failure
+from wellkept.server.errors import model_failure
 from wellkept.server.lanes import MODEL_CALLS
 from wellkept.server.paging import ID, Page, Paging
 from wellkept.server.routing import (
@@ -177,17 +177,15 @@ def window(user: Writer, thread: Name, body: WindowRequest | None = None) -> For
 @router.post("/{thread}/promote")
 @MODEL_CALLS.serves
 def promote(user: Writer, thread: Name) -> Promotion:
-    """Have the model extract facts from the turns that it has not yet read."""
+    """Make facts from the unread turns. With no model, only the essentials are kept."""
     _existing(user, thread)
-    if not user.thread(thread).has_model:
-        raise Refusal(409, "no_model", "Promotion needs a server started with --model.")
     return user.thread(thread).promote()
 
 
 @router.post("/{thread}/close")
 @MODEL_CALLS.serves
 def close(user: Writer, thread: Name) -> Promotion:
-    """Promote what is left, if there is a model, and archive."""
+    """Promote what is left, and archive."""
     _existing(user, thread)
     return user.thread(thread).close()
 
