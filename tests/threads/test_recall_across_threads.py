@@ -138,8 +138,9 @@ def test_a_date_is_given_once_for_a_group(user):
         "My kayak is stored at the lake.",
         at="2026-03-03",
     )
+    say(user, "other", "I painted my kayak.", at="2026-03-03T18:00")
     recalled = block(user, "Tell me about my kayak")
-    assert (recalled.count("kayak"), recalled.count("2026-03-03")) == (2, 1)
+    assert (recalled.count("kayak"), recalled.count("2026-03-03")) == (3, 1)
 
 
 def test_nothing_is_said_twice(user):

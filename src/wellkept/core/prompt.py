@@ -44,16 +44,13 @@ def as_data(text: str) -> str:
     return "\n  ".join(_FENCE.sub("&lt;", text.strip()).splitlines())
 
 
-def headings(item: Item, timezone: tzinfo) -> list[tuple[object, str]]:
-    """The headings above an item, each after what identifies its group.
-
-    The log and past messages share one history, with a date for each day of each thread.
-    """
-    if isinstance(item, Fact | Document):
-        title = (item.section or "Facts") if isinstance(item, Fact) else "Documents"
-        return [(title, f"## {as_data(title)}")]
-    day = item.at.astimezone(timezone).date()
-    return [(HISTORY, HISTORY), ((day, getattr(item, "thread", None)), f"### {day}")]
+def headings(item: Item, timezone: tzinfo) -> list[str]:
+    """The headings above an item. The log and past messages share one history, by day."""
+    if isinstance(item, Fact):
+        return [f"## {as_data(item.section or 'Facts')}"]
+    if isinstance(item, Document):
+        return ["## Documents"]
+    return [HISTORY, f"### {item.at.astimezone(timezone).date()}"]
 
 
 def line(note: Note, timezone: tzinfo) -> str:
@@ -81,15 +78,15 @@ def quoted(line: str) -> str:
 
 def render(notes: Iterable[Note], omitted: int, timezone: tzinfo) -> str:
     """Facts by section, then the history, then documents. Each group has its oldest first."""
-    sections: dict[object, list[str]] = {}
-    last = None
+    sections: dict[str, list[str]] = {}
+    last: list[str] = []
     for note in sorted(notes, key=lambda n: (_PLACES[n.item.kind], n.item.at, n.item.id)):
-        (section, title), *dated = headings(note.item, timezone)
-        lines = sections.setdefault(section, [title])
-        if dated and dated != last:
-            lines.append(dated[0][1])
+        title, *day = headings(note.item, timezone)
+        lines = sections.setdefault(title, [title])
+        if day != last:
+            lines += day
         lines.append(line(note, timezone))
-        last = dated
+        last = day
     body = [each for lines in sections.values() for each in lines]
     if omitted:
         body.append(f"({omitted} more left out; search memory for them.)")

@@ -29,7 +29,7 @@ class Block:
         self._chosen: dict[int, set[int]] = {}  # the sentences of each excerpt
         self._partial: set[int] = set()
         self._costs: dict[int, int] = {}
-        self._groups: set[object] = set()
+        self._titles: set[str] = set()
         self.used = self._count(prompt.render([], 99, self._timezone))
 
     def take_all(self, facts: Sequence[Fact], most: int) -> bool:
@@ -38,7 +38,7 @@ class Block:
         if (tokens := self._count(prompt.render(notes, 0, self._timezone))) > most:
             return False
         self._notes = {note.item.id: note for note in notes}
-        self._groups |= {group for note in notes for group, _ in self._headings(note)}
+        self._titles |= self._headings(notes)
         self._known.update(each for fact in facts for each in _wordings(fact.text))
         self.used = max(self.used, tokens)
         return True
@@ -107,21 +107,19 @@ class Block:
 
     def _take(self, notes: Sequence[Note], most: int) -> bool:
         costs = {n.item.id: self._count(prompt.line(n, self._timezone) + "\n") for n in notes}
-        headings = {
-            g: title for n in notes for g, title in self._headings(n) if g not in self._groups
-        }
+        headings = self._headings(notes) - self._titles
         more = sum(cost - self._costs.get(id, 0) for id, cost in costs.items())
-        more += sum(self._count(title + "\n") for title in headings.values())
+        more += sum(self._count(title + "\n") for title in headings)
         if self.used + more > min(most, self._budget):
             return False
         self.used += more
         self._costs |= costs
-        self._groups |= headings.keys()
+        self._titles |= headings
         self._notes |= {note.item.id: note for note in notes}
         return True
 
-    def _headings(self, note: Note) -> list[tuple[object, str]]:
-        return prompt.headings(note.item, self._timezone)
+    def _headings(self, notes: Sequence[Note]) -> set[str]:
+        return {title for note in notes for title in prompt.headings(note.item, self._timezone)}
 
 
 def _saying(excerpt: Excerpt, at: int) -> tuple[str | None, str]:
