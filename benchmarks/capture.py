@@ -19,6 +19,7 @@ from time import perf_counter
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from wellkept import Memory
+from wellkept.integrations.hosts.state import failure_file
 from wellkept.projects import project_name
 
 TARGET = 3
@@ -64,7 +65,8 @@ def measure(home: str, turns: int) -> dict[str, float]:
         times["added to the prompt"].append(times["prompt hook"][-1] - times["recall alone"][-1])
     with Memory() as memory:
         if (stored := memory.user("default", project_name(home)).stats().messages) != 2 * turns:
-            sys.exit(f"Only {stored} of {2 * turns} messages were captured.")
+            cause = failure_file().read_text() if failure_file().exists() else ""
+            sys.exit(f"Only {stored} of {2 * turns} messages were captured. {cause}")
     return {name: median(each) for name, each in times.items()}
 
 
