@@ -121,6 +121,22 @@ def test_a_new_conversation_is_told_where_the_last_ones_left_off(talk, project):
     assert talk("new").start("resume") == ""
 
 
+def test_only_what_is_about_the_person_crosses_into_another_repository(talk, repository, memory):
+    chat, shop = talk("one"), repository("shop")
+    chat.turn("I'm allergic to peanuts.", "Noted.")
+    chat.turn(f"Remember that the deploy runs on Fridays. {DECISION}.", "Noted.")
+    memory.user("someone else", str(shop.parent / "blog")).remember("Is vegan", tags=["personal"])
+    assert "Fridays" in talk("two").start().partition("left off")[0]
+
+    elsewhere = talk("three", "codex", shop)
+    seen = elsewhere.start() + elsewhere.prompt(f"{ABOUT_IT} When does the deploy run?")
+    assert "peanuts" in seen
+    assert not any(word in seen for word in ("Redis", "Fridays", "vegan"))
+
+    elsewhere.turn("I'm no longer allergic to peanuts.", "Noted.")
+    assert "peanuts" not in talk("four", folder=repository("docs")).start()
+
+
 @pytest.mark.parametrize(
     ("host", "encoding", "width"), [("claude-code", "utf-16-le", 2), ("codex", "utf-8", 1)]
 )
