@@ -39,6 +39,7 @@ CALLS = {
     "last": lambda s: s.first.last(3),
     "info": lambda s: s.first.info(),
     "window": lambda s: s.first.window(),
+    "promote": lambda s: s.first.promote(),
     "a page of threads": lambda s: s.user.threads(limit=5),
     "put a document": lambda s: s.user.documents.put("plans/trip", {"to": "Ghent"}),
     "get a document": lambda s: s.user.documents.get("plans/trip"),
