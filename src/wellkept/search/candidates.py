@@ -59,6 +59,10 @@ class Candidates:
         return np.einsum("ij->j", self.vectors) / (len(self.rows) + 20)
 
     @cached_property
+    def from_user(self) -> Flags:
+        return self.are("message") & ~self["by_assistant"]
+
+    @cached_property
     def cosines(self) -> Scores:
         cosines = np.vecdot(self.vectors, self.query.vector)
         return np.where(self.owed, self.scan.cosines[self.passages], cosines)

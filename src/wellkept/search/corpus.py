@@ -36,6 +36,7 @@ _ITEM_COLUMNS = {
     "traits": np.uint8,  # of all its passages together
     "length": np.int32,
     "detail": np.float32,  # 0 for all but a user's turns
+    "new_terms": np.int32,  # how many of its terms no earlier item has
     "first": np.intp,  # its passages are `count` rows from this one
     "count": np.intp,
 }
@@ -65,6 +66,10 @@ class Corpus:
         spans = [range(low + 1, high + 1) for low, high in pairwise(edges)]
         batches: Sequence[list[int] | range] = spans if among is None else [ids]
         self._postings.add([self._take(passages.for_corpus(tx, embedder, b)) for b in batches])
+        if self.live and among is None:  # a shortlist cannot tell what came first
+            np.add.at(
+                self.items["new_terms"], self.passages["item"][self._postings.first_rows()], 1
+            )
         self.turns = Turns(self.items)
 
     @property
@@ -155,15 +160,31 @@ class Corpus:
         present = {row[0] for row in rows}
         if any(id <= self.items["id"][-1] for id in present - known.keys()):
             return False  # an old item that had no text until now
+        terms = self._postings.terms([p for row in known.values() for p in self._passages_of(row)])
+        self._count_new_terms(terms, -1)
         for id, row in known.items():
             self._blank(row)
             if id not in present:
                 self.items.put(slice(row, row + 1), kind=GONE, thread=0)
-        self._postings.add([self._take(rows)])
+        keys = self._take(rows)
+        added = set((keys >> 32).tolist())
+        self._count_new_terms(added - terms, -1)
+        self._postings.add([keys])
+        self._count_new_terms(added | terms, 1)
         self._labels.mark_changed(changed)
         self.turns = Turns(self.items)
         self._revision = tx.revision
         return len(self.passages) <= self.live + self.live // 4 + 64
+
+    def _count_new_terms(self, terms: set[int], step: int) -> None:
+        """Add to, or take from, the count of the first item to have each term."""
+        for holders in self.holders(list(terms)):
+            if len(holders):
+                self.items["new_terms"][self.passages["item"][holders].min()] += step
+
+    def _passages_of(self, row: int) -> range:
+        first = int(self.items["first"][row])
+        return range(first, first + int(self.items["count"][row]))
 
     def _rows_of(self, ids: Collection[int]) -> dict[int, int]:
         held, kinds = self.items["id"], self.items["kind"]
@@ -179,6 +200,7 @@ class Corpus:
         owners = self.items["id"].searchsorted(distinct)
         new = owners == len(self.items)
         owners[new] = self.items.grow(int(new.sum()))
+        self.items.put(owners[new], new_terms=0)
         added = self._add_passages(np.repeat(owners, counts), lengths, vectors)
         names = ("at", "until", "thread", "by_assistant", "importance", "subject")
         self.items.put(
@@ -233,8 +255,8 @@ class Corpus:
         self.passages.zero("signs", bits.signs_of(zeros)[0], order="F")  # read a column at a time
 
     def _blank(self, row: int) -> None:
-        first, count = int(self.items["first"][row]), int(self.items["count"][row])
-        self.passages.put(slice(first, first + count), live=False, vector=0)
+        own = self._passages_of(row)
+        self.passages.put(slice(own.start, own.stop), live=False, vector=0)
         self.endings.pop(row, None)
-        self.live -= count
+        self.live -= len(own)
         self.words -= int(self.items["length"][row])

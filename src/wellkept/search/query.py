@@ -16,6 +16,7 @@ from wellkept.storage.stored import MICROSECOND, to_micros
 
 CHARS_READ = 4_000  # of a longer query, the start and the end are read
 COUPLES_READ = 32
+FRAME_WORD_EMPHASIS = 0.4
 DATE_WORD_EMPHASIS = 0.3  # "March" says when a thing was stored more often than what it says
 
 _ASKS_WHEN = re.compile(
@@ -41,6 +42,14 @@ _ASKS_EITHER = re.compile(
     r"\bremind me\b|\bwe (?:discuss|talk|spoke|chat|decide|agree|settle)"
     r"|\b(?:our|previous|earlier|last) (?:\w+ )?(?:chat|conversation|discussion)\b"
 )
+# These frame a question ("what kind of", "how many times"), and its answer need not have them.
+_FRAME = frozenset(
+    map(
+        text.term_of,
+        """according describe kind likely many mention much name say something sort specific tell
+        thing time type""".split(),
+    )
+)
 _PAIR = re.compile(r"\b([A-Z]\w+)(?:'s)? (?:and|or) ([A-Z]\w+)")
 # What is left of "what did I get done on Tuesday?" says nothing about which entries are wanted.
 _FILLER = frozenset(
@@ -61,6 +70,7 @@ class Query:
     vector: NDArray[np.float32]
     # One entry for each distinct word
     terms: list[int]
+    in_date: NDArray[np.bool_]
     emphasis: NDArray[np.float64]
     word_vectors: NDArray[np.float32] | None
     capitalised: frozenset[int]
@@ -95,6 +105,7 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
         distinct.setdefault(word.term, word)
     words = list(distinct.values())
     in_date = [any(start <= word.start < end for start, end in dates) for word in words]
+    emphasis = [FRAME_WORD_EMPHASIS if term in _FRAME else 1.0 for term in distinct]
     lower = query.lower()
     wanted = 2 if _ASKS_ASSISTANT.search(lower) else 0 if _ASKS_EITHER.search(lower) else -1
     return Query(
@@ -102,7 +113,8 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
         undated=_without(query, dates),
         vector=encoding.vector,
         terms=list(distinct),
-        emphasis=np.where(in_date, DATE_WORD_EMPHASIS, 1.0),
+        in_date=np.array(in_date, bool),
+        emphasis=np.where(in_date, DATE_WORD_EMPHASIS, emphasis),
         word_vectors=word_vectors(encoding, words),
         capitalised=frozenset(word.term for word in words if query[word.start].isupper()),
         paired=frozenset(text.term_of(name) for pair in _PAIR.findall(query) for name in pair),

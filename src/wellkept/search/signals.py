@@ -10,10 +10,11 @@ import numpy as np
 
 from wellkept.errors import InvalidInput
 from wellkept.models.embedders import unit
-from wellkept.search import traits
+from wellkept.search import bits, traits
 from wellkept.search.candidates import Candidates
 from wellkept.search.replacements import replacements
 from wellkept.search.scan import Flags, Scores
+from wellkept.search.turns import NONE
 
 Signal = Callable[[Candidates], Scores | Flags | None]
 """None stands for all zeros, where a signal has no bearing on the query."""
@@ -118,12 +119,27 @@ def role(found: Candidates) -> Scores:
 def statement(found: Candidates) -> Scores:
     """A user's turn loses a little if it asks a question, or says nothing about its speaker."""
     faults = ~found.has(traits.FIRST_PERSON) + 0.5 * found.has(traits.QUESTION)
-    return -faults * (found.are("message") & ~found["by_assistant"])
+    return -faults * found.from_user
 
 
 def detail(found: Candidates) -> Scores:
     """A user's turn gains if it gives a name, a time or an event, and loses if it is very short."""
     return found["detail"]
+
+
+def novelty(found: Candidates) -> Scores:
+    """A user's turn has words that nothing earlier has, so it tells news and repeats none."""
+    words = np.minimum(found["new_terms"], 11)  # one of them stands for its text as a whole
+    return np.log(np.maximum(words, 1)) * found.from_user
+
+
+def echo(found: Candidates) -> Scores:
+    """A turn loses a little if it is much like the one before it, and gains if it is unlike."""
+    corpus = found.scan.corpus
+    before, signs = corpus.turns.before[found.rows], corpus.passages["signs"]
+    differing = np.bitwise_count(signs[corpus.items["first"][before]] ^ signs[found.passages])
+    alike = bits.cosines(differing.sum(axis=1, dtype=np.uint16), len(found.query.vector))
+    return (0.4 - alike) * (before != NONE)
 
 
 def brevity(found: Candidates) -> Scores:
@@ -180,21 +196,23 @@ def describe_signal(name: str) -> str:
 # From `python -m benchmarks.fit`, which holds `meaning`, `same_day` and `role` at these values.
 FITTED: dict[Signal, float] = {
     meaning: 4.0,
-    words: 9.9,
+    words: 9.6,
     keywords: 0.7,
-    earlier_turns: 5.1,
-    nearby_turns: 6.9,
-    reply: 1.6,
+    earlier_turns: 4.9,
+    nearby_turns: 6.8,
+    reply: 1.8,
     episode: 4.0,
     same_day: 3.0,
     subject: 1.9,
     date: 5.8,
-    tells_when: 1.6,
-    tells_name: 1.3,
+    tells_when: 1.7,
+    tells_name: 1.4,
     standing: 3.0,
     role: 1.2,
     statement: 0.4,
-    detail: 0.7,
+    detail: 0.5,
+    novelty: 0.4,
+    echo: 0.5,
     brevity: 0.9,
 }
 # These keep promises that the benchmarks do not test, and have the last word over `newer`.
