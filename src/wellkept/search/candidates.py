@@ -49,6 +49,10 @@ class Candidates:
     def are(self, kind: str) -> Flags:
         return self["kind"] == KINDS[kind]
 
+    def weighted(self, by_word: Scores | Flags) -> Scores:
+        """Each row's sum over the query's words. With `@`, OpenBLAS can warn of a NaN falsely."""
+        return np.vecdot(by_word, self.weights)
+
     def centred(self, vectors: Scores) -> Scores:
         """Unit vectors less the candidates' mean."""
         return unit(vectors - self.mean)
@@ -78,7 +82,7 @@ class Candidates:
 
     @cached_property
     def closeness(self) -> Scores:
-        return self.matches @ self.weights
+        return self.weighted(self.matches)
 
     @cached_property
     def fit(self) -> Scores:
@@ -142,7 +146,7 @@ class Candidates:
             # The words that say most have long vectors, which point the way of the whole query.
             vectors = self.query.word_vectors[self.scan.words]
             sizes = np.sqrt(np.vecdot(vectors, vectors))
-            sizes *= np.exp(1.5 * (vectors @ self.query.vector) / np.maximum(sizes, 1e-9))
+            sizes *= np.exp(1.5 * np.vecdot(vectors, self.query.vector) / np.maximum(sizes, 1e-9))
             weights = weights * np.where(sizes > 0, sizes, sizes.max(initial=1))
         return (weights / max(weights.sum(), 1e-9)).astype(np.float32)
 

@@ -73,7 +73,7 @@ def _relevant(found: Candidates, shares: dict[str, Scores]) -> Flags:
     certain: Flags = shares["exact"] + shares["identifier"] + shares["period"] > 0
     if found.query.only_a_date:
         return certain | found.holds[:, found.query.in_date[found.scan.words]].all(axis=1)
-    held = found.holds @ found.weights
+    held = found.weighted(found.holds)
     if found.query.word_vectors is not None and _is_short_and_foreign(found.query):
         return certain | (held > 0.3)  # to an English model, all such words look alike
     evidence = found.cosines + 0.5 * found.closeness + 0.2 * held

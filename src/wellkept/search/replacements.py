@@ -19,7 +19,7 @@ def replacements(found: Candidates, facts: Rows) -> list[list[int]]:
     """Pairs of a newer fact and an older one, oldest first. `facts` are candidates, best first."""
     best, rest = facts[:COMPARED], facts[COMPARED:]
     endings = rest[found.has(traits.ENDING)[rest]]
-    likeness = found.vectors[endings] @ found.vectors[facts[0]]
+    likeness = np.vecdot(found.vectors[endings], found.vectors[facts[0]])
     facts = np.sort(np.concatenate([best, endings[np.argsort(-likeness)[:COMPARED]]]))
     facts = facts[np.argsort(found["at"][facts], kind="stable")]
     vectors, holds, fit = found.vectors[facts], found.holds[facts], found.cosines[facts]

@@ -34,7 +34,7 @@ def meaning(found: Candidates) -> Scores:
 
 def words(found: Candidates) -> Scores:
     """It has words close to the query's. A near match counts for most of an exact one."""
-    return (1 - (1 - found.matches) ** 2) @ found.weights
+    return found.weighted(1 - (1 - found.matches) ** 2)
 
 
 def keywords(found: Candidates) -> Scores:
@@ -198,21 +198,21 @@ FITTED: dict[Signal, float] = {
     meaning: 4.0,
     words: 9.6,
     keywords: 0.7,
-    earlier_turns: 4.9,
-    nearby_turns: 6.8,
-    reply: 1.8,
-    episode: 4.0,
+    earlier_turns: 5.0,
+    nearby_turns: 6.6,
+    reply: 1.7,
+    episode: 3.9,
     same_day: 3.0,
     subject: 1.9,
-    date: 5.8,
+    date: 5.7,
     tells_when: 1.7,
     tells_name: 1.4,
-    standing: 3.0,
+    standing: 2.9,
     role: 1.2,
     statement: 0.4,
     detail: 0.5,
-    novelty: 0.4,
-    echo: 0.5,
+    novelty: 0.3,
+    echo: 0.4,
     brevity: 0.9,
 }
 # These keep promises that the benchmarks do not test, and have the last word over `newer`.
