@@ -50,7 +50,7 @@ class Candidates:
         return self["kind"] == KINDS[kind]
 
     def weighted(self, by_word: Scores | Flags) -> Scores:
-        """Each row's sum over the query's words. With `@`, OpenBLAS can warn of a NaN falsely."""
+        """Each row's sum over the query's words. `@` was seen to warn of NaNs that are not there."""
         return np.vecdot(by_word, self.weights)
 
     def centred(self, vectors: Scores) -> Scores:

@@ -1,6 +1,6 @@
 """From text to passages, words and terms. A term is the 32-bit hash of something to look up.
 
-Terms are stored, so a change to how they are made needs a new format version.
+Terms are stored, so a change to how they are made needs a migration that fills `outdated_terms`.
 """
 
 import re
