@@ -1,6 +1,6 @@
 """From text to passages, words and terms. A term is the 32-bit hash of something to look up.
 
-Terms are stored, so a change to how they are made needs a migration that fills `outdated_terms`.
+Terms are stored, so a change to them needs a migration that fills the table `outdated_terms`.
 """
 
 import re

@@ -11,7 +11,7 @@ NONE = -1  # in place of a row number
 # burst of short messages holds together as one long message does.
 DISTANCE_A_TURN = 0.02
 DISTANCE_A_WORD = 0.004
-WORDS_COUNTED = 60  # of one turn, so that a long reply does not cut a question off from the next
+LONG = 80  # words. More count for ever less, so a long reply does not cut off the turn before it.
 FAR = 20.0  # between threads
 
 
@@ -28,7 +28,7 @@ class Turns:
             (items["subject"] ^ items["by_assistant"])[self.order],
         )
         opens = (np.diff(thread, prepend=0) != 0) | (thread == 0)
-        words = np.minimum(items["length"][self.order], WORDS_COUNTED)
+        words = LONG * np.log1p(items["length"][self.order] / LONG)
         between = (words + np.roll(words, 1)) / 2  # from the middle of one to that of the next
         steps = np.where(opens, FAR, DISTANCE_A_TURN + DISTANCE_A_WORD * between)
         self.place = np.cumsum(steps)[self.rank]
