@@ -23,9 +23,8 @@ SHRINKAGE = 0.002
 ABSENT = -1e9  # the score of the empty places in a short list of hits
 
 # These questions reuse the words of their evidence, and BEAM's evidence is nearly all the user's.
-# Left free, the first two would fail on paraphrase and bury what the assistant said. And a day of
-# LoCoMo's facts is one conversation, which a user's seldom is.
-HELD = (signals.meaning, signals.role, signals.same_day)
+# Left free, these two would fail on paraphrase and bury what the assistant said.
+HELD = (signals.meaning, signals.role)
 
 Weights = dict[signals.Signal, float]
 

@@ -50,7 +50,7 @@ class Candidates:
         return self["kind"] == KINDS[kind]
 
     def weighted(self, by_word: Scores | Flags) -> Scores:
-        """Each row's sum over the query's words. `@` was seen to warn of NaNs that are not there."""
+        """Each row's sum over the query's words. `@` was seen to warn of NaNs falsely."""
         return np.vecdot(by_word, self.weights)
 
     def centred(self, vectors: Scores) -> Scores:

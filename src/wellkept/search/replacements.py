@@ -11,7 +11,7 @@ from wellkept.search.corpus import KINDS
 from wellkept.search.scan import Flags, Rows
 
 COMPARED = 8  # of the best facts, and as many again of those that tell of an ending
-SHORT = 10  # in words
+SHORT = 8  # in words
 RARE = 5  # a word that at most so many facts have
 
 
@@ -33,10 +33,10 @@ def replacements(found: Candidates, facts: Rows) -> list[list[int]]:
     says_so = found.has(traits.CHANGE)[facts][:, None]
     rivals = same_words & (alike > np.where(same_start, 0.4, 0.55)) & (as_apt > 0.75)
     rivals |= says_so & (alike > 0.33) & (as_apt > 0.65) & same_matter
-    rivals |= (alike > 0.25) & _ends_its_answer(found, facts, same_start)
     # Longer facts can be alike and yet both true, so they must be nearly the same.
     short, distinct = found["length"][facts] <= SHORT, found.centred(vectors)
     rivals &= (short[:, None] & short) | (distinct @ distinct.T > 0.7)
+    rivals |= short & (alike > 0.25) & _ends_its_answer(found, facts, same_start)
     return facts[np.argwhere(np.tril(rivals, -1))].tolist()
 
 

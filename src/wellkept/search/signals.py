@@ -77,11 +77,6 @@ def episode(found: Candidates) -> Scores | None:
     return best * math.log(words_asked)
 
 
-def same_day(found: Candidates) -> Scores:
-    """It is no message, and another item of its day has words that it lacks."""
-    return (found.best_of_episode - found.closeness) * ~found.are("message")
-
-
 def subject(found: Candidates) -> Flags | None:
     """It was said by a person whom the query names, or it begins with that name."""
     if not found.scan.subjects:
@@ -193,27 +188,26 @@ def describe_signal(name: str) -> str:
     return (BY_NAME[name].__doc__ or "").partition("\n")[0]
 
 
-# From `python -m benchmarks.fit`, which holds `meaning`, `same_day` and `role` at these values.
+# From `python -m benchmarks.fit`, which holds `meaning` and `role` at these values.
 FITTED: dict[Signal, float] = {
-    meaning: 4.0,
-    words: 9.6,
+    meaning: 3.5,
+    words: 9.8,
     keywords: 0.7,
-    earlier_turns: 5.0,
-    nearby_turns: 6.6,
-    reply: 1.7,
-    episode: 3.9,
-    same_day: 3.0,
+    earlier_turns: 4.9,
+    nearby_turns: 6.3,
+    reply: 1.9,
+    episode: 4.0,
     subject: 1.9,
     date: 5.7,
     tells_when: 1.7,
     tells_name: 1.4,
-    standing: 2.9,
+    standing: 3.0,
     role: 1.2,
     statement: 0.4,
     detail: 0.5,
     novelty: 0.3,
-    echo: 0.4,
-    brevity: 0.9,
+    echo: 0.5,
+    brevity: 1.1,
 }
 # These keep promises that the benchmarks do not test, and have the last word over `newer`.
 FIXED: dict[Signal, float] = {
