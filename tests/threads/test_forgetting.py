@@ -178,6 +178,7 @@ def tell(user, said, text, reply="Done.", shape="openai"):
         ("Lives in Porto", "Do I live in Porto?", "Yes, you live in Porto. Why?", "Why?"),
         ("Allergic to kiwi", "Dessert?", "- Figs\n- No kiwis for you\n- Pie", "- Figs\n- Pie"),
         ("Is vegan", "Lunch?", "Hi!\n\nYou're vegan.\n\nTry dal.", "Hi!\n\nTry dal."),
+        ("btw I'm allergic to peanuts.", "Dinner?", "Thai. Mind your peanut allergy.", "Thai."),
         ("周末喜欢爬山", "我周末做什么?", "你喜欢爬山。明天下雨。", "明天下雨。"),
         (
             "Works at Apple as a data engineer",

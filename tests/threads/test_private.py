@@ -5,6 +5,9 @@ from datetime import timedelta
 
 import pytest
 
+from wellkept import tools
+from wellkept.tools.tool import Scopes
+
 SAID = "I'm allergic to kiwis, and my bike is a green Brompton."
 
 
@@ -35,6 +38,12 @@ def test_a_private_thread_recalls_its_own_turns_and_the_rest_of_memory(user):
     diary.add("user", "What colour is my bike?")
     sent = str(diary.window(1200, recall=300).openai())
     assert "Brompton" in sent and "cello" in sent
+
+
+def test_a_model_cannot_read_a_private_message_by_its_id(user):
+    said = user.thread("diary", private=True).add("user", SAID)
+    result = tools.run(tools.FOR_MCP, Scopes({"own": user}, user), "read", {"id": said.id})
+    assert "private thread" in result.text and "Brompton" not in result.text
 
 
 def test_merged_and_imported_threads_stay_private(memory, user):

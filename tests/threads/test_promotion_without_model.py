@@ -195,6 +195,47 @@ def test_forgetting_follows_the_link_both_ways(ana):
     assert (ana.thread("t").promote().changes, ana.facts()) == ((), [])
 
 
+@pytest.mark.parametrize("lead", ["btw", "By the way,", "Please remember that"])
+def test_a_lead_in_does_not_hide_a_reply_from_forget(ana, lead):
+    say(ana, f"{lead} I'm allergic to sesame.")
+    dinner = ana.thread("dinner")
+    dinner.add("user", "Find me a dinner spot")
+    dinner.window(recall=500)
+    dinner.add("assistant", "Try Tasca. It avoids sesame, which suits you.")
+    ana.forget(ana.facts()[0].id)
+    assert dinner.last(1)[0].text == "Try Tasca."
+
+
+def test_forgetting_a_retraction_takes_the_reason_that_quotes_it(ana, stored_bytes):
+    say(ana, "I'm allergic to lychee.", "Turns out I'm not allergic to lychee after all.")
+    ana.forget(ana.thread("t").last(1)[0].id)
+    [ended] = ana.facts(retired=True)
+    assert (ended.text, ended.reason) == ("I'm allergic to lychee.", None)
+    assert b"Turns out" not in stored_bytes()
+
+
+def test_a_retraction_does_not_keep_a_fact_whose_source_is_forgotten(ana, stored_bytes):
+    say(ana, "I'm allergic to lychee.", "Turns out I'm not allergic to lychee after all.")
+    ana.forget(ana.thread("t").messages()[0].id)
+    assert b"lychee" not in stored_bytes()
+
+
+def test_forgetting_an_outdated_statement_leaves_the_new_one(ana):
+    say(ana, "Call me Bea.", newer := "Actually, call me Beatrix.")
+    ana.forget(ana.thread("t").messages()[0].id)
+    assert (say(ana), ana.facts(retired=True)) == ([newer], [])
+    assert [said.text for said in ana.thread("t").messages()] == [newer]
+
+
+def test_a_fact_that_was_said_twice_goes_with_the_last_of_its_sources(ana, stored_bytes):
+    for thread in "ab":
+        say(ana, "I'm allergic to kumquat.", thread=thread)
+    ana.forget(ana.thread("a").last(1)[0].id)
+    assert len(ana.facts()) == 1
+    ana.forget(ana.thread("b").last(1)[0].id)
+    assert b"kumquat" not in stored_bytes()
+
+
 def test_personal_facts_of_other_projects_can_be_taken_back(memory):
     home, work = memory.user("ana", "home"), memory.user("ana", "work")
     say(home, "I'm vegan", "Always use pnpm")

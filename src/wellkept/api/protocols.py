@@ -12,7 +12,17 @@ from wellkept.core.clock import When
 from wellkept.core.promotion import Promotion
 from wellkept.core.review import Review
 from wellkept.core.threads.window import Window
-from wellkept.records import Context, Document, Fact, Forgotten, Hit, Item, LogEntry, Message
+from wellkept.records import (
+    Context,
+    Document,
+    Fact,
+    Forgotten,
+    Hit,
+    Item,
+    LogEntry,
+    Message,
+    ThreadInfo,
+)
 from wellkept.search.labels import Where
 
 
@@ -24,6 +34,7 @@ class ThreadLike(Protocol):
     def messages(self, *, limit: int | None = ..., after: int | None = ...) -> list[Message]: ...
     def last(self, n: int) -> list[Message]: ...
     def pop(self) -> Message | None: ...
+    def info(self) -> ThreadInfo | None: ...
     def window(self, budget: int = ..., *, recall: int = ..., prefix: str = ...) -> Window: ...
     def promote(self) -> Promotion: ...
     def delete(self) -> int: ...

@@ -7,6 +7,7 @@ from wellkept.storage.store import Transaction
 from wellkept.storage.stored import Link
 
 SOURCE = "source"  # the relation of a fact or log entry to a message that it was taken from
+ENDING = "ending"  # the relation of a fact to a message that ended it
 
 
 def add(tx: Transaction, links: Iterable[Link]) -> None:

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from wellkept import Item, Kind, Message, limits, redact
+from wellkept import InvalidInput, Item, Kind, Message, limits, redact
 from wellkept.tools.tool import PAGE_CHARS, Scopes, Tool, ToolResult
 
 MOST_ITEMS = 50
@@ -104,6 +104,8 @@ class Read(Tool):
         user = scopes.holder(self.id)
         item, end = user.get(self.id), self.offset + PAGE_CHARS
         if isinstance(item, Message):  # quoted, so that the copy goes when its thread does
+            if (thread := user.thread(item.thread).info()) and thread.private:
+                raise InvalidInput(f"{item.id} is in a private thread, which tools do not read.")
             text = redact(item.text)
             lines = wrap(
                 text[self.offset : end],

@@ -132,6 +132,7 @@ def make(tx: Transaction, request: Request) -> Plan:
     plan = Plan(request, tx.revision)
     holders = _repeating(tx, request)
     due = {*request.picked, *(id for each in request.targets for id in each.ids | each.sources)}
+    due |= request.unexplained
     starts: dict[int, int] = {}  # by thread: its first message that holds a trace
     while True:
         lost = request.gone | {id for id, change in plan.changes.items() if change.loses_text}
@@ -186,10 +187,11 @@ def _entry_left(item: StoredItem, request: Request) -> StoredItem | None:
         left = statement.without(text, request.copies.sentences(text, data=True))
         return left if left == text or left.strip() else withheld.MASK
 
+    reason = None if item.id in request.unexplained else item.reason
     left = replace(
         item,
         text=clean(item.text),
-        reason=item.reason and (clean(item.reason) or None),
+        reason=reason and (clean(reason) or None),
         metadata=statement.each_string(item.metadata, clean_value),
     )
     if item.kind != "document":

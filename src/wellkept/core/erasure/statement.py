@@ -22,7 +22,8 @@ CLOSE_ENOUGH = 0.35  # for a sentence of a source: its share of the key words, p
 EMBEDDED = 3  # versions that the embedder compares with a source
 SENTENCES_READ = 200  # of one text: as separate wordings, or by the embedder
 
-_USER = term_of("user")  # a fact may say "the user", where the user says "I"
+# A fact may say "the user" where the user says "I", or keep the words with which they led into it.
+_FILLER = frozenset(map(term_of, "user actually anyway btw fyi hey oh please remember".split()))
 # These lead up to what a fact says: "allergic to peanuts" gives nothing of "Allergic to kiwi" away.
 _FRAME = frozenset(
     term_of(word)
@@ -49,7 +50,7 @@ class _Wording:
 
     @classmethod
     def of(cls, text: str) -> "_Wording":
-        found = [word for word in _words(text) if word.term != _USER]
+        found = [word for word in _words(text) if word.term not in _FILLER]
         own = frozenset(word.term for word in found)
         names = (w.term for w in found if text[w.start].isupper() and (w.start or len(found) == 1))
         return cls(text, own, own - _FRAME or own, frozenset(names))

@@ -8,6 +8,7 @@ from wellkept.core.erasure import statement
 from wellkept.core.erasure.statement import Closeness, Copies, Statement
 from wellkept.core.erasure.turns import Request, Target
 from wellkept.core.messages import blocks, recalled
+from wellkept.core.promotion.changes import SOURCE as PROMOTED
 from wellkept.storage import Transaction, facts, items, links, mentions
 from wellkept.storage.stored import StoredItem
 
@@ -33,7 +34,7 @@ def request(
     said = {item.id for item in named if item.kind == "message"}
     stated = [Statement([item.text for item in group]) for group in groups]
     for note in _made_from(tx, said | picked):
-        lost = said.issuperset(links.origins(tx, [note.id], links.SOURCE))
+        lost = said >= _stated_in(tx, note.id)
         if lost or any(each.may_be_in(note.text) for each in stated):
             groups.append([note])
 
@@ -50,7 +51,8 @@ def request(
         told = [words for item in group for words in (item.text, item.reason) if words]
         targets.append(Target(own, Statement(told), sources))
     gone = {id for target in targets for id in target.ids}
-    return Request(gone, asked & gone, targets, copies, picked, spared - gone, closeness)
+    ended = links.made_from(tx, said & gone, links.ENDING)
+    return Request(gone, asked & gone, targets, copies, picked, spared - gone, closeness, ended)
 
 
 def _versions(tx: Transaction, item: StoredItem, now: int) -> list[StoredItem]:
@@ -67,12 +69,19 @@ def _versions(tx: Transaction, item: StoredItem, now: int) -> list[StoredItem]:
 def _made_from(tx: Transaction, messages: Collection[int]) -> Iterator[StoredItem]:
     """The facts and log entries that have no source but these messages."""
     for note in items.get(tx, links.made_from(tx, messages, links.SOURCE)):
-        sources = links.origins(tx, [note.id], links.SOURCE)
-        # One that is older than its messages was only repeated in them, unless a tool stored it.
+        if not (sources := _stated_in(tx, note.id)):
+            continue
+        # One that is older than its messages was only repeated in them, unless a tool stored it
+        # or it was promoted from a message that has gone since.
         if all(id in messages for id in sources) and (
-            note.id > min(sources) or _has_receipt(tx, note.id)
+            note.id > min(sources) or note.source == PROMOTED or _has_receipt(tx, note.id)
         ):
             yield note
+
+
+def _stated_in(tx: Transaction, id: int) -> set[int]:
+    """The sources of a note, less the messages that ended it."""
+    return {*links.origins(tx, [id], links.SOURCE)} - {*links.origins(tx, [id], links.ENDING)}
 
 
 def _has_receipt(tx: Transaction, id: int) -> bool:

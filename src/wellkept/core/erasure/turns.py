@@ -46,6 +46,7 @@ class Request:
     picked: Set[int] = frozenset()  # messages that the caller says tell it
     kept: Set[int] = frozenset()  # items that the caller wants left as they are
     closeness: Closeness | None = None
+    unexplained: Set[int] = frozenset()  # facts whose reason came from a message that goes
     outdated: set[int] = field(default_factory=set)  # items whose recalled copies go
     holders: set[int] = field(default_factory=set)  # items that may hold a word-for-word copy
 

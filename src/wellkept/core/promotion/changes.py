@@ -112,7 +112,7 @@ def _apply(
     action, id, now = proposal.action, proposal.old, scoped.now()
     if action == "log":
         [entry] = scoped.index.add(tx, [proposal.new] if proposal.new else [], [passages])
-        _link(tx, entry.id, proposal)
+        _link(tx, entry.id, proposal, links.SOURCE)
         return Promotion(logged=(entry.as_log_entry(),))
     if proposal.new:
         draft = Draft(proposal.new, dated=True, replaces=proposal.old)
@@ -123,9 +123,12 @@ def _apply(
             id = versions.place(tx, scoped.index, draft, passages, now)
     if id is None:
         return Promotion()
-    _link(tx, id, proposal)  # a repeat is a source too: forgetting the fact must reach it
+    # A repeat or a retraction is a source too: forgetting the fact must reach it.
+    _link(tx, id, proposal, links.SOURCE)
     if action == "skip":
         return Promotion()
+    if proposal.old:
+        _link(tx, proposal.old, proposal, links.ENDING)
     if action == "retire":
         versions.retire(tx, id, now)
     if reason:
@@ -135,5 +138,5 @@ def _apply(
     return Promotion((Change(action, fact, proposal.sources, replaced, proposal.reason),))
 
 
-def _link(tx: Transaction, id: int, proposal: Proposal) -> None:
-    links.add(tx, [Link(id, source, links.SOURCE) for source in proposal.sources])
+def _link(tx: Transaction, id: int, proposal: Proposal, relation: str) -> None:
+    links.add(tx, [Link(id, source, relation) for source in proposal.sources])
