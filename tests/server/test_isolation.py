@@ -33,6 +33,7 @@ def samples(a, b):
         "add": TURN,
         "extend": {"messages": [TURN]},
         "window": {"budget": 500},
+        "turn": {"messages": [TURN], "recall": 200},
         "search_documents": {"query": "codeword"},
         "rename_documents": {"moves": {"name": "other"}},
         "put_document": {"value": 1},

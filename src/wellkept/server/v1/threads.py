@@ -1,11 +1,22 @@
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from fastapi import Query
 from pydantic import AwareDatetime, Field, TypeAdapter, with_config
 
-from wellkept import Message, ModelError, NotFound, Promotion, Thread, ThreadInfo, User, Window
+from wellkept import (
+    Kind,
+    Message,
+    ModelError,
+    NotFound,
+    Promotion,
+    Thread,
+    ThreadInfo,
+    User,
+    Window,
+    limits,
+)
 from wellkept.server.access import Once, Reader, Writer
 from wellkept.server.errors import model_failure
 from wellkept.server.lanes import MODEL_CALLS
@@ -24,6 +35,7 @@ from wellkept.server.routing import (
 
 router = new_router("/v1/threads", "Threads")
 POSITION: TypeAdapter[tuple[datetime, str]] = TypeAdapter(tuple[AwareDatetime, str])
+Tokens = Annotated[int, Field(ge=0, le=limits.BUDGET_TOKENS)]
 
 
 class Turn(Body):
@@ -42,9 +54,13 @@ class NewMessage(Turn):
 
 
 class NewMessages(Body):
-    messages: Batch[Turn]
+    messages: Batch[Turn] = Field(description="The turns to store, in order.")
     ttl: Seconds | None = None
     private: bool = False
+
+    def store(self, user: User, thread: str) -> list[Message]:
+        opened = user.thread(thread, ttl=duration(self.ttl), private=self.private)
+        return opened.extend(turn.given() for turn in self.messages)
 
 
 class Lifetime(Body):
@@ -53,10 +69,30 @@ class Lifetime(Body):
 
 
 class WindowRequest(Body):
-    budget: int = 4000
-    recall: int = Field(default=0, description="How many of the tokens may go to memories.")
-    prefix: str = Field(default="", description="What you send first, such as a system prompt.")
-    format: Literal["anthropic", "openai"] | None = None
+    # The limits are stated here too, so that /turn refuses a bad value before it stores anything.
+    budget: Tokens = 4000
+    recall: Tokens = Field(default=0, description="How many of the tokens may go to memories.")
+    prefix: str = Field(
+        default="",
+        max_length=limits.CONTENT_CHARS,
+        description="What you send first, such as a system prompt.",
+    )
+    kinds: list[Kind] = Field(default=list(get_args(Kind)), min_length=1)
+    format: Literal["anthropic", "openai"] | None = Field(
+        default=None, description="Also give the messages in this provider's form, as `formatted`."
+    )
+
+    def cut(self, thread: Thread) -> "FormattedWindow":
+        cut = thread.window(self.budget, recall=self.recall, prefix=self.prefix, kinds=self.kinds)
+        formatted = getattr(cut, self.format)() if self.format else None
+        parts = {part.name: getattr(cut, part.name) for part in fields(cut)}
+        if cut.error:
+            parts["error"] = model_failure(ModelError(cut.error)).problem.detail
+        return FormattedWindow(**parts, formatted=formatted)
+
+
+class NewTurn(WindowRequest, NewMessages):
+    pass
 
 
 @dataclass(frozen=True)
@@ -64,6 +100,16 @@ class FormattedWindow(Window):
     """With a `format`, `formatted` is the value for `messages=` in that provider's API."""
 
     formatted: list[Any] | None = None
+
+
+@dataclass(frozen=True)
+class StoredTurn:
+    stored: Annotated[list[Message], Field(description="The messages that were given, as stored.")]
+    window: Annotated[FormattedWindow, Field(description="What to send to the model now.")]
+    revision: Annotated[
+        int | None,
+        Field(description="The thread's. If it moves on, the window may hold what was forgotten."),
+    ]
 
 
 @with_config(ser_json_timedelta="float")
@@ -130,10 +176,7 @@ def add(attempt: Once, thread: Name, body: NewMessage) -> Message:
 @router.post("/{thread}/messages/batch")
 def extend(attempt: Once, thread: Name, body: NewMessages) -> list[Message]:
     """Store all of these turns or none."""
-    ttl, turns = duration(body.ttl), [turn.given() for turn in body.messages]
-    return attempt.many(
-        lambda user: user.thread(thread, ttl=ttl, private=body.private).extend(turns)
-    )
+    return attempt.many(lambda user: body.store(user, thread))
 
 
 @router.get("/{thread}/messages")
@@ -165,13 +208,17 @@ def pop(attempt: Once, thread: Name) -> Message:
 @MODEL_CALLS.serves
 def window(user: Writer, thread: Name, body: WindowRequest | None = None) -> FormattedWindow:
     """What to send now: the recent turns, after a summary of the older ones, which is stored."""
-    body = body or WindowRequest()
-    cut = user.thread(thread).window(**body.given("format"))
-    formatted = getattr(cut, body.format)() if body.format else None
-    parts = {part.name: getattr(cut, part.name) for part in fields(cut)}
-    if cut.error:
-        parts["error"] = model_failure(ModelError(cut.error)).problem.detail
-    return FormattedWindow(**parts, formatted=formatted)
+    return (body or WindowRequest()).cut(user.thread(thread))
+
+
+@router.post("/{thread}/turn")
+@MODEL_CALLS.serves
+def turn(attempt: Once, thread: Name, body: NewTurn) -> StoredTurn:
+    """Store these messages, all or none, and give the window. A retry gives it as it is now."""
+    stored = attempt.many(lambda user: body.store(user, thread))
+    opened = attempt.user.thread(thread)
+    info = opened.info()
+    return StoredTurn(stored, body.cut(opened), info.revision if info else None)
 
 
 @router.post("/{thread}/promote")
