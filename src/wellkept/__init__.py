@@ -6,6 +6,7 @@ from wellkept.api.memory import Memory
 from wellkept.api.protocols import DocumentsLike, ThreadLike, UserLike
 from wellkept.api.thread import Thread
 from wellkept.api.user import User, write_once
+from wellkept.core.messages.parts import MessageParts, message_parts
 from wellkept.core.promotion import Change, Promotion
 from wellkept.core.receipts import Receipt
 from wellkept.core.review import Review
@@ -83,6 +84,7 @@ __all__ = [
     "LogEntry",
     "Memory",
     "Message",
+    "MessageParts",
     "MissingExtra",
     "Model",
     "ModelError",
@@ -115,6 +117,7 @@ __all__ = [
     "as_dict",
     "count_tokens",
     "describe_signal",
+    "message_parts",
     "named_model",
     "redact",
     "write_once",

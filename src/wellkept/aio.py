@@ -88,6 +88,10 @@ class AsyncThread(_Twin[Thread]):
         return self.blocking.id
 
     @property
+    def cursor(self) -> str | None:
+        return self.blocking.cursor
+
+    @property
     def has_model(self) -> bool:
         return self.blocking.has_model
 
@@ -132,6 +136,7 @@ class AsyncUser(_Twin[User]):
     logs = _awaitable(User.logs)
     recall = _awaitable(User.recall)
     context = _awaitable(User.context)
+    preview = _awaitable(User.preview)
     quote = _awaitable(User.quote)
     forget = _awaitable(User.forget)
     erase = _awaitable(User.erase)

@@ -20,11 +20,15 @@ if TYPE_CHECKING:
 
 
 class Thread:
-    """A conversation. It comes to exist with its first message."""
+    """A conversation. It comes to exist with its first message.
 
-    def __init__(self, scoped: Scoped, id: str) -> None:
+    One that `User.threads` gave has a `cursor`, which marks its place in that list.
+    """
+
+    def __init__(self, scoped: Scoped, id: str, cursor: str | None = None) -> None:
         self._scoped = scoped
         self.id = checks.name(id, "A thread's id")
+        self.cursor = cursor
         self._ttl: int | None = None
         self._private = False
 
@@ -85,11 +89,11 @@ class Thread:
         start = checks.whole(after or 0, "after", 0, limits.ID)
         return history.page(self._scoped, self.id, checks.page_size(limit), after=start)
 
-    def last(self, n: int) -> list[Message]:
-        """The newest `n` messages, in the order added."""
-        return history.page(self._scoped, self.id, checks.whole(n, "n", 0, limits.ID), back=True)[
-            ::-1
-        ]
+    def last(self, n: int, *, before: int | None = None) -> list[Message]:
+        """The newest `n` messages, or the `n` before an id, in the order added."""
+        n = checks.whole(n, "n", 0, limits.ID)
+        end = limits.ID if before is None else checks.whole(before, "before", 0, limits.ID)
+        return history.page(self._scoped, self.id, n, before=end, back=True)[::-1]
 
     def pop(self) -> Message | None:
         """Remove the newest message and its recalled copies. Gives it, or None if there is none."""

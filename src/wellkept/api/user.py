@@ -31,7 +31,7 @@ from wellkept.core.receipts import Receipt
 from wellkept.core.review import Review
 from wellkept.core.sync import FolderPath
 from wellkept.core.sync.reports import Synced
-from wellkept.core.threads import history
+from wellkept.core.threads import attaching, history
 from wellkept.core.transfer import File, exporting
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
@@ -247,10 +247,20 @@ class User:
         return thread
 
     def threads(
-        self, *, archived: bool | None = None, limit: int | None = None, after: str | None = None
+        self,
+        *,
+        archived: bool | None = None,
+        limit: int | None = None,
+        after: str | None = None,
+        cursor: str | None = None,
     ) -> list[Thread]:
-        """The threads, most recently written first. `after` is the last id of the page before."""
-        return [self.thread(name) for name in history.names(self._scoped, archived, limit, after)]
+        """The threads that hold a message, most recently written first.
+
+        For the next page, give the last thread's `cursor`, which keeps its place even if that
+        thread is written to or deleted. `after`, a thread's id, goes on from where that is now.
+        """
+        found = history.listed(self._scoped, archived, limit, after, cursor)
+        return [Thread(self._scoped, *each) for each in found]
 
     # Search and the prompt
 
@@ -267,17 +277,21 @@ class User:
         as_of: When | None = None,
         section: str | None = None,
         source: str | None = None,
+        mark_used: bool = True,
     ) -> list[Hit]:
         """The `k` best matches by meaning and keyword, among the items that pass the filters.
 
         `since` and `until` include their ends. `as_of` searches what was true at that time.
         Without it, facts are the current ones, and those that the query asks for by their time
         ("in March") or by why they ended. Their `status` tells them apart.
+
+        The facts found count as used, and so stay off `review`'s stale list. When a person is
+        only browsing, pass `mark_used=False`.
         """
         only = recall.filter_of(
             self._scoped, kinds, checks.labels(tags, where), since, until, as_of, section, source
         )
-        return recall.recall(self._scoped, query, k, only)
+        return recall.recall(self._scoped, query, k, only, mark_used)
 
     def related(self, id: int, *, k: int = 5) -> list[Fact]:
         """Current facts that may repeat or contradict this one, the closest first."""
@@ -306,6 +320,22 @@ class User:
         only = recall.filter_of(self._scoped, kinds, labels, None, None, None, source=source)
         asked = context.request(query, budget, only, exclude, relevant_only)
         return context.build(self._scoped, asked)
+
+    def preview(
+        self,
+        message: str,
+        *,
+        recall: int = 1000,
+        kinds: Iterable[str] = ("fact", "log", "message", "document"),
+        as_of: When | None = None,
+    ) -> Context:
+        """The block that `Thread.window` would attach to this message in a new thread.
+
+        Nothing is stored, and no fact counts as used. `as_of` draws on what was true at that time.
+        """
+        labels = checks.labels((), None)
+        only = core.recall.filter_of(self._scoped, kinds, labels, None, None, as_of)
+        return attaching.preview(self._scoped, context.request(message, recall, only, (), False))
 
     def quote(self, found: Iterable[Item], *, query: str | None = None) -> str:
         """Items as a recalled block, such as for a tool's result. `forget` finds it in a thread.

@@ -42,11 +42,12 @@ def filter_of(
     return Filter(checks.kinds(kinds), labels, *clock.period(since, until), moment, among)
 
 
-def recall(scoped: Scoped, query: str, k: int, only: Filter) -> list[Hit]:
+def recall(scoped: Scoped, query: str, k: int, only: Filter, mark_used: bool = True) -> list[Hit]:
     """Search, and note that the facts which were found are still in use."""
     k = checks.whole(k, "k", 1, limits.K)
     hits = [found.hit for found in search(scoped, query, k, only)]
-    mark_referenced(scoped, [hit.id for hit in hits if hit.kind == "fact"])
+    if checks.flag(mark_used, "mark_used"):
+        mark_referenced(scoped, [hit.id for hit in hits if hit.kind == "fact"])
     return hits
 
 

@@ -50,17 +50,18 @@ def current(tx: Transaction, now: int, most: int = NEVER) -> list[StoredItem]:
 
 
 def foremost(
-    tx: Transaction, exclude: Collection[int], most: int, now: int
+    tx: Transaction, exclude: Collection[int], most: int, now: int, as_of: int = NEVER
 ) -> tuple[list[StoredItem], int]:
     """The facts for a prompt, the pinned, important and recent first; and how many there are.
 
     They are the current ones, and those that begin soon and are not a new version of another.
+    With `as_of`, they are those that held then.
     """
-    condition = f"""
-        kind = 'fact' AND {_UNENDED} AND ({_BEGUN} OR at <= :soon AND lineage = id)
-        AND id NOT IN :exclude
-    """
-    given = {"exclude": list(exclude), "now": now, "soon": now + SOON}
+    holding = f"{_UNENDED} AND ({_BEGUN} OR at <= :soon AND lineage = id)"
+    if as_of != NEVER:
+        holding = "at <= :as_of AND (until IS NULL OR until > :as_of)"
+    condition = f"kind = 'fact' AND {holding} AND id NOT IN :exclude"
+    given = {"exclude": list(exclude), "now": now, "soon": now + SOON, "as_of": as_of}
     order = "ORDER BY pinned DESC, importance DESC, at DESC, id DESC LIMIT :most"
     facts = select(tx, f"{condition} {order}", most=most, **given)
     if len(facts) < most:

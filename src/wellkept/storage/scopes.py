@@ -5,9 +5,9 @@ from typing import Any
 from wellkept.records import Scope, Stats
 from wellkept.storage import owed
 from wellkept.storage.facts import PAST, UPCOMING
-from wellkept.storage.items import LIVE, LIVE_THREAD
+from wellkept.storage.items import LIVE
 from wellkept.storage.store import Transaction
-from wellkept.storage.threads import EXPIRED
+from wellkept.storage.threads import EXPIRED, LISTED
 
 BATCH = 100
 NAMELESS = "SELECT id FROM scopes WHERE user_id = '' LIMIT 1"
@@ -53,7 +53,7 @@ def stats(tx: Transaction, now: int) -> Stats:
         tx.value(f"SELECT count(*) FROM items WHERE scope = :scope AND {which}", now=now)
         for which in (PAST, UPCOMING)
     )
-    threads = f"SELECT count(*) FROM threads WHERE scope = :scope AND {LIVE_THREAD}"
+    threads = f"SELECT count(*) FROM threads WHERE scope = :scope AND {LISTED}"
     return Stats(
         facts=count.get("fact", 0) - past - upcoming,
         past_facts=past,

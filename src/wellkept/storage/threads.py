@@ -10,6 +10,9 @@ from wellkept.storage.store import Transaction
 from wellkept.storage.stored import NEVER, StoredItem, StoredThread
 
 EXPIRED = "(ttl IS NOT NULL AND updated_at + ttl <= :now)"
+LISTED = f"""
+    {LIVE_THREAD} AND EXISTS (SELECT 1 FROM items WHERE scope = :scope AND thread = threads.id)
+"""
 
 FIELDS = tuple(each.name for each in fields(StoredThread))
 INSERT = f"INSERT INTO threads (scope, {', '.join(FIELDS)}) VALUES (:scope, :{', :'.join(FIELDS)})"
@@ -38,16 +41,17 @@ def every(tx: Transaction) -> Iterator[StoredThread]:
 
 
 def newest(
-    tx: Transaction, now: int, archived: bool | None, after: StoredThread | None, most: int
-) -> list[str]:
-    """The names of the threads, the most recently written first."""
+    tx: Transaction, now: int, archived: bool | None, after: tuple[int, int] | None, most: int
+) -> list[tuple[str, int, int]]:
+    """The name, time and id of the threads that hold a message, the most recently written first."""
     sql = f"""
-        SELECT name FROM threads WHERE scope = :scope AND {LIVE_THREAD} AND archived IN :states
+        SELECT name, updated_at, id FROM threads
+        WHERE scope = :scope AND {LISTED} AND archived IN :states
         AND (updated_at, id) < (:at, :id) ORDER BY updated_at DESC, id DESC LIMIT :most
     """
-    at, id = (after.updated_at, after.id) if after else (NEVER, NEVER)
+    at, id = after or (NEVER, NEVER)
     states = [0, 1] if archived is None else [int(archived)]
-    return tx.column(sql, now=now, states=states, at=at, id=id, most=most)
+    return tx.tuples(sql, now=now, states=states, at=at, id=id, most=most)
 
 
 def expired(tx: Transaction, now: int) -> list[int]:

@@ -39,6 +39,7 @@ def app(
         as_of=as_of,
         section=section,
         source=source,
+        mark_used=as_json,  # a table is for a person, who is only looking
     )
     if as_json:
         return print_json(recall(session.user))

@@ -23,6 +23,7 @@ from wellkept.search.filters import Filter
 from wellkept.search.index import Found
 from wellkept.search.query import Query
 from wellkept.search.small_talk import is_small_talk
+from wellkept.storage.stored import NEVER, to_micros
 
 SHORTEST_LINE = 3  # in tokens by any count, which bounds how many facts can fit
 TOKENS_A_HIT = 16  # about as many hits are looked at as could fit if all were short
@@ -42,6 +43,7 @@ class Request:
     relevant_only: bool = False
     foremost_shown: bool = False  # so unless all other facts fit, only the relevant ones follow
     known: str = ""
+    mark_used: bool = True
 
 
 def request(
@@ -99,9 +101,11 @@ def build(scoped: Scoped, asked: Request) -> Context:
     block.take_facts([*relevant, *(_facts(ranked) if facts else ()), *facts], budget)
 
     wanted = {hit.item.id for hit in hits if hit.found.relevant and not block.is_told(hit)}
-    wanted |= {fact.id for fact in relevant if not total or fact.status == "past"}
+    present = only.as_of == NEVER  # or else `total` has counted the facts that have ended since
+    wanted |= {fact.id for fact in relevant if not total or (present and fact.status == "past")}
     context = block.finish(total, wanted)
-    recall.mark_referenced(scoped, [fact.id for fact in relevant if fact.id in context.ids])
+    if asked.mark_used:
+        recall.mark_referenced(scoped, [fact.id for fact in relevant if fact.id in context.ids])
     return context
 
 
@@ -126,14 +130,15 @@ def _foremost(scoped: Scoped, only: Filter, most: int) -> tuple[list[Fact], int]
     """The first facts that pass, in the order that they claim room, and how many pass in all."""
     filtered, now = bool(only.labels) or only.among is not None, scoped.now()
     with scoped.read() as tx:
-        read, total = storage.facts.foremost(tx, only.exclude, limits.ID if filtered else most, now)
+        to_read = limits.ID if filtered else most
+        read, total = storage.facts.foremost(tx, only.exclude, to_read, now, only.as_of)
     facts = [fact for each in read if _passes(only, fact := each.as_fact(now))]
     return facts[:most], len(facts) if filtered else total
 
 
 def _passes(only: Filter, item: Item) -> bool:
-    """Whether an item that no search found has the labels and the source that were asked for."""
-    among = only.among is None or item.id in only.among
+    """Whether an item that no search found has the labels, source and date that were asked for."""
+    among = (only.among is None or item.id in only.among) and to_micros(item.at) <= only.as_of
     return among and only.labels.passes(getattr(item, "tags", ()), item.metadata)
 
 

@@ -17,7 +17,7 @@ from wellkept.core import context, prompt
 from wellkept.core.engine import Scoped
 from wellkept.core.messages import blocks, recalled
 from wellkept.core.prompt import Note
-from wellkept.core.threads import fitting, summaries
+from wellkept.core.threads import attaching, fitting, summaries
 from wellkept.core.threads.layout import Layout, Pairs, alterations
 from wellkept.core.threads.window import Window, fenced
 from wellkept.errors import ModelError
@@ -180,15 +180,11 @@ class WindowBuilder:
         earlier = [message for turn in turns for message in turn if message.id != question.id]
         given = (m for m in earlier if m.role != "assistant")  # its reasoning may never be sent
         notes = [note for message in given for note in recalled.notes_in(message)]
-        day, *days_before = (
-            f"Today is {m.at.astimezone(self._scoped.clock.timezone):%A %Y-%m-%d}."
-            for m in [question, *earlier]
-        )
+        day, *days_before = (attaching.date_line(self._scoped, m.at) for m in [question, *earlier])
         # One turn in the window carries the foremost facts. If all the rest fit, they follow;
         # otherwise later turns get only what bears on them.
         foremost = not any(tail.by_id[m.id].envelope.get("foremost") for m in earlier)
-        heading = f"{day}\n" if foremost or day != days_before[-1] else ""
-        budget = max(0, allowance - self._trimmer.count(heading))
+        heading = day if foremost or day != days_before[-1] else ""
         # Another sentence of a message that was recalled before may be wanted now.
         shown = {id for id, note in notes if prompt.is_dated(note)} | {
             m.id for m in [question, *earlier]
@@ -199,11 +195,11 @@ class WindowBuilder:
         ]
         only = Filter(self._kinds, exclude=frozenset(shown), thread=tail.thread.id)
         query = question.text[: limits.QUERY_CHARS].strip()
-        asked = context.Request(query, budget, only, False, not foremost, "\n".join(known))
-        found = context.build(self._scoped, asked)
-        block = ((heading if budget else "") + (found.text if found.ids else "")).strip()
+        asked = context.Request(query, allowance, only, False, not foremost, "\n".join(known))
+        found = attaching.block(self._scoped, heading, asked)
 
-        envelope = tail.by_id[question.id].envelope_with(recalled=block, foremost=foremost or None)
+        stored = tail.by_id[question.id]
+        envelope = stored.envelope_with(recalled=found.text, foremost=foremost or None)
         with self._scoped.write() as tx:
             threads.require_unrevised(tx, tail.thread)
             changed = items.changed_since(tx, tail.revision)

@@ -1,5 +1,6 @@
 """A thread's messages and settings, stored as they happen."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -9,7 +10,7 @@ from wellkept.core import checks, erasure
 from wellkept.core.engine import Scoped
 from wellkept.core.erasure import traces
 from wellkept.core.messages import blocks, recalled
-from wellkept.errors import NotFound
+from wellkept.errors import InvalidInput, NotFound
 from wellkept.records import Message, ThreadInfo
 from wellkept.storage import Transaction, links, threads
 from wellkept.storage.stored import MICROSECOND, Link, StoredItem, from_micros
@@ -35,10 +36,11 @@ def add(
         erasure.delete_thread(scoped, name, only_if_expired=True)
 
 
-def page(scoped: Scoped, name: str, size: int, after: int = 0, back: bool = False) -> list[Message]:
+def page(scoped: Scoped, name: str, size: int, **bounds: Any) -> list[Message]:
+    """Some of a thread's messages. `bounds` are those of `storage.threads.messages`."""
     with scoped.read() as tx:
         thread = threads.find(tx, name, scoped.now())
-        found = threads.messages(tx, thread.id, after=after, back=back) if thread else ()
+        found = threads.messages(tx, thread.id, **bounds) if thread else ()
         return [message.as_message(name) for message in islice(found, size)]
 
 
@@ -75,15 +77,27 @@ def set_private(scoped: Scoped, name: str, private: bool) -> None:
         erasure.withdraw_thread(scoped, name)
 
 
-def names(scoped: Scoped, archived: bool | None, limit: int | None, after: str | None) -> list[str]:
+def listed(
+    scoped: Scoped, archived: bool | None, limit: int | None, after: str | None, cursor: str | None
+) -> list[tuple[str, str]]:
+    """The name of each thread, and the cursor from which a listing goes on after it."""
     archived = None if archived is None else checks.flag(archived, "archived")
+    if None not in (after, cursor):
+        raise InvalidInput("Give after or cursor, not both.")
+    start = None if cursor is None else _position(cursor)
     with scoped.read() as tx:
-        last = (
-            None if after is None else threads.find(tx, checks.name(after, "after"), scoped.now())
-        )
-        if after is not None and last is None:
-            raise NotFound(f"There is no thread {after!r}.")
-        return threads.newest(tx, scoped.now(), archived, last, checks.page_size(limit))
+        if after is not None:
+            if not (last := threads.find(tx, checks.name(after, "after"), scoped.now())):
+                raise NotFound(f"There is no thread {after!r}.")
+            start = last.updated_at, last.id
+        found = threads.newest(tx, scoped.now(), archived, start, checks.page_size(limit))
+    return [(name, f"{at}_{id}") for name, at, id in found]
+
+
+def _position(cursor: str) -> tuple[int, int]:
+    if not (parts := re.fullmatch(r"(-?\d{1,18})_(\d{1,18})", checks.text(cursor, "cursor"))):
+        raise InvalidInput("cursor is not one that a list of threads gave out.")
+    return int(parts[1]), int(parts[2])
 
 
 def _link_writes(tx: Transaction, thread: int, message: Message) -> None:

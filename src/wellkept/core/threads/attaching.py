@@ -1,0 +1,27 @@
+"""The block that a window attaches to a question: the date, and then the memories."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from wellkept.core import context
+from wellkept.core.engine import Scoped
+from wellkept.records import Context
+
+
+def date_line(scoped: Scoped, moment: datetime) -> str:
+    return f"Today is {moment.astimezone(scoped.clock.timezone):%A %Y-%m-%d}.\n"
+
+
+def block(scoped: Scoped, heading: str, asked: context.Request) -> Context:
+    """The heading and the memories, together within the request's budget."""
+    count = scoped.engine.count_tokens
+    budget = max(0, asked.budget - count(heading))
+    found = context.build(scoped, replace(asked, budget=budget))
+    text = ((heading if budget else "") + (found.text if found.ids else "")).strip()
+    return replace(found, text=text, tokens=count(text))
+
+
+def preview(scoped: Scoped, asked: context.Request) -> Context:
+    """The block for the first question of a new thread. It leaves no trace in the store."""
+    today = date_line(scoped, scoped.clock.local(scoped.now()))
+    return block(scoped, today, replace(asked, mark_used=False))
