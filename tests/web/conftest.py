@@ -3,9 +3,11 @@ import shutil
 import threading
 from contextlib import ExitStack
 from html import unescape
+from itertools import cycle
 
 import pytest
 import uvicorn
+from browsing import press
 from playwright.sync_api import sync_playwright
 from starlette.testclient import TestClient
 
@@ -84,3 +86,37 @@ def browser():
         pytest.skip(f"no browser: put one of {', '.join(BROWSERS)} on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable, args=QUIET)
+
+
+@pytest.fixture
+def url(host, open_memory, target):
+    """Two servers that take turns behind one address."""
+    servers = cycle([create_app(open_memory(target)) for _ in range(2)])
+
+    async def balancer(scope, receive, send):
+        await next(servers)(scope, receive, send)
+
+    return f"{host(balancer)}/ui"
+
+
+@pytest.fixture
+def tab(browser, url):
+    """A tab that fails the test if it breaks the security policy or asks another server."""
+    faults = []
+    with browser.new_context() as context:
+        tab = context.new_page()
+        tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+        tab.on(
+            "request",
+            lambda r: r.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(r.url),
+        )
+        yield tab
+    assert faults == []
+
+
+@pytest.fixture
+def page(tab, url, memory):
+    tab.goto(f"{url}/facts?user=u-42")
+    tab.get_by_label("API key").fill(memory.keys.create()[1])
+    press(tab, "Sign in")
+    return tab

@@ -1,14 +1,13 @@
 """In real Chromium, against two servers that take turns behind one address."""
 
-from itertools import cycle
 from urllib.parse import urlencode
 
 import pytest
+from browsing import press
 from playwright.sync_api import expect
 from starlette.responses import HTMLResponse
 
 from wellkept.search.signals import describe_signal
-from wellkept.server import create_app
 from wellkept.server.web import create_local_web
 from wellkept.server.web.routes import PAGES
 
@@ -20,46 +19,6 @@ MARKUP = """</textarea></pre>"'><img src=x onerror=alert(1)><script>alert(1)</sc
 class Summariser:
     def complete(self, system, prompt, schema):
         return f"They talked about {MARKUP}"
-
-
-@pytest.fixture
-def url(host, open_memory, target):
-    servers = cycle([create_app(open_memory(target)) for _ in range(2)])
-
-    async def balancer(scope, receive, send):
-        await next(servers)(scope, receive, send)
-
-    return f"{host(balancer)}/ui"
-
-
-@pytest.fixture
-def tab(browser, url):
-    """A tab that fails the test if it breaks the security policy or asks another server."""
-    faults = []
-    with browser.new_context() as context:
-        tab = context.new_page()
-        tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-        tab.on(
-            "request",
-            lambda r: r.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(r.url),
-        )
-        yield tab
-    assert faults == []
-
-
-@pytest.fixture
-def page(tab, url, memory):
-    tab.goto(f"{url}/facts?user=u-42")
-    tab.get_by_label("API key").fill(memory.keys.create()[1])
-    press(tab, "Sign in")
-    return tab
-
-
-def press(page, name, within=None):
-    place = within or page
-    named = {"name": name, "exact": True}
-    with page.expect_navigation():
-        place.get_by_role("button", **named).or_(place.get_by_role("link", **named)).first.click()
 
 
 def test_signing_in_picking_a_user_and_signing_out(tab, url, memory, user):
@@ -220,7 +179,7 @@ def test_every_page_keeps_text_as_text_and_fits_a_phone(page, url, open_memory, 
             page.get_by_label("Query").fill(text)
             press(page, "Search", page.get_by_role("search"))
         assert MARKUP in page.locator("body").inner_text(), path
-        assert page.locator("script, img[src=x]").count() == 0, path
+        assert page.locator("body script, img[src=x]").count() == 0, path
         assert page.evaluate("document.documentElement.scrollWidth") == 320, path
         if path.startswith("/thread"):
             expect(page.get_by_text(f"They talked about {MARKUP}")).to_be_visible()

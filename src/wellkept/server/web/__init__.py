@@ -1,4 +1,4 @@
-"""The web page: see and correct what is remembered, with no script and nothing from elsewhere."""
+"""The web page: see and correct what is remembered, with nothing loaded from elsewhere."""
 
 from wellkept.server.web.app import create_local_web, create_web
 
