@@ -7,6 +7,7 @@ from wellkept.api.protocols import DocumentsLike, ThreadLike, UserLike
 from wellkept.api.thread import Thread
 from wellkept.api.user import User, write_once
 from wellkept.core.messages.parts import MessageParts, message_parts
+from wellkept.core.meter import Meter
 from wellkept.core.promotion import Change, Promotion
 from wellkept.core.receipts import Receipt
 from wellkept.core.review import Review
@@ -85,6 +86,7 @@ __all__ = [
     "Memory",
     "Message",
     "MessageParts",
+    "Meter",
     "MissingExtra",
     "Model",
     "ModelError",

@@ -13,7 +13,7 @@ from datetime import datetime, tzinfo
 from itertools import islice
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from wellkept import ApiKeys, DocumentStore, Memory, Scope, Thread, User
+from wellkept import ApiKeys, DocumentStore, Memory, Meter, Scope, Thread, User
 
 __all__ = ["AsyncMemory", "AsyncThread", "AsyncUser"]
 
@@ -192,6 +192,7 @@ class AsyncMemory(_Twin[Memory]):
     export = _awaitable(Memory.export)
     import_ = _awaitable(Memory.import_)
     embed_pending = _awaitable(Memory.embed_pending)
+    count_pending = _awaitable(Memory.count_pending)
     backup = _awaitable(Memory.backup)
     encrypt = _awaitable(Memory.encrypt)
     rekey = _awaitable(Memory.rekey)
@@ -214,6 +215,10 @@ class AsyncMemory(_Twin[Memory]):
     @property
     def timezone(self) -> tzinfo:
         return self.blocking.timezone
+
+    @property
+    def meter(self) -> Meter:
+        return self.blocking.meter
 
     def now(self) -> datetime:
         return self.blocking.now()

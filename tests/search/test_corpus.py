@@ -1,9 +1,12 @@
+import gc
 import random
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from wellkept.search import cache, candidates, corpus, index, scan
+from wellkept import InvalidInput
+from wellkept.search import candidates, corpus, index, scan
 from wellkept.search.columns import Postings
 from wellkept.storage import items
 
@@ -56,12 +59,35 @@ def test_an_erased_scope_is_not_served(open_memory, target):
     assert results(reader, "otter").keys() == {entry.id}
 
 
-def test_the_cache_is_bounded(memory, monkeypatch):
-    monkeypatch.setattr(cache, "BYTES_KEPT", 5_000)
-    for word in WORDS:
+@pytest.mark.parametrize(("count", "entries"), [(200, 0), (60, 3), (20, 24)])
+def test_many_users_take_the_memory_of_the_cache_and_no_more(open_memory, path, count, entries):
+    memory = open_memory(path, cache_mb=1)
+    users = [memory.user(f"u{n}") for n in range(count)]
+    for user in users:
+        user.log_many({"text": f"{WORDS[n % 8]} {n}"} for n in range(entries))
+    users[0].recall("otter")
+    tracemalloc.start()
+    try:
+        assert {len(user.recall("otter", k=3)) for user in users} == {min(entries, 3)}
+        gc.collect()
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert 0.4 * 2**20 < held < 2**20
+
+
+def test_with_no_cache_the_scope_in_use_is_still_searched(open_memory, target):
+    memory = open_memory(target, cache_mb=0)
+    for word in WORDS[:3]:
         memory.user(word).log(word)
         assert memory.user(word).recall(word)[0].text == word
-    assert len(memory._engine.index.cache._kept) in (2, 3)
+
+
+@pytest.mark.parametrize("size", [-1, 1.5, "64", None])
+def test_a_bad_cache_size_is_refused(open_memory, path, size):
+    with pytest.raises(InvalidInput, match="cache_mb must be a whole number"):
+        open_memory(path, cache_mb=size)
+    assert not path.exists()
 
 
 def test_threads_each_see_their_own_write(user):

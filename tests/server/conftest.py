@@ -55,17 +55,38 @@ def serve():
 
 
 @pytest.fixture
-def command(path):
-    """`wellkept serve` on the SQLite store, as a process with a `url`."""
-    with subprocess.Popen(
-        [sys.executable, "-m", "wellkept", "serve", "--port", "0"],
-        env=os.environ | {"WELLKEPT_DB": str(path), "WELLKEPT_TIMEZONE": "UTC"},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-    ) as process:
-        try:
-            process.url = re.search(r"http://\S+", process.stdout.readline())[0]
-            yield process
-        finally:
-            process.terminate()
+def start_server():
+    """Starts `wellkept serve` on a store, and gives the process, which has a `url`."""
+
+    def start_server(target, *options):
+        process = subprocess.Popen(
+            [sys.executable, "-m", "wellkept", "serve", "--port", "0", *options],
+            env=os.environ | {"WELLKEPT_DB": str(target), "WELLKEPT_TIMEZONE": "UTC"},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        stack.enter_context(process)
+        stack.callback(process.terminate)
+        process.url = re.search(r"http://\S+", process.stdout.readline())[0]
+        return process
+
+    with ExitStack() as stack:
+        yield start_server
+
+
+@pytest.fixture
+def command(path, start_server):
+    return start_server(path)
+
+
+@pytest.fixture
+def scrape():
+    """Reads /metrics with a client, as a dictionary from each sample's name and labels."""
+
+    def scrape(api):
+        page = api.get("/metrics").raise_for_status().text
+        samples = (line.rpartition(" ") for line in page.splitlines() if line[0] != "#")
+        return {name: float(value) for name, _, value in samples}
+
+    return scrape

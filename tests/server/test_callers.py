@@ -8,7 +8,7 @@ from standin.turns import small_talk
 from starlette.testclient import TestClient
 
 from wellkept import InvalidInput, OpenAIModel
-from wellkept.server import create_app, middleware
+from wellkept.server import create_app, rates
 
 SHOP = "https://shop.example"
 PRIVATE = "Incorrect API key for org-acme"
@@ -61,9 +61,9 @@ def test_what_is_no_origin_is_refused(local, origin):
 
 
 def test_failed_sign_ins_are_limited_and_lock_nobody_out(local, connect, monkeypatch):
-    monkeypatch.setattr(middleware, "monotonic", lambda: 100)
+    monkeypatch.setattr(rates, "monotonic", lambda: 100)
     api, wrong = connect(local), {"X-API-Key": "wrong"}
-    for _ in range(middleware.FAILED_SIGN_INS // 2):
+    for _ in range(rates.FAILED_SIGN_INS // 2):
         assert api.get("/v1/stats", headers=wrong).status_code == 401
         assert api.post("/ui/sign-in", data={"key": "wrong"}).status_code == 401
     limited = api.get("/v1/stats", headers=wrong)
@@ -72,7 +72,7 @@ def test_failed_sign_ins_are_limited_and_lock_nobody_out(local, connect, monkeyp
     assert api.get("/v1/stats").status_code == 200
     elsewhere = TestClient(api.app, client=("192.0.2.1", 1))
     assert elsewhere.get("/v1/stats", headers=wrong).status_code == 401
-    monkeypatch.setattr(middleware, "monotonic", lambda: 103)
+    monkeypatch.setattr(rates, "monotonic", lambda: 103)
     assert api.get("/v1/stats", headers=wrong).status_code == 401
 
 

@@ -4,7 +4,7 @@ import threading
 import httpx
 import pytest
 
-from wellkept.server import middleware
+from wellkept.server import rates
 from wellkept.server.lookups import Lookups
 
 
@@ -49,13 +49,13 @@ def test_a_large_body_is_refused(local, connect, chunked):
 
 
 def test_the_rate_limit_is_for_each_user_and_refills(local, connect, monkeypatch):
-    monkeypatch.setattr(middleware, "monotonic", lambda: 100)
+    monkeypatch.setattr(rates, "monotonic", lambda: 100)
     api = connect(local, rate_limit=7)
     answers = [api.get("/v1/stats") for _ in range(8)]
     assert [answer.status_code for answer in answers] == [200] * 7 + [429]
     assert answers[-1].headers["Retry-After"] == "9"
     assert api.get("/v1/stats", headers={"X-End-User-ID": "other"}).status_code == 200
-    monkeypatch.setattr(middleware, "monotonic", lambda: 100 + answers[-1].json()["retry_after"])
+    monkeypatch.setattr(rates, "monotonic", lambda: 100 + answers[-1].json()["retry_after"])
     assert [api.get("/v1/stats").status_code for _ in range(2)] == [200, 429]
 
 

@@ -1,9 +1,11 @@
+import json
 import logging
 import signal
 
 import httpx
+from standin import Reply, StandIn
 
-from wellkept import User
+from wellkept import User, count_tokens
 from wellkept.server.logs import Discreet
 
 
@@ -26,6 +28,62 @@ def test_metrics_name_routes_and_not_urls(local, connect):
     assert 'requests_total{method="GET",route="/v1/documents/{key}",status="404"} 1' in metrics
     assert "marzipan" not in metrics.lower()
     assert connect(local, key={"user": "u-42"}).get("/metrics").status_code == 403
+
+
+def test_recalled_tokens_are_those_of_the_blocks(local, connect, scrape):
+    api = connect(local)
+    fact = api.post("/v1/facts", json={"text": "Allergic to marzipan"}).json()
+    api.post("/v1/threads/t/messages", json={"role": "user", "content": "Any marzipan for me?"})
+    blocks = [
+        api.post("/v1/context", json={"query": "sweets"}).json()["text"],
+        api.post("/v1/quote", json={"ids": [fact["id"]]}).json()["text"],
+    ]
+    counted = scrape(api)
+    assert counted["wellkept_recalled_tokens_total"] == sum(map(count_tokens, blocks)) > 0
+    assert counted["wellkept_recalled_blocks_total"] == 2
+    for _ in range(2):  # the second window repeats the block of the first
+        api.post("/v1/threads/t/window", json={"recall": 300}).raise_for_status()
+        assert scrape(api)["wellkept_recalled_blocks_total"] == 3
+
+
+def test_promotions_rejections_and_the_model_s_use_are_counted(
+    open_memory, path, connect, scrape, monkeypatch
+):
+    with StandIn() as standin:
+        for name, value in standin.env.items():
+            monkeypatch.setenv(name, value)
+        memory = open_memory(path, model="anthropic:stand-in")
+        api, user = connect(memory), memory.user("u-42")
+        bike = user.remember("Owns a bike")
+        said = [user.thread("t").add("user", "My bike was stolen, so I bought a canoe").id]
+        decisions = [
+            {"action": "add", "text": "Owns a canoe", "sources": said},
+            {"action": "retire", "fact": bike.id, "sources": said},
+            {"action": "log", "text": "The bike was stolen", "sources": said},
+            {"action": "add", "text": "Rests on no message", "sources": [999]},
+        ]
+        standin.queue.extend([400, Reply(json.dumps({"decisions": decisions}))])
+        assert api.post("/v1/threads/t/promote").status_code == 502
+        usage = api.post("/v1/threads/t/promote").json()["usage"]
+    expected = {
+        "promoted_facts": 1,
+        "promoted_retirements": 1,
+        "promoted_log_entries": 1,
+        "rejected_promotions": 1,
+        "model_calls": 2,
+        "model_failures": 1,
+    } | {f"model_{name}": tokens for name, tokens in usage.items()}
+    counted = scrape(api)
+    assert {name: counted[f"wellkept_{name}_total"] for name in expected} == expected
+    assert usage["input_tokens"] > 0
+
+
+def test_items_that_wait_for_vectors_are_counted_over_all_users(memory, api, scrape):
+    for name in ("ada", "bo"):
+        memory.user(name).thread("t").add("user", "A very long message. " * 1_200)
+    assert scrape(api)["wellkept_pending_items"] == 2
+    memory.erase("bo")
+    assert scrape(api)["wellkept_pending_items"] == 1
 
 
 def test_a_crash_is_logged_without_its_message(local, connect, monkeypatch, caplog):

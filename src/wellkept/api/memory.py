@@ -12,6 +12,7 @@ from wellkept.core import administration, checks, erasure, pending, repair, tran
 from wellkept.core.administration import Target
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Engine, Scoped
+from wellkept.core.meter import Meter
 from wellkept.core.references import References
 from wellkept.core.tokens import TokenCounter, count_tokens
 from wellkept.core.transfer import File, exporting
@@ -29,7 +30,8 @@ class Memory:
     """A store of memories, in a SQLite file or a PostgreSQL database.
 
     It is safe to share between threads, and many processes may open the same store. With no
-    `model`, there are no summaries, and promotion keeps only the essentials.
+    `model`, there are no summaries, and promotion keeps only the essentials. The scopes searched
+    most recently are kept in memory, up to `cache_mb` MiB.
     """
 
     def __init__(
@@ -43,20 +45,25 @@ class Memory:
         clock: Callable[[], datetime] | None = None,
         token_counter: TokenCounter = count_tokens,
         allow_secrets: bool = False,
+        cache_mb: int = 256,
     ) -> None:
         if encryption_key is None:
             encryption_key = os.environ.get("WELLKEPT_ENCRYPTION_KEY") or None
         if encryption_key is not None:
             checks.text(encryption_key, "The encryption key")
         time = Clock(timezone or os.environ.get("WELLKEPT_TIMEZONE") or None, clock)
-        language_model, vectors = choose_model(model), choose_embedder(embedder)
+        cache_bytes = checks.whole(cache_mb, "cache_mb", 0, 2**30) * 2**20
+        meter = Meter()
+        language_model = choose_model(model, meter.add_model_call)
+        vectors = choose_embedder(embedder)
         # Last, so that a bad argument leaves no file.
         store = open_store(administration.locate(target), encryption_key)
         self._engine = Engine(
             store=store,
-            index=SearchIndex(store, vectors),
+            index=SearchIndex(store, vectors, cache_bytes),
             clock=time,
             references=References(store),
+            meter=meter,
             model=language_model,
             count_tokens=token_counter,
             allow_secrets=allow_secrets,
@@ -85,6 +92,11 @@ class Memory:
     def keys(self) -> ApiKeys:
         """The keys that `wellkept serve` accepts."""
         return ApiKeys(self._engine)
+
+    @property
+    def meter(self) -> Meter:
+        """Counts of the tokens recalled, the facts promoted and the model's use, for metrics."""
+        return self._engine.meter
 
     def now(self) -> datetime:
         """The present by the store's clock, in its time zone."""
@@ -163,6 +175,10 @@ class Memory:
     ) -> int:
         """Like `User.embed_pending`, for these scopes or for the whole store."""
         return pending.embed(self._engine, scopes, progress, limit)
+
+    def count_pending(self) -> int:
+        """How many items in the whole store are found by keyword only, until `embed_pending`."""
+        return pending.count(self._engine)
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Copy the store as of one moment to a new SQLite file, while others go on using it.

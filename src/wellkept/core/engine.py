@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from wellkept import secrets
 from wellkept.core import checks
 from wellkept.core.clock import Clock
+from wellkept.core.meter import Meter
 from wellkept.core.references import References
 from wellkept.core.tokens import TokenCounter
 from wellkept.errors import NotFound
@@ -25,6 +26,7 @@ class Engine:
     index: SearchIndex
     clock: Clock
     references: References
+    meter: Meter
     model: LanguageModel | None
     count_tokens: TokenCounter
     allow_secrets: bool

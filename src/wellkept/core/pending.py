@@ -17,7 +17,9 @@ def count(engine: Engine, scopes: Iterable[Scope] | None = None) -> int:
     """Return how many items wait for vectors in these scopes, or in the whole store."""
     total = 0
     with engine.store.read() as tx:
-        for scope in owed.scopes(tx) if scopes is None else scopes:
+        if scopes is None:
+            return owed.count_everywhere(tx)
+        for scope in scopes:
             tx.enter(scope)
             total += owed.count(tx)
     return total

@@ -1,6 +1,7 @@
 """Language models, which write summaries and promote facts."""
 
 import json
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from wellkept.errors import InvalidInput, ModelError, WellkeptError
@@ -28,13 +29,15 @@ class Model(Protocol):
 
 
 ModelSpec = str | Model | None
+OnCall = Callable[[Usage | None], None]
+"""Told of each call's usage, or of None if the call failed."""
 
 
 class LanguageModel:
     """A model whose answers are checked, and whose every failure is a `ModelError`."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, on_call: OnCall) -> None:
+        self._model, self._on_call = model, on_call
 
     @property
     def context_tokens(self) -> int | None:
@@ -48,13 +51,15 @@ class LanguageModel:
     def write(
         self, system: str, prompt: str, schema: dict[str, Any] | None = None
     ) -> tuple[str, Usage]:
+        usage = None
         try:
-            answer = self._model.complete(system, prompt, schema)
+            text, usage = _text_and_usage(self._model.complete(system, prompt, schema))
         except WellkeptError:
             raise
         except Exception as error:  # a caller's own model may raise anything
             raise ModelError(f"The model failed: {type(error).__name__}: {error}") from error
-        text, usage = _text_and_usage(answer)
+        finally:
+            self._on_call(usage)
         if not isinstance(text, str) or not text.strip():
             raise ModelError("The model answered with no text.")
         return text.strip().replace("\0", "").encode(errors="replace").decode(), usage
@@ -93,7 +98,7 @@ def named_model(name: str) -> AnthropicModel | OpenAIModel:
     return AnthropicModel(id) if provider == "anthropic" else OpenAIModel(id)
 
 
-def choose_model(spec: ModelSpec) -> LanguageModel | None:
+def choose_model(spec: ModelSpec, on_call: OnCall) -> LanguageModel | None:
     if spec is None:
         return None
     model = named_model(spec) if isinstance(spec, str) else spec
@@ -102,4 +107,4 @@ def choose_model(spec: ModelSpec) -> LanguageModel | None:
             "model must be 'anthropic:ID', 'openai:ID', or an object with a method "
             "complete(system, prompt, schema) that returns text."
         )
-    return LanguageModel(model)
+    return LanguageModel(model, on_call)

@@ -13,6 +13,8 @@ from wellkept.search.text import Word
 from wellkept.search.traits import traits_of
 from wellkept.storage.passages import Passage, pack
 
+LONGEST_CACHED = 24  # characters. A longer run seldom comes again, and may be a whole passage.
+
 
 @dataclass(frozen=True, slots=True)
 class Searchable:
@@ -86,7 +88,10 @@ def _passages(
     for position, piece in enumerate(pieces):
         headed = _headed(source, piece)
         encoding = next(encodings) if _is_embedded(position, len(pieces), most) else None
-        chunks = list(map(_keywords, headed.split()))
+        chunks = [
+            _common_keywords(chunk) if len(chunk) <= LONGEST_CACHED else _keywords(chunk)
+            for chunk in headed.split()
+        ]
         terms = {term for some, _ in chunks for term in some}
         if position == 0:
             terms.add(text.fingerprint(source.body))
@@ -101,12 +106,14 @@ def _passages(
         )
 
 
-@lru_cache(maxsize=50_000)
 def _keywords(chunk: str) -> tuple[tuple[int, ...], int]:
     """The terms of a run of text with no space in it, and how many words it has."""
     words, parts = text.words(chunk), text.word_parts(chunk)
     terms = [word.term for word in words + parts + text.pairs(chunk)]
     return (*terms, *text.couples(parts), *text.identifiers(chunk, parts=True)), len(words)
+
+
+_common_keywords = lru_cache(maxsize=50_000)(_keywords)
 
 
 def _word_bits(encoding: Encoding, headed: str) -> bytes:

@@ -14,8 +14,7 @@ from wellkept.storage import shortlist
 from wellkept.storage.passages import embedder_code, require_embedder
 from wellkept.storage.store import Store, Transaction
 
-SCOPES_KEPT = 1_000
-BYTES_KEPT = 256 * 2**20  # the scope in use is kept even if it alone is larger
+SLOT_BYTES = 12_000  # the objects around a scope's arrays, which even an empty one has
 
 
 @dataclass
@@ -26,10 +25,13 @@ class _Slot:
 
 
 class CorpusCache:
-    """The corpora of the scopes searched most recently, each checked before every use."""
+    """The corpora of the scopes searched most recently, each checked before every use.
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    They take up to `most_bytes`, but the latest is kept even if it alone is larger.
+    """
+
+    def __init__(self, store: Store, most_bytes: int) -> None:
+        self._store, self._most_bytes = store, most_bytes
         self._lock = forks.Lock()
         self._kept: OrderedDict[Scope, _Slot] = OrderedDict()
         self._nbytes = 0
@@ -46,11 +48,11 @@ class CorpusCache:
         # The lock comes before the snapshot, so that a snapshot is never older than the corpus.
         with ExitStack() as turn, ExitStack() as snapshot:
             turn.enter_context(slot.lock)
+            turn.callback(self._make_room, scope, slot)  # last: a search adds to its corpus
             tx = snapshot.enter_context(self._store.read(scope))
             require_embedder(tx, embedder)
             if shortlist.is_large(tx, embedder_code(embedder)):
                 slot.corpus = None
-                self._make_room(scope, slot, 0)
                 turn.close()
                 yield tx, None
                 return
@@ -59,7 +61,6 @@ class CorpusCache:
                 del corpus  # so that the old and the new are not in memory together
                 corpus = Corpus(tx, embedder)
             slot.corpus = corpus
-            self._make_room(scope, slot, corpus.nbytes)
             yield tx, corpus
 
     @contextmanager
@@ -80,10 +81,11 @@ class CorpusCache:
         finally:
             loader.join()
 
-    def _make_room(self, scope: Scope, slot: _Slot, nbytes: int) -> None:
+    def _make_room(self, scope: Scope, slot: _Slot) -> None:
+        nbytes = SLOT_BYTES + (slot.corpus.nbytes if slot.corpus else 0)
         with self._lock:
             if self._kept.get(scope) is slot:
                 self._nbytes += nbytes - slot.nbytes
                 slot.nbytes = nbytes
-            while len(self._kept) > (1 if self._nbytes > BYTES_KEPT else SCOPES_KEPT):
+            while len(self._kept) > 1 and self._nbytes > self._most_bytes:
                 self._nbytes -= self._kept.popitem(last=False)[1].nbytes

@@ -28,7 +28,8 @@ class Columns:
 
     @property
     def nbytes(self) -> int:
-        return sum(self[name].nbytes for name in self._arrays)
+        """The memory that is held, spare room included."""
+        return sum(array.nbytes for array in self._arrays.values())
 
     def grow(self, count: int) -> NDArray[np.intp]:
         """Add rows for the caller to fill, and give their numbers."""

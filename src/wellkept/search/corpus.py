@@ -20,6 +20,7 @@ from wellkept.storage.stored import NEVER, Selection
 
 PASSAGES_PER_READ = 2_000
 WORD_BITS_KEPT = 16 * 2**20  # in bytes
+ENTRY_BYTES = 120  # what Python adds to a string of bytes in a dictionary
 
 GONE = 0
 KINDS = {"fact": 1, "log": 2, "message": 3, "document": 4}
@@ -57,7 +58,7 @@ class Corpus:
         self._word_bytes = 0
         self.endings: dict[int, bytes] = {}  # by row, the terms of the facts that tell of an ending
         ids = passages.item_ids(tx) if among is None else among.ids
-        self._room = len(ids) + len(ids) // 4 + 16
+        self._room = len(ids) + len(ids) // 8 + 4
         self.items = Columns(_ITEM_COLUMNS, self._room)
         self.passages = Columns({})
         self.live = 0  # passages
@@ -75,7 +76,8 @@ class Corpus:
     @property
     def nbytes(self) -> int:
         parts = self.items, self.passages, self.turns, self._postings, self._labels
-        return sum(part.nbytes for part in parts) + self._word_bytes
+        endings = 2 * ENTRY_BYTES * len(self.endings)
+        return sum(part.nbytes for part in parts) + self._word_bytes + endings
 
     def allowed(self, tx: Transaction, selection: Selection, labels: Labels) -> NDArray[np.bool_]:
         """A mask of the items that are in a selection and have the labels."""
@@ -109,7 +111,7 @@ class Corpus:
             addresses = list(zip(ids.tolist(), positions.tolist(), strict=True))
             read = passages.word_bits(tx, self._embedder, addresses)
             self._word_bits.update(zip(missing, read, strict=True))
-            self._word_bytes += sum(map(len, read))
+            self._word_bytes += sum(map(len, read)) + ENTRY_BYTES * len(read)
         return [self._word_bits[passage] for passage in wanted]
 
     def holders(self, terms: Sequence[int]) -> list[NDArray[np.intp]]:

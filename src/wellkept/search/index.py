@@ -55,9 +55,9 @@ def searchable(item: StoredItem) -> Searchable:
 class SearchIndex:
     """The index of every scope in a store. Items are embedded before the write that stores them."""
 
-    def __init__(self, store: Store, embedder: Embedder) -> None:
+    def __init__(self, store: Store, embedder: Embedder, cache_bytes: int) -> None:
         self.embedder = embedder
-        self.cache = CorpusCache(store)
+        self.cache = CorpusCache(store, cache_bytes)
         self._store = store
 
     def prepare(self, new: Sequence[StoredItem], *, defer: bool = False) -> list[Prepared]:

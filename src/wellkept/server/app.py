@@ -17,9 +17,12 @@ from wellkept.server import cors, memorysync, monitoring, reference, v1
 from wellkept.server.errors import answer
 from wellkept.server.logs import trace
 from wellkept.server.mcp import McpEndpoint
-from wellkept.server.middleware import AccessMiddleware, RateLimit
-from wellkept.server.monitoring import Metrics, Monitor
+from wellkept.server.metrics import Metrics
+from wellkept.server.middleware import AccessMiddleware
+from wellkept.server.monitoring import Monitor
+from wellkept.server.rates import RateLimit
 from wellkept.server.web import create_web
+from wellkept.server.workers import Worker
 
 log = logging.getLogger("wellkept.server")
 
@@ -49,20 +52,26 @@ def create_app(
     rate_limit: int = 6_000,
     sweep_every: float = 60,
     cors_origins: Iterable[str] = (),
+    worker: Worker | None = None,
 ) -> FastAPI:
     """An ASGI application that serves `memory`. The caller closes the store afterwards.
 
     `max_body` is in bytes and `sweep_every` in seconds. `rate_limit` is in requests a minute for
     each user of each key, and 0 turns it off. Web pages at `cors_origins` may call the API.
+    `worker` is given by `wellkept serve --workers`.
     """
-    metrics, mcp, rate = Metrics(), McpEndpoint(max_body), RateLimit(rate_limit)
+    metrics = Metrics(memory, worker.pids if worker else None)
+    rate = RateLimit(rate_limit, worker.rates if worker else None)
+    mcp = McpEndpoint(max_body)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with mcp.sessions.run(), anyio.create_task_group() as tasks:
-            tasks.start_soon(_keep_sweeping, memory, sweep_every, metrics)
-            tasks.start_soon(_keep_embedding, memory, sweep_every)
-            yield
+            if worker is None or worker.number == 0:  # others would only do the same work again
+                tasks.start_soon(_keep_sweeping, memory, sweep_every, metrics)
+                tasks.start_soon(_keep_embedding, memory, sweep_every)
+            with memory.meter.reporting_to(metrics.add):
+                yield
             tasks.cancel_scope.cancel()
 
     routers = (*v1.ROUTERS, memorysync.router, monitoring.router, reference.router)

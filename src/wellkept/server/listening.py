@@ -2,8 +2,9 @@
 
 import signal
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from threading import Thread
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -22,8 +23,14 @@ def listen(host: str, port: int) -> Iterator[tuple[socket.socket, str]]:
         yield listener, f"http://{name}:{listener.getsockname()[1]}"
 
 
-def run(app: ASGIApp, listener: socket.socket, *, access_log: bool) -> None:
-    """Serve until interrupted or terminated, and finish the requests under way."""
+def run(
+    app: ASGIApp,
+    listener: socket.socket,
+    *,
+    access_log: bool,
+    until: Callable[[], object] | None = None,
+) -> None:
+    """Serve until a signal comes or `until` returns, and finish the requests under way."""
     log_to_stderr(requests=access_log)
     config = uvicorn.Config(
         app,
@@ -33,7 +40,15 @@ def run(app: ASGIApp, listener: socket.socket, *, access_log: bool) -> None:
         server_header=False,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
+    server = uvicorn.Server(config)
+
+    def stop_after(event: Callable[[], object]) -> None:
+        event()
+        server.should_exit = True
+
+    if until:
+        Thread(target=stop_after, args=[until], daemon=True).start()
     # Uvicorn raises the signal again when it is done. As an exception, it lets the store close.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        server.run([listener])

@@ -5,40 +5,19 @@ from http import HTTPMethod
 from time import perf_counter
 
 from fastapi import APIRouter, Request, Response
-from prometheus_client import (
-    CONTENT_TYPE_LATEST,
-    CollectorRegistry,
-    Counter,
-    Histogram,
-    ProcessCollector,
-    generate_latest,
-)
+from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import ClientDisconnect
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from wellkept import Memory
 from wellkept.server.errors import Refusal, answer
+from wellkept.server.metrics import Metrics
 
 log = logging.getLogger("wellkept.server.access")
 router = APIRouter(include_in_schema=False)
 
 CLIENT_LEFT = 499  # as nginx logs it
-
-
-class Metrics:
-    def __init__(self) -> None:
-        self.registry = registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
-        self.requests = Counter(
-            "wellkept_requests", "Requests.", ["method", "route", "status"], registry=registry
-        )
-        self.seconds = Histogram(
-            "wellkept_request_seconds", "Time to answer.", ["method", "route"], registry=registry
-        )
-        self.sweeps = Counter(
-            "wellkept_sweeps", "Runs of background expiry.", ["outcome"], registry=registry
-        )
 
 
 class Monitor:
@@ -110,6 +89,4 @@ def ready(request: Request) -> dict[str, str]:
 def metrics(request: Request) -> Response:
     if request.state.key.user is not None:
         raise Refusal(403, "forbidden", "Metrics need a key that is not bound to one user.")
-    return Response(
-        generate_latest(request.app.state.metrics.registry), media_type=CONTENT_TYPE_LATEST
-    )
+    return Response(request.app.state.metrics.page(), media_type=CONTENT_TYPE_LATEST)

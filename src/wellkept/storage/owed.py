@@ -35,6 +35,10 @@ def count(tx: Transaction) -> int:
     return int(tx.value(f"SELECT count(*) {OWED}"))
 
 
+def count_everywhere(tx: Transaction) -> int:
+    return int(tx.value("SELECT count(*) FROM owed_vectors"))
+
+
 def scopes(tx: Transaction) -> list[Scope]:
     """Return every scope that has such items."""
     sql = """

@@ -1,10 +1,19 @@
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from wellkept import Memory
 from wellkept.cli.output import warn
 from wellkept.cli.session import Session, command
 from wellkept.errors import needs_extra
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+    from wellkept.server.workers import Worker
 
 
 @command("Serve")
@@ -12,6 +21,13 @@ def app(
     session: Session,
     host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65_535, help="0 picks a free one.")] = 8000,
+    workers: Annotated[
+        int, Option(min=1, max=256, envvar="WELLKEPT_WORKERS", help="Processes: one for a core.")
+    ] = 1,
+    cache_mb: Annotated[
+        int,
+        Option(min=0, envvar="WELLKEPT_CACHE_MB", help="MiB for searching, for all the workers."),
+    ] = 256,
     model: Annotated[
         str | None,
         Option(envvar="WELLKEPT_MODEL", help="For summaries and more facts, as anthropic:ID."),
@@ -29,21 +45,44 @@ def app(
 ) -> None:
     """Serve the HTTP API, MCP and the web page. All of them need a key."""
     with needs_extra("server"):
-        from wellkept.server import create_app
         from wellkept.server.listening import listen, run
-        from wellkept.server.monitoring import probe
+        from wellkept.server.workers import supervise
 
-    memory = session.open(model=model)
-    probe(memory)
-    service = create_app(
-        memory,
-        max_body=max_body,
-        rate_limit=rate_limit,
-        sweep_every=sweep_every,
-        cors_origins=cors_origin or (),
-    )
-    with listen(host, port) as (socket, url):
-        warn(f"Serving {memory.location} at {url} (reference: /docs, web page: /ui)")
-        if not memory.keys.list():
+    store: dict[str, Any] = {
+        "target": session.given.get("db"),
+        "model": model,
+        "cache_mb": cache_mb // workers,
+    }
+    options = {
+        "max_body": max_body,
+        "rate_limit": rate_limit,
+        "sweep_every": sweep_every,
+        "cors_origins": cors_origin or (),
+    }
+    opener = partial(_opened, store, options)
+    with Memory(**store) as memory:  # which migrates it, before any worker starts
+        location, has_keys = memory.location, bool(memory.keys.list())
+
+    def greet() -> None:
+        warn(f"Serving {location} at {url} (reference: /docs, web page: /ui)")
+        if not has_keys:
             warn("There are no keys yet. Make one with: wellkept keys create")
-        run(service, socket, access_log=access_log)
+
+    with listen(host, port) as (socket, url):
+        if workers > 1:
+            return supervise(workers, opener, socket, access_log=access_log, on_ready=greet)
+        with opener(None) as service:
+            greet()
+            run(service, socket, access_log=access_log)
+
+
+@contextmanager
+def _opened(
+    store: dict[str, Any], options: dict[str, Any], worker: "Worker | None"
+) -> Iterator["ASGIApp"]:
+    from wellkept.server import create_app
+    from wellkept.server.monitoring import probe
+
+    with Memory(**store) as memory:
+        probe(memory)
+        yield create_app(memory, **options, worker=worker)

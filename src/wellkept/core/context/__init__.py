@@ -121,9 +121,11 @@ def quote(scoped: Scoped, items: Sequence[Item], query: str | None) -> str:
             cuts[hit.item.id] = hit.quotation(
                 order[: sum(s <= prompt.EXCERPT_CHARS for s in sizes)]
             )
-    return prompt.render(
-        [Note(item, cuts.get(item.id)) for item in items], 0, scoped.clock.timezone
-    )
+    notes = [Note(item, cuts.get(item.id)) for item in items]
+    text, engine = prompt.render(notes, 0, scoped.clock.timezone), scoped.engine
+    if items and engine.meter.is_on:  # a caller's own counter may be slow
+        engine.meter.add(recalled_blocks=1, recalled_tokens=engine.count_tokens(text))
+    return text
 
 
 def _foremost(scoped: Scoped, only: Filter, most: int) -> tuple[list[Fact], int]:

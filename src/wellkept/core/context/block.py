@@ -22,7 +22,7 @@ class Block:
 
     def __init__(self, engine: Engine, budget: int, known: str, repeats: Repeats) -> None:
         self._count, self._timezone = engine.count_tokens, engine.clock.timezone
-        self._budget, self._repeats = budget, repeats
+        self._meter, self._budget, self._repeats = engine.meter, budget, repeats
         self._known = set(_wordings(known))
         self._said: set[tuple[str | None, str]] = set()  # speaker and sentence
         self._notes: dict[int, Note] = {}
@@ -87,6 +87,7 @@ class Block:
             if (tokens := self._count(text)) <= self._budget:
                 ids = tuple(note.item.id for note in notes)
                 partial = tuple(id for id in ids if id in self._partial)
+                self._meter.add(recalled_blocks=1, recalled_tokens=tokens)
                 return Context(text, tokens, ids, left_out(), partial)
             if not notes:
                 break

@@ -1,6 +1,6 @@
 """Promotion: making facts from a thread's new turns, with a language model or without one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from wellkept.core import checks
 from wellkept.core.engine import Scoped
@@ -12,8 +12,23 @@ __all__ = ["Change", "Promotion", "promote"]
 
 
 def promote(scoped: Scoped, name: str, also: Iterable[object] = ()) -> Promotion:
-    """Read a thread's unread messages. Either reader is imported on first use."""
+    """Read a thread's unread messages."""
     others = [_same_person(scoped, user) for user in checks.several(also, "also")]
+    done = Promotion()
+    for step in _steps(scoped, name, others):  # each is stored, even if the next one fails
+        retired = len(step.changes) - len(step.facts)
+        scoped.engine.meter.add(
+            promoted_facts=len(step.facts),
+            promoted_log_entries=len(step.logged),
+            promoted_retirements=retired,
+            rejected_promotions=len(step.rejected),
+        )
+        done += step
+    return done
+
+
+def _steps(scoped: Scoped, name: str, others: list[Scoped]) -> Iterator[Promotion]:
+    """Either reader is imported on first use."""
     if model := scoped.engine.model:
         from wellkept.core.promotion import with_model
 

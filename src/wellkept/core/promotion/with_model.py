@@ -1,6 +1,7 @@
 """A language model proposes facts from a thread's new turns, and code checks each proposal."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -27,14 +28,13 @@ EARLIER = 2  # messages, so that "yes, do that" can be understood
 MASKS = (withheld.MASK, secrets.MASK)
 
 
-def promote(scoped: Scoped, model: LanguageModel, name: str) -> Promotion:
-    """Work through the unread messages, with one call for each batch."""
+def promote(scoped: Scoped, model: LanguageModel, name: str) -> Iterator[Promotion]:
+    """Work through the unread messages with one call for each batch, and yield each step."""
     instructions = SYSTEM + PROMPT + json.dumps(Decisions.model_json_schema())
-    done = Promotion()
     while True:
         room = transcripts.room(scoped.engine, model, instructions, MATERIAL_TOKENS)
         if not (unread := _unread(scoped, name, room)):
-            return done
+            return
         thread, last, earlier, batch = unread
         shown, decisions = _facts_near(scoped, batch, int(room * FACTS_SHARE)), []
         if any(said.role == "user" for said in batch.messages):
@@ -44,7 +44,8 @@ def promote(scoped: Scoped, model: LanguageModel, name: str) -> Promotion:
                 messages=batch.text,
             )
             answer, usage = model.parse(SYSTEM, prompt, Decisions)
-            decisions, done = answer.decisions, done + Promotion(usage=usage)
+            decisions = answer.decisions
+            yield Promotion(usage=usage)
         proposals, rejected = [], []
         for decision in decisions:
             try:
@@ -53,7 +54,7 @@ def promote(scoped: Scoped, model: LanguageModel, name: str) -> Promotion:
                 rejected.append(f"{decision.action}: {error}")
         with suppress(threads.Stale):  # the answer is void, and the batch is read again
             stored = changes.commit(scoped, thread, proposals, [*shown.values()], promoted_to=last)
-            done += Promotion(rejected=tuple(rejected)) + stored
+            yield Promotion(rejected=tuple(rejected)) + stored
 
 
 def _unread(

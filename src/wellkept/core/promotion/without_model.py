@@ -28,14 +28,12 @@ OTHER_IMPORTANCE = 0.8
 ELSEWHERE = "Taken back in another project."
 
 
-def promote(scoped: Scoped, name: str, also: Sequence[Scoped]) -> Promotion:
+def promote(scoped: Scoped, name: str, also: Sequence[Scoped]) -> Iterator[Promotion]:
     """Work through the unread messages. They may end personal facts of the scopes in `also`."""
-    done = Promotion()
     while unread := _unread(scoped, name):
         thread, previous, batch = unread
         with suppress(threads.Stale):  # the batch is then read again
-            done += _promote_first(scoped, thread, previous, batch, also)
-    return done
+            yield _promote_first(scoped, thread, previous, batch, also)
 
 
 def _unread(

@@ -23,7 +23,7 @@ from wellkept import Memory, ModelError, Scope, StorageError, StoreUnavailable
 from wellkept.server.errors import STATUSES, Refusal, model_failure
 from wellkept.server.lanes import READS, WRITES
 from wellkept.server.logs import trace
-from wellkept.server.middleware import RateLimit
+from wellkept.server.rates import RateLimit
 from wellkept.server.web.access import Auth, KeyAuth, LinkAuth, from_another_site, same
 from wellkept.server.web.page_request import PageRequest
 from wellkept.server.web.routes import BY_KEY, BY_LINK, PAGES, Page
