@@ -1,8 +1,10 @@
 import os
 import subprocess
 import sys
+import threading
 import uuid
 from collections import Counter
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
@@ -13,6 +15,7 @@ from wellkept import Memory
 from wellkept.models.choice import choose_embedder
 
 POSTGRES = os.environ.get("WELLKEPT_TEST_POSTGRES")
+BEHAVIOUR = {"core", "threads", "integrations"}  # the folders whose tests also run on a server
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -91,20 +94,59 @@ def postgres_url():
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+class Served(str):
+    """The path of a store that `open_memory` puts behind a server, and opens by its URL."""
+
+
+@pytest.fixture(params=["sqlite", "postgres", "remote"])
 def target(request):
-    """Runs a test on each store."""
-    return str(request.getfixturevalue("path" if request.param == "sqlite" else "postgres_url"))
+    """Runs a test on each store and, in the behaviour suite, through a server too."""
+    place = request.getfixturevalue("postgres_url" if request.param == "postgres" else "path")
+    return Served(place) if request.param == "remote" else str(place)
+
+
+def pytest_collection_modifyitems(items):
+    def applies(item):
+        if getattr(item, "callspec", None) and item.callspec.params.get("target") == "remote":
+            return item.path.parent.name in BEHAVIOUR and not item.get_closest_marker("local")
+        return True
+
+    items[:] = filter(applies, items)
 
 
 @pytest.fixture
-def open_memory(embedder, clock):
+def host():
+    """Serves applications on loopback until the test ends, and gives their URLs."""
+    import uvicorn
+
+    from wellkept.server.listening import listen
+
+    def host(app, lifespan="off"):
+        listener, url = stack.enter_context(listen("127.0.0.1", 0))
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan=lifespan, ws="none"))
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(setattr, server, "should_exit", True)
+        return url
+
+    with ExitStack() as stack:
+        yield host
+
+
+@pytest.fixture
+def open_memory(embedder, clock, request):
     """Opens stores with the shared embedder and the test's clock, and closes them afterwards."""
     opened = []
 
     def open_memory(target, **options):
         defaults = {"embedder": embedder, "clock": clock, "timezone": "UTC"}
         opened.append(Memory(target, **defaults | options))
+        if isinstance(target, Served):
+            from wellkept.server import create_app
+
+            url = request.getfixturevalue("host")(create_app(opened[-1], rate_limit=0))
+            opened.append(Memory(url, api_key=opened[-1].keys.create(any_project=True)[1]))
         return opened[-1]
 
     yield open_memory

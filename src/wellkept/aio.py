@@ -6,14 +6,14 @@ and not the work, so a write that has begun still completes.
 
 import asyncio
 import functools
-from collections.abc import AsyncIterator, Callable, Coroutine, Generator
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from datetime import datetime, tzinfo
 from itertools import islice
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from wellkept import ApiKeys, DocumentStore, Memory, Meter, Scope, Thread, User
+from wellkept import ApiKey, ApiKeys, DocumentStore, Memory, Meter, Scope, Thread, User
 
 __all__ = ["AsyncMemory", "AsyncThread", "AsyncUser"]
 
@@ -39,7 +39,8 @@ def _wrapped(
 ) -> Callable[Concatenate[_Twin[S], P], Coroutine[Any, Any, W]]:
     @functools.wraps(method)
     async def call(self: _Twin[S], /, *arguments: P.args, **options: P.kwargs) -> W:
-        return wrap(await asyncio.to_thread(method, self.blocking, *arguments, **options))
+        own = getattr(self.blocking, method.__name__)  # a server's client has its own
+        return wrap(await asyncio.to_thread(own, *arguments, **options))
 
     return call
 
@@ -127,6 +128,7 @@ class AsyncUser(_Twin[User]):
     sections = _awaitable(User.sections)
     facts_under = _awaitable(User.facts_under)
     history = _awaitable(User.history)
+    sources = _awaitable(User.sources)
     related = _awaitable(User.related)
     update = _awaitable(User.update)
     retire = _awaitable(User.retire)
@@ -152,6 +154,7 @@ class AsyncUser(_Twin[User]):
     sync = _awaitable(User.sync)
     unlink = _awaitable(User.unlink)
     write_once = _awaitable(User.write_once)
+    undo = _awaitable(User.undo)
     stats = _awaitable(User.stats)
     thread = _wrapped(User.thread, AsyncThread)
     threads = _wrapped(User.threads, lambda threads: [AsyncThread(each) for each in threads])
@@ -159,6 +162,13 @@ class AsyncUser(_Twin[User]):
     @property
     def scope(self) -> Scope:
         return self.blocking.scope
+
+    @property
+    def included(self) -> tuple[Scope, ...]:
+        return self.blocking.included
+
+    def including(self, *others: "AsyncUser") -> "AsyncUser":
+        return AsyncUser(self.blocking.including(*(each.blocking for each in others)))
 
     @property
     def documents(self) -> AsyncDocumentStore:
@@ -187,6 +197,7 @@ class AsyncMemory(_Twin[Memory]):
 
     open = staticmethod(_opener(Memory))
     scopes = _awaitable(Memory.scopes)
+    shared_scopes = _awaitable(Memory.shared_scopes)
     erase = _awaitable(Memory.erase)
     sweep = _awaitable(Memory.sweep)
     export = _awaitable(Memory.export)
@@ -203,6 +214,10 @@ class AsyncMemory(_Twin[Memory]):
     @property
     def keys(self) -> AsyncApiKeys:
         return AsyncApiKeys(self.blocking.keys)
+
+    @property
+    def api_key(self) -> ApiKey | None:
+        return self.blocking.api_key
 
     @property
     def location(self) -> str:
@@ -223,5 +238,17 @@ class AsyncMemory(_Twin[Memory]):
     def now(self) -> datetime:
         return self.blocking.now()
 
-    def user(self, id: str, project: str = "default", environment: str = "default") -> AsyncUser:
-        return AsyncUser(self.blocking.user(id, project, environment))
+    def user(
+        self,
+        id: str,
+        project: str = "default",
+        environment: str = "default",
+        *,
+        shared: Iterable[str] = (),
+    ) -> AsyncUser:
+        return AsyncUser(self.blocking.user(id, project, environment, shared=shared))
+
+    def shared(
+        self, name: str, project: str = "default", environment: str = "default"
+    ) -> AsyncUser:
+        return AsyncUser(self.blocking.shared(name, project, environment))

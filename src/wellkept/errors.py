@@ -1,7 +1,8 @@
 """Every error that wellkept raises on purpose."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 
 
 class WellkeptError(Exception):
@@ -18,6 +19,33 @@ class SecretRefused(InvalidInput):
 
 class Conflict(InvalidInput):
     """The request is well formed, but what it refers to has changed since."""
+
+
+class LocalOnly(InvalidInput):
+    """This needs the store itself, and cannot be done through a server."""
+
+
+class Forbidden(WellkeptError):
+    """The API key does not allow this."""
+
+
+class OutOfDate(Conflict):
+    """The facts with these `ids` have changed or gone since the caller saw them."""
+
+    def __init__(self, message: str, ids: Iterable[int] = ()) -> None:
+        super().__init__(message)
+        self.ids = tuple(ids)
+
+
+class SideEffects(Conflict):
+    """A write would change facts that the caller has not seen.
+
+    `ends` has their ids, each with the `until` that the write would leave it.
+    """
+
+    def __init__(self, message: str, ends: Mapping[int, datetime | None] | None = None) -> None:
+        super().__init__(message)
+        self.ends = dict(ends or {})
 
 
 class NotFound(WellkeptError, LookupError):
@@ -37,7 +65,7 @@ class FileError(StorageError, OSError):
 
 
 class WrongKey(StorageError):
-    """The encryption key is missing or does not open this store."""
+    """The encryption key or the API key is missing, or does not open this store."""
 
 
 class EmbedderMismatch(WellkeptError):

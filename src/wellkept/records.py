@@ -1,5 +1,6 @@
 """What the public API returns. Times are aware datetimes in UTC."""
 
+import hashlib
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import date, datetime, timedelta
 from typing import Any, Literal
@@ -9,14 +10,29 @@ Status = Literal["current", "upcoming", "past"]
 Metadata = dict[str, Any]
 Content = str | list[dict[str, Any]] | None
 
+SHARED_MARK = "\ufdd0"  # a code point that Unicode keeps out of all text
+
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """The one access boundary: everything stored belongs to exactly one scope."""
+    """The one access boundary: everything stored belongs to exactly one scope.
+
+    A shared scope is nobody's. Its `user` is its name after a mark that no user's id may have.
+    """
 
     user: str
     project: str = "default"
     environment: str = "default"
+
+    @property
+    def shared(self) -> str | None:
+        """The name of a shared scope, or None for a person's."""
+        return self.user[1:] if self.user.startswith(SHARED_MARK) else None
+
+    @property
+    def origin(self) -> str:
+        """How the scope is named beside another, as `shared:handbook` or `project:shop`."""
+        return f"shared:{self.shared}" if self.shared else f"project:{self.project}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +56,11 @@ class Fact:
     kind: Literal["fact"] = "fact"
     reason: str | None = None
     status: Status = "current"
+
+    @property
+    def fingerprint(self) -> str:
+        """Stands for this fact exactly as it was read. `User.write_once` can `expect` it."""
+        return f"{self.id}-{hashlib.sha256(ascii(as_dict(self)).encode()).hexdigest()[:16]}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +154,10 @@ Item = Fact | LogEntry | Message | Document
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """A search result. The values of `signals` add up to `score`; `item` is the whole record."""
+    """A search result. The values of `signals` add up to `score`; `item` is the whole record.
+
+    `origin` names the scope that it came from, unless that is the user's own.
+    """
 
     id: int
     kind: Kind
@@ -144,6 +168,7 @@ class Hit:
     signals: dict[str, float]
     thread: str | None
     item: Item = field(repr=False)
+    origin: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,7 +208,8 @@ class Forgotten:
     `resembling` holds what stays and may say the same in other words; `files` holds the linked
     Markdown files that lose a line, and `uncleaned` the linked files and folders that were out of
     reach; `edits` holds each other item that loses something, and `edited` the ids of those of
-    which a part stays. `scopes` names the scopes that are erased whole.
+    which a part stays. `scopes` names the scopes that are erased whole. `elsewhere` counts the
+    messages in other scopes that lose a recalled copy, or what a reply made of one.
     """
 
     items: tuple[Item, ...]
@@ -195,6 +221,7 @@ class Forgotten:
     uncleaned: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = ()
     scopes: tuple[Scope, ...] = ()
+    elsewhere: int = 0
 
     @property
     def ids(self) -> tuple[int, ...]:
@@ -234,7 +261,11 @@ class Section:
 
 @dataclass(frozen=True, slots=True)
 class ApiKey:
-    """What a key may do. With no `user`, it may act for any user of its project and environment."""
+    """What a key may do. With no `user`, it may act for any user of its project and environment.
+
+    With `any_project`, its `project` is only the default. It may read the shared scopes in
+    `read_shared`, and both read and change those in `write_shared`.
+    """
 
     id: str
     name: str | None
@@ -243,6 +274,9 @@ class ApiKey:
     user: str | None
     read_only: bool
     created_at: datetime
+    read_shared: tuple[str, ...] = ()
+    write_shared: tuple[str, ...] = ()
+    any_project: bool = False
 
 
 @dataclass(frozen=True, slots=True)

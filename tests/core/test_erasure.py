@@ -162,8 +162,8 @@ def test_erasing_needs_no_embedder(open_memory, target, memory, user, embedder, 
     broken = open_memory(target, embedder=Broken(embedder.name if same_name else "another"))
     report = broken.user("u-42").forget(fact.id)
     assert [hit.id for hit in report.resembling] == [restated.id]
-    found = {hit.id: hit.text for hit in user.recall("plumber", kinds=["message"])}
-    assert (found[said.id], user.facts()) == ("The plumber comes on Tuesday.", [])
+    [hit] = user.recall("plumber", kinds=["message"], k=1)
+    assert (hit.id, hit.text, user.facts()) == (said.id, "The plumber comes on Tuesday.", [])
     assert memory.embed_pending() == 1
 
 

@@ -130,7 +130,7 @@ def test_a_large_image_is_kept_and_replayed(user, thread, open_memory, tmp_path)
     questions = [{"role": "user", "content": parts}], "Is it rare?"
     replies = [[says(1, "A wren.")], [says(2, "No.")]]
     assert converse(WellkeptSession(thread), *questions, replies=replies)[1][0]["content"] == parts
-    assert "What is this bird?" in [hit.text for hit in user.recall("bird", kinds=["message"])]
+    assert user.recall("bird", kinds=["message"])[0].text == "What is this bird?"
     assert thread.window(budget=4000).tokens < 2000
 
     user.export(tmp_path / "all.jsonl")

@@ -2,15 +2,12 @@ import os
 import re
 import subprocess
 import sys
-import threading
 from contextlib import ExitStack
 
 import pytest
-import uvicorn
 from starlette.testclient import TestClient
 
 from wellkept.server import create_app
-from wellkept.server.listening import listen
 
 
 @pytest.fixture
@@ -38,20 +35,9 @@ def local(open_memory, path):
 
 
 @pytest.fixture
-def serve():
+def serve(host):
     """Serves a store on a real socket, from a thread, and gives the URL."""
-
-    def serve(memory, **options):
-        socket, url = stack.enter_context(listen("127.0.0.1", 0))
-        server = uvicorn.Server(uvicorn.Config(create_app(memory, **options), log_config=None))
-        thread = threading.Thread(target=server.run, args=[[socket]])
-        thread.start()
-        stack.callback(thread.join)
-        stack.callback(setattr, server, "should_exit", True)
-        return url
-
-    with ExitStack() as stack:
-        yield serve
+    return lambda memory, **options: host(create_app(memory, **options), lifespan="on")
 
 
 @pytest.fixture

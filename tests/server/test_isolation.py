@@ -1,14 +1,18 @@
 """Every route in the table is tried by every kind of outsider. A new route needs a sample here."""
 
+import inspect
 import re
 
 import pytest
 from fastapi.routing import APIRoute
 
+from wellkept import as_dict
+from wellkept.calls import CALLS, PATH, Effect
 from wellkept.server import create_app
 
 OPEN = {"/health", "/ready", "/docs", "/openapi.json", "/ui", "/"}
 TESTED_APART = {"/metrics", "/mcp"}
+LISTS = {"users", "shared"}  # these are about a key, and no one scope
 SECRET = "marzipan"
 TURN = {"role": "user", "content": "Hello"}
 
@@ -29,6 +33,7 @@ def samples(a, b):
         "update": {"pinned": True},
         "log": {"text": "Arrived"},
         "log_many": {"entries": [{"text": "Arrived"}]},
+        "import_": [{"text": "Owns a canoe"}],
         "set_ttl": {"ttl": 60},
         "add": TURN,
         "extend": {"messages": [TURN]},
@@ -52,7 +57,7 @@ def samples(a, b):
     bare = """
         facts history related retire restore logs threads thread_info delete_thread messages pop
         archive documents get_document renew_document delete_document review get forget erase stats
-        promote close export users
+        promote close export users shared
         memorysync_export memorysync_purge_user memorysync_get memorysync_history
     """
     return (
@@ -63,12 +68,14 @@ def samples(a, b):
 
 
 def guarded(app):
-    return [route for route in app.routes if route.path not in OPEN | TESTED_APART]
+    routes = (route for route in app.routes if not route.path.startswith(PATH))
+    return [route for route in routes if route.path not in OPEN | TESTED_APART]
 
 
-def send(api, route, ids, secret, user):
+def send(api, route, ids, secret, user, more=()):
     path = route.path_format.format(id=ids[0], thread="name", key="name")
     headers = {"X-API-Key": secret, "X-End-User-ID": user, "Idempotency-Key": f"{route.name}{ids}"}
+    headers.update(more)
     [method] = route.methods
     return api.request(method, path, headers=headers, **samples(*ids)[route.name])
 
@@ -135,7 +142,7 @@ def test_no_route_crosses_a_scope(open_memory, target, connect):
                 assert re.sub(r"\d+", "", real.text) == re.sub(r"\d+", "", unreal.text)
 
         bound = send(api, route, ids, key["bound"], name)
-        assert name not in bound.text if route.name == "users" else bound.status_code == 403
+        assert name not in bound.text if route.name in LISTS else bound.status_code == 403
         read_only = send(api, route, ids, key["read-only"], name)
         reads = "GET" in route.methods or re.search("recall|context|quote|search|query", route.name)
         assert read_only.status_code == (200 if reads else 403), route.name
@@ -150,3 +157,115 @@ def test_a_user_named_in_the_body_is_checked_too(local, connect, path):
     body = {"items": [{"text": "Owns a bike"}, memory]} if "bulk" in path else memory
     assert connect(local, key={"user": "u-42"}).post(path, json=body).status_code == 403
     assert local.scopes() == []
+
+
+def test_no_route_reaches_a_shared_scope_beyond_its_grant(open_memory, target, connect):
+    memory = open_memory(target, model=Undecided())
+    api = connect(memory)
+    fill(memory.user("someone"))
+    for route in guarded(api.app):
+        team = memory.shared(name := f"team of {route.name}")
+        ids, acting, reading = fill(team), {"X-Shared-Scope": name}, {"X-Read-Shared": name}
+        before = rows(memory, team)
+        stranger, reader, writer, elsewhere = (
+            memory.keys.create(**options)[1]
+            for options in (
+                {"write_shared": ["another"]},
+                {"read_shared": [name]},
+                {"write_shared": [name]},
+                {"write_shared": [name], "project": "other"},
+            )
+        )
+        for headers in (acting, reading):
+            refused = send(api, route, ids, stranger, "u", headers)
+            assert name not in refused.text if route.name in LISTS else refused.status_code == 403
+            assert SECRET not in send(api, route, ids, elsewhere, "u", headers).text, route.name
+        reads = "GET" in route.methods or re.search("recall|context|quote|search|query", route.name)
+        assert send(api, route, ids, reader, "u", acting).status_code == (200 if reads else 403)
+        send(api, route, ids, writer, f"reader of {route.name}", reading)  # only ever reads it
+        assert rows(memory, team) == before, route.name
+        assert send(api, route, ids, writer, "u", acting).is_success, route.name
+
+
+def arguments(user, a, b):
+    """Valid arguments for each of the Python client's calls."""
+    given = {
+        "get history sources related retire restore forget": {"id": a},
+        "recall context": {"query": "codeword"},
+        "preview": {"message": "What is the codeword?"},
+        "quote": {"found": [as_dict(user.get(a)) | {"text": "As given"}]},
+        "facts_under": {"section": None},
+        "remember": {"text": "Owns a canoe", "replaces": a},
+        "remember_many": {"facts": [{"text": "Owns a canoe", "replaces": a}]},
+        "update": {"id": a, "pinned": True},
+        "log": {"text": "Arrived"},
+        "log_many": {"entries": [{"text": "Arrived"}]},
+        "feedback": {"id": a, "helpful": True},
+        "confirm": {"ids": [a, b]},
+        "merge": {"keep_id": a, "other_id": b},
+        "replace": {"old_id": a, "new_id": b},
+        "prune": {"max_facts": 1},
+    }
+    return {f"user.{name}": each for names, each in given.items() for name in names.split()} | {
+        "thread.add": TURN,
+        "thread.extend": {"messages": [TURN]},
+        "thread.merge": {"messages": [TURN]},
+        "thread.last": {"n": 5},
+        "thread.set_ttl": {"ttl": {"seconds": 60}},
+        "thread.set_private": {"private": True},
+        "documents.get": {"key": "name"},
+        "documents.put": {"key": "name", "value": 1},
+        "documents.search": {"query": "codeword"},
+        "documents.rename": {"moves": {"name": "other"}},
+        "documents.renew": {"keys": ["name"]},
+        "documents.delete": {"keys": ["name"]},
+    }
+
+
+def test_no_call_of_the_client_crosses_a_scope(open_memory, target, connect):
+    memory = open_memory(target, model=Undecided())
+    api = connect(memory)
+
+    def call(name, given, headers, **key):
+        headers = headers | {"X-API-Key": memory.keys.create(**key)[1]}
+        body = {"arguments": given, "thread": {"id": "name", "ttl": {"seconds": 600}}}
+        return api.post(PATH + name, headers=headers, json=body)
+
+    for name, effect in CALLS.items():
+        for owner, header, grants in [
+            (memory.user(name), "X-End-User-ID", [{"read_only": True}, {}]),
+            (
+                memory.shared(name),
+                "X-Shared-Scope",
+                [{"read_shared": name}, {"write_shared": name}],
+            ),
+        ]:
+            given, theirs = arguments(owner, *fill(owner)).get(name, {}), {header: name}
+            before = rows(memory, owner)
+            outsiders = [
+                call(name, given, {"X-End-User-ID": "stranger"}),
+                call(name, given, theirs, user="stranger"),
+                call(name, given, theirs, project="other", **grants[1]),
+                call(name, given, theirs, environment="other", any_project=True, **grants[1]),
+                call(
+                    name, given, theirs | {"X-Project-ID": "default"}, project="other", **grants[1]
+                ),
+                call(name, given, theirs | {"X-Read-Projects": "default"}, project="other"),
+            ]
+            assert not [answer for answer in outsiders if SECRET in answer.text], name
+            reader = call(name, given, theirs, **grants[0])
+            assert reader.status_code == (200 if effect is Effect.READS else 403), name
+            assert rows(memory, owner) == before, name
+            assert call(name, given, theirs, **grants[1]).is_success, name
+
+
+@pytest.mark.parametrize("junk", [None, True, -1, 1e30, "", [[]], {"seconds": "x"}])
+def test_no_argument_of_a_call_gives_a_server_error(local, connect, junk):
+    api, user = connect(local, rate_limit=0), local.user("u-42")
+    valid = arguments(user, *fill(user))
+    owners = {"user": user, "thread": user.thread("name"), "documents": user.documents}
+    for name in CALLS.keys() - {"memory.about", "memory.scopes", "user.erase"}:
+        owner, method = name.split(".")
+        for parameter in inspect.signature(getattr(owners[owner], method)).parameters:
+            body = {"arguments": valid.get(name, {}) | {parameter: junk}, "thread": {"id": "name"}}
+            assert api.post(PATH + name, json=body).status_code < 500, (name, parameter)

@@ -72,6 +72,7 @@ def fill(user, clock):
         id = threads.find(tx, "plan", user._scoped.now()).id
         threads.update(tx, id, summary="Boats", summarised_to=said.id, promoted_to=last.id)
         threads.update(tx, id, scanned_to=last.id)
+    user.thread("aside", private=True).add("user", "Between us")
     thread.archive()
 
 

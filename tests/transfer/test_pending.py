@@ -109,7 +109,7 @@ def test_a_very_long_message_is_embedded_by_its_ends_first(user):
     thread = user.thread("t")
     start = "I bought a canoe, and paddled it down the river. " * 12
     long = thread.add("user", f"{start} {filler} Our cat is Marzipan. {filler}")
-    user.thread("other").add("user", "The plumber comes on Tuesday")
+    thread.add("user", "The plumber comes on Tuesday")
     assert user.stats().pending == 1
     assert {user.recall(q, kinds=["message"])[0].id for q in ("boat", "Marzipan")} == {long.id}
     assert user.embed_pending() == 1

@@ -1,18 +1,14 @@
 import re
 import shutil
-import threading
-from contextlib import ExitStack
 from html import unescape
 from itertools import cycle
 
 import pytest
-import uvicorn
 from browsing import press
 from playwright.sync_api import sync_playwright
 from starlette.testclient import TestClient
 
 from wellkept.server import create_app
-from wellkept.server.listening import listen
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET = [
@@ -59,23 +55,6 @@ def sign_in(memory):
 @pytest.fixture
 def visitor(sign_in):
     return sign_in()
-
-
-@pytest.fixture
-def host():
-    """Serves applications on loopback until the test ends, and gives their URLs."""
-    with ExitStack() as stack:
-
-        def host(app):
-            listener, url = stack.enter_context(listen("127.0.0.1", 0))
-            server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
-            thread = threading.Thread(target=server.run, args=[[listener]])
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(setattr, server, "should_exit", True)
-            return url
-
-        yield host
 
 
 # Playwright holds an event loop while it runs, which other modules' tests must not find.

@@ -170,7 +170,7 @@ def test_bad_input_is_explained(visitor, user):
         (visitor.read("/items/x"), 422, "id must be a whole number"),
         (visitor.read("/items/" + "9" * 5000), 422, "id must be a whole number"),
         (visitor.read("/facts", page="-1"), 422, "page must be a whole number"),
-        (visitor.read("/facts", page="9" * 18), 200, "No more facts"),
+        (visitor.read("/facts", page="9" * 18), 200, "list ends before"),
         (visitor.read("/facts", user="a\0b"), 422, "NUL"),
         (visitor.read("/facts", done="retired", about="inf"), 200, "Owns a canoe"),
         (visitor.read("/log", day="soon"), 422, "Write it as 2026-03-01"),

@@ -1,7 +1,10 @@
 """The keys that a server accepts."""
 
+from collections.abc import Iterable
+
 from wellkept.core import checks, keys
 from wellkept.core.engine import Engine
+from wellkept.errors import InvalidInput
 from wellkept.records import ApiKey
 from wellkept.storage.stored import from_micros
 
@@ -20,17 +23,28 @@ class ApiKeys:
         user: str | None = None,
         read_only: bool = False,
         name: str | None = None,
+        read_shared: Iterable[str] = (),
+        write_shared: Iterable[str] = (),
+        any_project: bool = False,
     ) -> tuple[ApiKey, str]:
-        """A new key, and its secret. Only a hash is stored, so the secret is given just once."""
+        """A new key, and its secret. Only a hash is stored, so the secret is given just once.
+
+        It reaches only the shared scopes that it names. One that it may write it may also read.
+        """
         wanted = ApiKey(
             id="",
             name=checks.optional_name(name, "name"),
             project=checks.name(project, "project"),
             environment=checks.name(environment, "environment"),
-            user=checks.optional_name(user, "The user's id"),
+            user=None if user is None else checks.user_id(user),
             read_only=checks.flag(read_only, "read_only"),
             created_at=from_micros(self._engine.clock.now()),
+            read_shared=checks.shared_names(read_shared, "read_shared"),
+            write_shared=checks.shared_names(write_shared, "write_shared"),
+            any_project=checks.flag(any_project, "any_project"),
         )
+        if wanted.read_only and wanted.write_shared:
+            raise InvalidInput("A read-only key cannot write to a shared scope.")
         return keys.create(self._engine.store, wanted)
 
     def verify(self, secret: str) -> ApiKey | None:

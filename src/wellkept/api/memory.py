@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, cast
 
 from wellkept.api.keys import ApiKeys
 from wellkept.api.user import User
@@ -18,21 +18,30 @@ from wellkept.core.tokens import TokenCounter, count_tokens
 from wellkept.core.transfer import File, exporting
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
+from wellkept.errors import InvalidInput
 from wellkept.models.choice import EmbedderSpec, choose_embedder
 from wellkept.models.language import ModelSpec, choose_model
-from wellkept.records import Check, Forgotten, Scope, Swept
+from wellkept.records import ApiKey, Check, Forgotten, Scope, Swept
 from wellkept.search.index import Progress, SearchIndex
 from wellkept.storage import open_store
 from wellkept.storage.backups import back_up
 
 
 class Memory:
-    """A store of memories, in a SQLite file or a PostgreSQL database.
+    """A store of memories, in a SQLite file, in a PostgreSQL database or behind a server's URL.
 
     It is safe to share between threads, and many processes may open the same store. With no
     `model`, there are no summaries, and promotion keeps only the essentials. The scopes searched
-    most recently are kept in memory, up to `cache_mb` MiB.
+    most recently are kept in memory, up to `cache_mb` MiB. A server needs an `api_key`, and
+    chooses all that for itself.
     """
+
+    def __new__(cls, target: Target = None, *_: Any, **__: Any) -> Self:
+        if cls is Memory and administration.is_server(target):
+            from wellkept.api.remote.memory import RemoteMemory
+
+            return cast(Self, super().__new__(RemoteMemory))
+        return super().__new__(cls)
 
     def __init__(
         self,
@@ -46,7 +55,10 @@ class Memory:
         token_counter: TokenCounter = count_tokens,
         allow_secrets: bool = False,
         cache_mb: int = 256,
+        api_key: str | None = None,
     ) -> None:
+        if api_key is not None:
+            raise InvalidInput("api_key is for a server. Give its URL, as in https://host.")
         if encryption_key is None:
             encryption_key = os.environ.get("WELLKEPT_ENCRYPTION_KEY") or None
         if encryption_key is not None:
@@ -89,6 +101,11 @@ class Memory:
         return self._engine.clock.timezone
 
     @property
+    def api_key(self) -> ApiKey | None:
+        """What the key to a server may do, or None if this is the store itself."""
+        return None
+
+    @property
     def keys(self) -> ApiKeys:
         """The keys that `wellkept serve` accepts."""
         return ApiKeys(self._engine)
@@ -102,20 +119,41 @@ class Memory:
         """The present by the store's clock, in its time zone."""
         return self._engine.clock.local(self._engine.clock.now())
 
-    def user(self, id: str, project: str = "default", environment: str = "default") -> User:
-        """One scope's memory. Nothing is stored until something is written to it."""
-        scope = Scope(
-            checks.name(id, "The user's id"),
-            checks.name(project, "project"),
-            checks.name(environment, "environment"),
-        )
+    def user(
+        self,
+        id: str,
+        project: str = "default",
+        environment: str = "default",
+        *,
+        shared: Iterable[str] = (),
+    ) -> User:
+        """One scope's memory. Nothing is stored until something is written to it.
+
+        Searches, blocks and windows also cover the shared scopes named: see `User.including`.
+        """
+        own = self._at(checks.scope(id, project, environment))
+        names = checks.shared_names(shared, "shared")
+        return own.including(*(self.shared(name, project, environment) for name in names))
+
+    def shared(self, name: str, project: str = "default", environment: str = "default") -> User:
+        """A scope that several people read, such as a team's conventions. It works as a user's."""
+        return self._at(checks.shared_scope(name, project, environment))
+
+    def _at(self, scope: Scope) -> User:
         return User(Scoped(self._engine, scope))
 
     def scopes(
         self, *, project: str | None = None, environment: str | None = None, user: str | None = None
     ) -> list[Scope]:
-        """Every scope that holds something, in order of name."""
+        """Every personal scope that holds something, in order of name."""
         return administration.list_scopes(self._engine.store, project, environment, user)
+
+    def shared_scopes(
+        self, *, project: str | None = None, environment: str | None = None
+    ) -> list[Scope]:
+        """Every shared scope that holds something. Each has its name in `shared`."""
+        store = self._engine.store
+        return administration.list_scopes(store, project, environment, None, shared=True)
 
     def erase(self, user: str, *, dry_run: bool = False) -> Forgotten:
         """Erase all about one user for good, in every project and environment."""

@@ -1,7 +1,7 @@
 """One scope's memory."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import partial
 from types import EllipsisType
@@ -15,6 +15,7 @@ from wellkept.core import (
     context,
     erasure,
     facts,
+    joining,
     log,
     pending,
     recall,
@@ -35,7 +36,19 @@ from wellkept.core.threads import attaching, history
 from wellkept.core.transfer import File, exporting
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
-from wellkept.records import Context, Fact, Forgotten, Hit, Item, LogEntry, Scope, Section, Stats
+from wellkept.errors import InvalidInput
+from wellkept.records import (
+    Context,
+    Fact,
+    Forgotten,
+    Hit,
+    Item,
+    LogEntry,
+    Message,
+    Scope,
+    Section,
+    Stats,
+)
 from wellkept.search.index import Progress
 from wellkept.search.labels import Where
 
@@ -58,9 +71,33 @@ class User:
         """Files and JSON values by key. They are searched on request, and never always loaded."""
         return DocumentStore(self._scoped)
 
+    @property
+    def included(self) -> tuple[Scope, ...]:
+        """The other scopes that reads cover."""
+        return self._scoped.beside
+
+    def including(self, *others: "User") -> "User":
+        """The same user, with other scopes of the store to read from: shared ones, or projects.
+
+        `recall`, `context`, `preview`, `quote`, `get` and a thread's `window` then cover them all,
+        ranked together, and name the origin of what is not the user's own. Every other call,
+        and so every write, stays in the user's own scope.
+        """
+        return User(replace(self._scoped, beside=self._with(others)))
+
+    def _with(self, others: Sequence["User"]) -> tuple[Scope, ...]:
+        if not all(isinstance(each, User) and each._location == self._location for each in others):
+            raise InvalidInput("including takes users and shared scopes of the same store.")
+        more = (scope for each in others for scope in (each.scope, *each.included))
+        return joining.beside(self.scope, [*self.included, *more])
+
+    @property
+    def _location(self) -> str:
+        return self._scoped.engine.store.location
+
     def get(self, id: int) -> Item:
         """The fact, log entry, message or document with this id."""
-        return self._scoped.get(id)
+        return joining.get(self._scoped, id)
 
     def stats(self) -> Stats:
         """How many of each kind there are."""
@@ -127,17 +164,17 @@ class User:
         source: str | None = None,
         since: When | None = None,
         until: When | None = None,
+        containing: str | None = None,
     ) -> list[Fact]:
         """The facts that hold now, or else the retired or the upcoming ones, by id.
 
-        `since` and `until` bound when they begin. `after` is the last id of the page before.
+        `since` and `until` bound when they begin. `after` is the last id of the page before. Each
+        word of `containing` must stand in the text, key, section or tags, in any case.
         """
-        names, labels = (
-            {"key": key, "section": section, "source": source},
-            checks.labels(tags, where),
-        )
+        names = {"key": key, "section": section, "source": source}
+        labels = checks.labels(tags, where)
         return facts.listed(
-            self._scoped, names, labels, (since, until), retired, upcoming, limit, after
+            self._scoped, names, labels, (since, until), retired, upcoming, limit, after, containing
         )
 
     def sections(self) -> list[Section]:
@@ -153,6 +190,10 @@ class User:
     def history(self, id: int) -> list[Fact]:
         """Every version of a fact, oldest first."""
         return facts.history(self._scoped, id)
+
+    def sources(self, id: int) -> list[Message]:
+        """The messages that a fact or log entry was taken from, and that are still there."""
+        return facts.sources(self._scoped, id)
 
     def update(
         self,
@@ -239,7 +280,7 @@ class User:
 
         With `private`, it is never recalled in another thread or promoted. Both settings are kept.
         """
-        thread = Thread(self._scoped, id)
+        thread = self._thread(id)
         if ttl is not None:
             thread.set_ttl(ttl)
         if checks.flag(private, "private"):
@@ -260,7 +301,10 @@ class User:
         thread is written to or deleted. `after`, a thread's id, goes on from where that is now.
         """
         found = history.listed(self._scoped, archived, limit, after, cursor)
-        return [Thread(self._scoped, *each) for each in found]
+        return [self._thread(*each) for each in found]
+
+    def _thread(self, id: str, cursor: str | None = None) -> Thread:
+        return Thread(self._scoped, id, cursor)
 
     # Search and the prompt
 
@@ -466,6 +510,7 @@ class User:
         ttl: timedelta | None = None,
         defer: bool = False,
         include_forgotten: bool = False,
+        keep_ids: bool = True,
     ) -> Imported:
         """Take chat history, notes, an export or another tool's file into this scope.
 
@@ -473,6 +518,8 @@ class User:
         forgotten, and secrets are skipped and reported. A transcript that names no thread goes into
         `thread`, or one named after the file. `ttl` is for the threads of chat apps and coding
         agents. With `defer`, it returns once all is found by keyword: see `embed_pending`.
+        An export keeps its ids where they are free. For a stranger's file, which could use up the
+        store's ids that way, pass `keep_ids=False`.
         """
         options = Options(
             asdict(self.scope),
@@ -480,6 +527,7 @@ class User:
             allow_secrets=allow_secrets,
             include_forgotten=include_forgotten,
             ttl=checks.ttl(ttl),
+            keep_ids=keep_ids,
             defer=defer,
             progress=progress,
         )
@@ -499,13 +547,25 @@ class User:
         *,
         request: bytes = b"",
         keep: timedelta | None = None,
+        expect: Iterable[str] | None = None,
     ) -> Receipt:
         """Call `write`, unless a write with this token has already been done in this scope.
 
         `write` makes one call, such as `log`, on the `User` it is given. The token is remembered
         for `keep`, or until the scope is erased. Using it for another `request` is a `Conflict`.
+
+        `expect` holds the `fingerprint` of each fact that the caller has seen. Nothing is written
+        if one has changed since (`OutOfDate`), or if another fact would change (`SideEffects`).
         """
-        return receipts.write_once(self._scoped, token, lambda s: write(User(s)), request, keep)
+        scoped = self._scoped
+        return receipts.write_once(scoped, token, lambda s: write(User(s)), request, keep, expect)
+
+    def undo(self, token: str) -> list[Fact]:
+        """Take back a `write_once` whose receipt is `undoable`, and give the facts restored.
+
+        With `expect`, those are the writes that retire, restore, confirm, merge, replace or pin.
+        """
+        return receipts.take_back(self._scoped, token)
 
 
 def write_once(

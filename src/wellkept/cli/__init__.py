@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 from wellkept import InvalidInput, NotFound, WellkeptError, __version__
 from wellkept.cli import commands
 from wellkept.cli.output import warn
-from wellkept.cli.session import Db, Environment, Project, UserId
+from wellkept.cli.session import Db, Environment, Project, Shared, UserId, WithShared
 
 PANELS = (
     "Start here",
@@ -73,6 +73,8 @@ def root(
     user: UserId = None,
     project: Project = None,
     environment: Environment = None,
+    shared: Shared = None,
+    with_shared: WithShared = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,

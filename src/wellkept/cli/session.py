@@ -14,24 +14,39 @@ from typing import Annotated, Any
 import typer
 
 from wellkept import InvalidInput, Memory, NotFound, User
-from wellkept.integrations.hosts.scopes import FolderMemory
+from wellkept.integrations.hosts.scopes import FolderMemory, listed
 
 
 def _option(name: str, about: str, default: str) -> Any:
     about = f"{about} Default: $WELLKEPT_{name.upper()}, or {default}."
-    return typer.Option(f"--{name}", help=about, rich_help_panel="Store and scope")
+    return typer.Option(
+        f"--{name.replace('_', '-')}", help=about, rich_help_panel="Store and scope"
+    )
 
 
-Db = Annotated[str | None, _option("db", "A file or a postgresql:// URL.", "your data folder")]
+Db = Annotated[
+    str | None, _option("db", "A file, or the URL of PostgreSQL or a server.", "your data folder")
+]
 UserId = Annotated[str | None, _option("user", "Whose memory.", "'default'")]
 Project = Annotated[str | None, _option("project", "Which project.", "'default'")]
 Environment = Annotated[str | None, _option("environment", "Which environment.", "'default'")]
-SHARED = {"db": Db, "user": UserId, "project": Project, "environment": Environment}
+Shared = Annotated[str | None, _option("shared", "A shared scope, in place of a user.", "none")]
+WithShared = Annotated[
+    str | None, _option("with_shared", "Shared scopes to read too: a,b.", "none")
+]
+COMMON = {
+    "db": Db,
+    "user": UserId,
+    "project": Project,
+    "environment": Environment,
+    "shared": Shared,
+    "with_shared": WithShared,
+}
 
 
 @dataclass
 class Session:
-    """What one run of a command works on. `given` holds the shared options that were set."""
+    """What one run of a command works on. `given` holds the common options that were set."""
 
     given: dict[str, str]
     opened: ExitStack = field(default_factory=ExitStack)
@@ -41,8 +56,17 @@ class Session:
         return self.opened.enter_context(Memory(self.given.get("db"), **options))
 
     def user_of(self, memory: Memory) -> User:
-        names = ("user", "project", "environment")
-        return memory.user(*(self.given.get(name, "default") for name in names))
+        user, *place = (
+            self.given.get(name, "default") for name in ("user", "project", "environment")
+        )
+        shared = self.given.get("shared")
+        own = memory.user(user, *place) if shared is None else memory.shared(shared, *place)
+        others = listed(self.given.get("with_shared", ""))
+        return own.including(*(memory.shared(name, *place) for name in others))
+
+    @property
+    def is_remote(self) -> bool:
+        return self.given.get("db", "").lower().startswith(("http://", "https://"))
 
     @functools.cached_property
     def memory(self) -> Memory:
@@ -64,6 +88,9 @@ class Session:
     def visible(self, as_json: bool) -> list[User]:
         return self.here.users if self.sees_folder(as_json) else [self.user]
 
+    def joined(self, as_json: bool) -> User:
+        return self.here.joined if self.sees_folder(as_json) else self.user
+
     def holder(self, id: int | str, as_json: bool = False) -> User:
         """The scope in which to read the item or thread with this id."""
         return (self.here.holder(id) if self.sees_folder(as_json) else None) or self.user
@@ -79,7 +106,7 @@ def with_session(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def run(*, context: typer.Context, **arguments: Any) -> None:
         given = {}
-        for name in SHARED:
+        for name in COMMON:
             from_environment = os.environ.get(f"WELLKEPT_{name.upper()}") or None
             for value in (from_environment, context.find_root().params[name], arguments.pop(name)):
                 if value is not None:
@@ -95,7 +122,7 @@ def with_session(function: Callable[..., None]) -> Callable[..., None]:
     parameters = [
         *list(inspect.signature(function).parameters.values())[1:],
         keyword("context", annotation=typer.Context),
-        *(keyword(name, annotation=option, default=None) for name, option in SHARED.items()),
+        *(keyword(name, annotation=option, default=None) for name, option in COMMON.items()),
     ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -26,18 +26,28 @@ def locate(target: Target) -> str:
     return checks.text(located, "The store's path")
 
 
+def is_server(target: Target) -> bool:
+    named = os.environ.get("WELLKEPT_DB") if target is None else target
+    return isinstance(named, str) and named.lower().startswith(("http://", "https://"))
+
+
 def list_scopes(
-    store: Store, project: str | None, environment: str | None, user: str | None
+    store: Store,
+    project: str | None,
+    environment: str | None,
+    user: str | None,
+    *,
+    shared: bool = False,
 ) -> list[Scope]:
     project, user = checks.optional_name(project, "project"), checks.optional_name(user, "user")
     with store.read() as tx:
         found = scopes.with_items(tx, project, checks.optional_name(environment, "environment"))
-    return [scope for scope in found if user in (None, scope.user)]
+    return [scope for scope in found if user in (None, scope.user) and bool(scope.shared) == shared]
 
 
 def scopes_of(store: Store, user: str) -> list[Scope]:
     with store.read() as tx:
-        return scopes.of_user(tx, checks.name(user, "The user's id"))
+        return scopes.of_user(tx, checks.user_id(user))
 
 
 def doctor(engine: Engine) -> list[Check]:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_args
 
 from wellkept import limits
 from wellkept.errors import InvalidInput, NotFound
-from wellkept.records import Kind, Metadata
+from wellkept.records import SHARED_MARK, Kind, Metadata, Scope
 from wellkept.search.labels import Labels
 from wellkept.storage.stored import MICROSECOND, to_json
 
@@ -52,6 +52,28 @@ def name(value: object, what: str) -> str:
 
 def optional_name(value: object, what: str) -> str | None:
     return None if value is None else name(value, what)
+
+
+def user_id(value: object) -> str:
+    if (id := name(value, "The user's id")).startswith(SHARED_MARK):
+        raise InvalidInput("A user's id cannot begin with U+FDD0, which marks a shared scope.")
+    return id
+
+
+def scope(user: object, project: object, environment: object) -> Scope:
+    return Scope(user_id(user), name(project, "project"), name(environment, "environment"))
+
+
+def shared_scope(given: object, project: object, environment: object) -> Scope:
+    what = "A shared scope's name"
+    marked = name(SHARED_MARK + name(given, what), what)
+    return Scope(marked, name(project, "project"), name(environment, "environment"))
+
+
+def shared_names(values: object, what: str) -> tuple[str, ...]:
+    if len(listed := several(values, what)) > limits.JOINED:
+        raise InvalidInput(f"{what} has {len(listed):,} names; the limit is {limits.JOINED}.")
+    return tuple(dict.fromkeys(name(each, "A shared scope's name") for each in listed))
 
 
 def several(values: object, what: str) -> list[Any]:

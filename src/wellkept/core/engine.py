@@ -40,10 +40,14 @@ class Engine:
 
 @dataclass(frozen=True)
 class Scoped:
-    """An engine, and the one scope in which it may read and write."""
+    """An engine, and the one scope in which it may read and write.
+
+    `beside` holds the scopes that are read together with it. See `joining`.
+    """
 
     engine: Engine
     scope: Scope
+    beside: tuple[Scope, ...] = ()
 
     @property
     def index(self) -> SearchIndex:
@@ -76,4 +80,8 @@ class Scoped:
     def item(self, tx: Transaction, id: int) -> Item:
         for item in items.fetch(tx, [checks.item_id(id)], self.now()):
             return item
+        for scope in self.beside:
+            with tx.visiting(scope):
+                if items.get(tx, [id]):
+                    raise NotFound(f"{id} is in {scope.origin}, which is only read from here.")
         raise NotFound(f"Nothing has the id {id}.")

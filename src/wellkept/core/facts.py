@@ -1,6 +1,7 @@
 """Facts: curated, durable, and replaced when the truth changes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise
@@ -12,10 +13,12 @@ from wellkept.core.clock import When
 from wellkept.core.engine import Engine, Scoped
 from wellkept.core.versions import Draft, Reason
 from wellkept.errors import Conflict, InvalidInput
-from wellkept.records import Fact, Section
+from wellkept.records import Fact, Message, Section
 from wellkept.search.labels import Labels
-from wellkept.storage import Transaction, items
+from wellkept.storage import Transaction, items, links
 from wellkept.storage.stored import StoredItem
+
+PROMOTED = "promotion"  # the `source` of what promotion writes
 
 
 class _Unspecified(float):
@@ -120,6 +123,7 @@ def listed(
     upcoming: bool,
     limit: int | None,
     after: int | None,
+    containing: str | None = None,
 ) -> list[Fact]:
     """A page of facts. `names` holds the key, section and source that they must have, or None."""
     size, start = checks.page_size(limit), checks.whole(after or 0, "after", 0, limits.ID)
@@ -127,9 +131,11 @@ def listed(
     if checks.flag(upcoming, "upcoming") and retired:
         raise InvalidInput("Ask for the retired facts or the upcoming ones, not both.")
     which, now = "retired" if retired else "upcoming" if upcoming else "current", scoped.now()
+    words = [] if containing is None else _folded(checks.text(containing, "containing")).split()
+    begun = scoped.clock.period(*period)
     with scoped.read() as tx:
-        facts = storage.facts.listed(tx, which, now, scoped.clock.period(*period), start, **names)
-        passed = (fact for fact in facts if labels.passes(fact.tags, fact.metadata))
+        facts = storage.facts.listed(tx, which, now, begun, start, **names)
+        passed = (f for f in facts if labels.passes(f.tags, f.metadata) and _contains(f, words))
         return [fact.as_fact(now) for fact in islice(passed, size)]
 
 
@@ -151,6 +157,13 @@ def history(scoped: Scoped, id: int) -> list[Fact]:
     now = scoped.now()
     with scoped.read() as tx:
         return [v.as_fact(now) for v in storage.facts.versions(tx, versions.get(tx, id).lineage)]
+
+
+def sources(scoped: Scoped, id: int) -> list[Message]:
+    with scoped.read() as tx:
+        origins = links.origins(tx, [scoped.item(tx, id).id], links.SOURCE)
+        found = items.fetch(tx, sorted(origins), scoped.now())
+    return [item for item in found if isinstance(item, Message)]
 
 
 def correct(scoped: Scoped, id: int, fields: Mapping[str, Any], allow_secrets: bool) -> Fact:
@@ -175,7 +188,7 @@ def correct(scoped: Scoped, id: int, fields: Mapping[str, Any], allow_secrets: b
             changes["expires"] = until
         fact = replace(versions.get(tx, id), **changes, referenced_at=now)
         if reworded and fact.status(now) != "past":
-            _require_unique(tx, fact, now)
+            require_unique(tx, fact, now)
         for passages in prepared:
             scoped.index.replace(tx, id, passages)
         items.rewrite(tx, fact)
@@ -210,6 +223,30 @@ def restore(scoped: Scoped, id: int) -> Fact:
         return versions.get(tx, id).as_fact(now)
 
 
+def require_unique(
+    tx: Transaction, fact: StoredItem, now: int, known: Collection[int] = ()
+) -> None:
+    """Raise if a fact that holds, other than the `known` ones, has this one's text or key."""
+    holders = [] if fact.key is None else storage.facts.with_keys(tx, [fact.key])
+    rivals = [f for f in holders if f.lineage != fact.lineage and f.status(now) != "past"]
+    if fact.has_begun(now):
+        rivals += [f for f in versions.same_text(tx, fact) if f.status(now) == "current"]
+    for other in rivals:
+        if other.id != fact.id and other.id not in known:
+            raise Conflict(f"Fact {other.id} already has that text or key.")
+
+
+def _contains(fact: StoredItem, words: Sequence[str]) -> bool:
+    if not words:
+        return True
+    written = _folded(" ".join([fact.text, fact.key or "", fact.section or "", *fact.tags]))
+    return all(word in written for word in words)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def _checked_reason(reason: object) -> str | None:
     return None if reason is None else checks.text(reason, "reason", limits.REASON_CHARS)
 
@@ -239,12 +276,3 @@ def _version_before(tx: Transaction, id: int, old: StoredItem) -> int | None:
     history = storage.facts.versions(tx, versions.get(tx, id).lineage)
     found = (v.id for v in reversed(history) if (v.id == old.id if old.id else v.text == old.text))
     return next((each for each in found if each != id), None)
-
-
-def _require_unique(tx: Transaction, fact: StoredItem, now: int) -> None:
-    holder = versions.latest_with_key(tx, fact.key, now)
-    if holder and (holder.lineage == fact.lineage or holder.status(now) == "past"):
-        holder = None
-    twin = versions.current_twin(tx, fact, now) if fact.has_begun(now) else None
-    if other := holder or twin:
-        raise Conflict(f"Fact {other.id} already has that text or key.")

@@ -1,9 +1,10 @@
-"""Search within one scope."""
+"""Search within a scope, and in those that are read with it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from wellkept import limits
-from wellkept.core import checks, timeline
+from wellkept.core import checks, joining, timeline
 from wellkept.core.clock import When
 from wellkept.core.engine import Scoped
 from wellkept.errors import InvalidInput
@@ -31,30 +32,44 @@ def filter_of(
     moment = clock.last(as_of, "as_of", NEVER)
     if moment > clock.start(as_of, "as_of", NEVER):
         moment -= 1  # a day is read just before its end, so a fact that lasts until then holds
-    among = None
+    among: frozenset[int] | None = None
     section, source = (
         checks.optional_name(section, "section"),
         checks.optional_name(source, "source"),
     )
     if section or source:
         with scoped.read() as tx:
-            among = frozenset(items.filed_under(tx, section, source))
+            filed = [items.filed_under(tx, section, source) for _ in joining.visit(tx, scoped)]
+        among = frozenset().union(*filed)
     return Filter(checks.kinds(kinds), labels, *clock.period(since, until), moment, among)
 
 
 def recall(scoped: Scoped, query: str, k: int, only: Filter, mark_used: bool = True) -> list[Hit]:
     """Search, and note that the facts which were found are still in use."""
     k = checks.whole(k, "k", 1, limits.K)
-    hits = [found.hit for found in search(scoped, query, k, only)]
+    hits = [found.hit for found in search_joined(scoped, query, k, only)]
     if checks.flag(mark_used, "mark_used"):
-        mark_referenced(scoped, [hit.id for hit in hits if hit.kind == "fact"])
+        mark_referenced(scoped, hits)
     return hits
+
+
+def search_joined(scoped: Scoped, query: str | Query, k: int, only: Filter) -> list[Found]:
+    """The best matches of all the scopes, each with its origin. Of equals, the user's own lead."""
+    if not scoped.beside:
+        return search(scoped, query, k, only)
+    parsed = query if isinstance(query, Query) else parse(scoped, query)
+    found = [
+        replace(each, hit=replace(each.hit, origin=origin)) if origin else each
+        for origin, part in joining.parts(scoped)
+        for each in search(part, parsed, k, only)
+    ]
+    return sorted(found, key=lambda each: -each.hit.score)[:k]
 
 
 def search(
     scoped: Scoped, query: str | Query, k: int, only: Filter, *, current_only: bool = False
 ) -> list[Found]:
-    """The best matches. Facts that are past or upcoming are among them if the query asks."""
+    """The scope's best matches. Past or upcoming facts are among them if the query asks."""
     parsed = query if isinstance(query, Query) else parse(scoped, query)
     if current_only or "fact" not in only.kinds or only.as_of != NEVER:
         return scoped.index.search(scoped.scope, parsed, k, only, scoped.now())
@@ -74,8 +89,10 @@ def related(scoped: Scoped, id: int, k: int) -> list[Fact]:
     return [item for item in found if isinstance(item, Fact)]
 
 
-def mark_referenced(scoped: Scoped, fact_ids: list[int]) -> None:
-    if fact_ids:
-        with scoped.read() as tx:
-            scoped.engine.references.note(tx, scoped.scope, fact_ids, scoped.now())
-        scoped.engine.references.flush(scoped.scope)
+def mark_referenced(scoped: Scoped, hits: Sequence[Hit]) -> None:
+    """Note that the facts among these were used."""
+    for origin, part in joining.parts(scoped):
+        if ids := [hit.id for hit in hits if hit.kind == "fact" and hit.origin == origin]:
+            with part.read() as tx:
+                part.engine.references.note(tx, part.scope, ids, part.now())
+            part.engine.references.flush(part.scope)

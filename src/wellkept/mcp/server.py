@@ -131,13 +131,11 @@ class _Server(MCPServer):
         if self._others_for:
             about = str(arguments.get("id") or arguments.get("replaces"))
             users |= self._others_for(int(about) if about.isdecimal() and len(about) < 19 else None)
-        return Scopes(users, users[written], source="mcp")
+        return Scopes(list(users.values()), users[written], source="mcp")
 
     def _facts(self, request: Request | None) -> str:
-        scopes = self._scopes(request, {})
-        budget = FACTS_TOKENS // len(scopes.readable)
-        blocks = {name: user.context(budget=budget).text for name, user in scopes.readable.items()}
-        return scopes.titled(blocks) or "There are no facts."
+        block = self._scopes(request, {}).joined.context(budget=FACTS_TOKENS)
+        return block.text or "There are no facts."
 
     def _call(self, name: str, arguments: dict[str, Any], request: Request | None) -> ToolResult:
         try:

@@ -151,6 +151,11 @@ class Candidates:
         return (weights / max(weights.sum(), 1e-9)).astype(np.float32)
 
     @cached_property
+    def words_asked(self) -> float:
+        """How many words the query has, allowing for their weights."""
+        return 1 / max(float(self.weights @ self.weights), 0.1)
+
+    @cached_property
     def matches(self) -> Scores:
         """How close each candidate (row) comes to each word of the query (column), from 0 to 1."""
         if self.query.word_vectors is None:

@@ -44,12 +44,17 @@ def keywords(found: Candidates) -> Scores:
 
 def earlier_turns(found: Candidates) -> Scores:
     """The turns shortly before it supply words that it lacks."""
-    return np.maximum(found.in_context[0] - found.closeness, 0)
+    return _borrowed(found, found.in_context[0])
 
 
 def nearby_turns(found: Candidates) -> Scores:
     """The turns on either side of it supply words that it lacks."""
-    return np.maximum(found.in_context[1] - found.closeness, 0)
+    return _borrowed(found, found.in_context[1])
+
+
+def _borrowed(found: Candidates, in_context: Scores) -> Scores:
+    """One word cannot be spread over two turns, so the turn that has it must stay ahead."""
+    return np.maximum(in_context - found.closeness, 0) * min(found.words_asked / 2, 1)
 
 
 def reply(found: Candidates) -> Scores:
@@ -69,12 +74,11 @@ def episode(found: Candidates) -> Scores | None:
     """
     if found.query.asks_several:
         return None
-    words_asked = 1 / max(float(found.weights @ found.weights), 0.1)  # allowing for their weights
     # Items of one day have less to do with each other than the turns of one thread.
     best = np.where(
         found.are("message"), found.best_of_episode, (found.best_of_episode + found.closeness) / 2
     )
-    return best * math.log(words_asked)
+    return best * math.log(found.words_asked)
 
 
 def subject(found: Candidates) -> Flags | None:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from fastapi import Depends, Header, Request, Response
 from starlette.datastructures import Headers
 
-from wellkept import ApiKey, Forgotten, Item, Memory, User, write_once
+from wellkept import ApiKey, Forgotten, Item, Memory, Scope, User, write_once
 from wellkept.server.errors import Refusal
 
 T = TypeVar("T", bound=Item)
@@ -18,43 +18,62 @@ RETRY_WINDOW = timedelta(hours=24)
 
 
 def user_for(request: Request, named: str | None = None) -> User:
-    """The key gives the project and environment. The user is the key's own, or the one named."""
+    """The scope that a request acts on, with those that it reads too, if the key reaches them all.
+
+    The key gives the project and environment. The user is the key's own, or the one named.
+    """
     key: ApiKey = request.state.key
     memory: Memory = request.app.state.memory
-    if _header(request.headers, "X-Project-ID") not in (None, key.project):
-        raise Refusal(403, "forbidden", "X-Project-ID names another project than this key's.")
-    if named is None:
-        named = named_user(request.headers)
-    if key.user is not None and named not in (None, key.user):
-        raise Refusal(403, "forbidden", "This key is bound to another user.")
-    if not (id := key.user or named):
-        raise Refusal(400, "bad_request", "Name the user in the X-End-User-ID header.")
-    return memory.user(id, key.project, key.environment)
+    headers = request.headers
+    project = project_for(key, _named(headers, "X-Project-ID"))
+    if _named(headers, "X-Environment") not in (None, key.environment):
+        raise Refusal(403, "forbidden", "This key is for another environment.")
+
+    def shared(name: str) -> User:
+        if name not in key.read_shared + key.write_shared:
+            raise Refusal(403, "forbidden", "This key may not read that shared scope.")
+        return memory.shared(name, project, key.environment)
+
+    if (name := _shared_scope(headers)) is not None:
+        own = shared(name)
+    else:
+        own = memory.user(
+            _person(key, named_user(headers) if named is None else named), project, key.environment
+        )
+    others = [shared(name) for name in _listed(headers, "X-Read-Shared")]
+    for other in _listed(headers, "X-Read-Projects"):
+        others.append(memory.user(own.scope.user, project_for(key, other), key.environment))
+    return own.including(*others) if others else own
+
+
+def project_for(key: ApiKey, named: str | None) -> str:
+    if named not in (None, key.project) and not key.any_project:
+        raise Refusal(403, "forbidden", "This key is for another project.")
+    return named or key.project
+
+
+def reachable(memory: Memory, key: ApiKey) -> list[Scope]:
+    """The personal and shared scopes that hold something, and that a key may read."""
+    place = {"project": None if key.any_project else key.project, "environment": key.environment}
+    granted = key.read_shared + key.write_shared
+    shared = [scope for scope in memory.shared_scopes(**place) if scope.shared in granted]
+    return memory.scopes(**place, user=key.user) + shared
 
 
 def named_user(headers: Headers) -> str | None:
-    """The user that the headers name. Many clients can send only ASCII, hence the encoded form."""
-    plain = _header(headers, "X-End-User-ID")
-    if (encoded := _header(headers, "X-End-User-ID-Encoded")) is None:
-        return plain
-    try:
-        decoded = unquote(encoded, errors="strict")
-    except UnicodeDecodeError:
-        detail = "X-End-User-ID-Encoded must be percent-encoded UTF-8."
-        raise Refusal(400, "bad_request", detail) from None
-    if plain not in (None, decoded):
-        detail = "X-End-User-ID and X-End-User-ID-Encoded name different users."
-        raise Refusal(400, "bad_request", detail)
-    return decoded
+    return _named(headers, "X-End-User-ID")
 
 
 def writable(request: Request) -> bool:
-    return not request.state.key.read_only
+    key: ApiKey = request.state.key
+    return not key.read_only and _shared_scope(request.headers) in (None, *key.write_shared)
 
 
 def require_writable(request: Request) -> None:
-    if not writable(request):
+    if request.state.key.read_only:
         raise Refusal(403, "forbidden", "This key is read-only.")
+    if not writable(request):
+        raise Refusal(403, "forbidden", "This key may not write to that shared scope.")
 
 
 def without_paths(report: Forgotten) -> Forgotten:
@@ -64,6 +83,41 @@ def without_paths(report: Forgotten) -> Forgotten:
         files=tuple(PurePath(file).name for file in report.files),
         uncleaned=tuple(PurePath(file).name for file in report.uncleaned),
     )
+
+
+def _person(key: ApiKey, named: str | None) -> str:
+    if key.user is not None and named not in (None, key.user):
+        raise Refusal(403, "forbidden", "This key is bound to another user.")
+    if not (id := key.user or named):
+        raise Refusal(400, "bad_request", "Name the user in the X-End-User-ID header.")
+    return id
+
+
+def _named(headers: Headers, name: str) -> str | None:
+    """A name in a header. Many clients can send only ASCII, hence the encoded form beside it."""
+    plain = _header(headers, name)
+    if (encoded := _header(headers, f"{name}-Encoded")) is None:
+        return plain
+    if plain not in (None, decoded := _decoded(encoded, f"{name}-Encoded")):
+        raise Refusal(400, "bad_request", f"{name} and {name}-Encoded differ.")
+    return decoded
+
+
+def _shared_scope(headers: Headers) -> str | None:
+    encoded = _header(headers, "X-Shared-Scope")
+    return encoded and _decoded(encoded, "X-Shared-Scope")
+
+
+def _listed(headers: Headers, name: str) -> list[str]:
+    entries = (_header(headers, name) or "").split(",")
+    return [_decoded(each.strip(), name) for each in entries if each.strip()]
+
+
+def _decoded(encoded: str, header: str) -> str:
+    try:
+        return unquote(encoded, errors="strict")
+    except UnicodeDecodeError:
+        raise Refusal(400, "bad_request", f"{header} must be percent-encoded UTF-8.") from None
 
 
 def _header(headers: Headers, name: str) -> str | None:
@@ -111,7 +165,7 @@ async def _writer(request: Request) -> User:
     return user_for(request)
 
 
-async def _attempt(
+async def attempt(
     request: Request,
     response: Response,
     token: Annotated[
@@ -125,4 +179,4 @@ async def _attempt(
 
 Reader = Annotated[User, Depends(_reader)]
 Writer = Annotated[User, Depends(_writer)]
-Once = Annotated[Attempt, Depends(_attempt)]
+Once = Annotated[Attempt, Depends(attempt)]

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Route
 
 from wellkept import Memory, __version__
-from wellkept.server import cors, memorysync, monitoring, reference, v1
+from wellkept.server import calls, cors, memorysync, monitoring, reference, v1
 from wellkept.server.errors import answer
 from wellkept.server.logs import trace
 from wellkept.server.mcp import McpEndpoint
@@ -89,7 +89,7 @@ def create_app(
         # FastAPI's own OpenTelemetry records hold URLs and error messages.
         telemetry={"exclude": lambda _: True, "auto_configure": False},
     )
-    app.router.routes.append(Route("/mcp", mcp, methods=["POST"]))
+    app.router.routes += [*calls.ROUTES, Route("/mcp", mcp, methods=["POST"])]
     app.mount("/ui", create_web(memory, rate))
     for path in ("/", "/ui"):
         app.add_route(path, _to_web_page, include_in_schema=False)

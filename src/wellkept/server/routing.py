@@ -29,6 +29,15 @@ END_USER_ENCODED = END_USER | {
     "name": "X-End-User-ID-Encoded",
     "description": "In place of X-End-User-ID: any id, as `encodeURIComponent` writes it.",
 }
+OTHER_SCOPES = [
+    END_USER | {"name": name, "description": f"{about} Percent-encoded."}
+    for name, about in {
+        "X-Shared-Scope": "A shared scope to act on, in place of a user.",
+        "X-Read-Shared": "Shared scopes that searches and windows cover too, with commas between.",
+        "X-Read-Projects": "The user's other projects to cover too, with commas between.",
+        "X-Project-ID-Encoded": "Another project than its own, for a key that may use any.",
+    }.items()
+]
 
 Name = Annotated[str, AfterValidator(lambda encoded: unquote(encoded, errors="strict"))]
 """A name in a path, which the middleware has left encoded."""
@@ -70,9 +79,9 @@ class MemoryRoute(APIRoute):
         async def in_thread(**arguments: Any) -> Any:
             return await lane.run(functools.partial(endpoint, **arguments))
 
-        options["openapi_extra"] = {
+        options["openapi_extra"] = (options.get("openapi_extra") or {}) | {
             "security": [{"ApiKey": []}, {"Bearer": []}],
-            "parameters": [END_USER, END_USER_ENCODED],
+            "parameters": [END_USER, END_USER_ENCODED, *OTHER_SCOPES],
         }
         super().__init__(path, in_thread, **options)
 
@@ -83,7 +92,8 @@ class MemoryRoute(APIRoute):
         async def checked(request: Request) -> Response:
             if request.query_params and not self.dependant.query_params:
                 raise InvalidInput("This route takes no query parameters.")
-            if not self.body_field and (await request.body()).strip() not in EMPTY_BODIES:
+            takes_body = self.body_field or "requestBody" in (self.openapi_extra or {})
+            if not takes_body and (await request.body()).strip() not in EMPTY_BODIES:
                 raise InvalidInput("This route takes no body.")
             return await handle(request)
 

@@ -163,6 +163,14 @@ def confirm(tx: Transaction, confirmations: Iterable[Confirmation]) -> None:
     tx.run_many(sql, map(asdict, confirmations))
 
 
-def confirmations(tx: Transaction) -> list[Confirmation]:
-    sql = "SELECT item, batch, digest, at FROM confirmations WHERE scope = :scope ORDER BY 1, 2"
-    return [Confirmation(*row) for row in tx.tuples(sql)]
+def confirmations(tx: Transaction, ids: Collection[int] | None = None) -> list[Confirmation]:
+    """Those of some facts, or of all."""
+    among = "" if ids is None else "AND item IN :ids"
+    sql = f"SELECT item, batch, digest, at FROM confirmations WHERE scope = :scope {among}"
+    return [Confirmation(*row) for row in tx.tuples(f"{sql} ORDER BY 1, 2", ids=list(ids or ()))]
+
+
+def withdraw_confirmations(tx: Transaction, made: Iterable[tuple[int, int]]) -> None:
+    """Delete confirmations, each given as its fact and its batch."""
+    sql = "DELETE FROM confirmations WHERE scope = :scope AND item = :item AND batch = :batch"
+    tx.run_many(sql, [{"item": item, "batch": batch} for item, batch in made])

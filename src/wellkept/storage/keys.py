@@ -1,19 +1,25 @@
 """Queries on API keys, which belong to the store and to no scope."""
 
+import json
 from dataclasses import asdict
 from typing import Any
 
 from wellkept.records import ApiKey
-from wellkept.storage.store import Transaction
-from wellkept.storage.stored import from_micros, to_micros
+from wellkept.storage.store import Row, Transaction
+from wellkept.storage.stored import from_micros, to_json, to_micros
 
-COLUMNS = "id, name, project, environment, user_id, read_only, created_at"
+COLUMNS = """
+    id, name, project, environment, user_id, created_at,
+    read_only, any_project, read_shared, write_shared
+"""
+FLAGS, LISTS = ("read_only", "any_project"), ("read_shared", "write_shared")
 
 
 def insert(tx: Transaction, key: ApiKey, hash: str) -> None:
-    values = ":id, :name, :project, :environment, :user, :read_only, :created_at, :hash"
-    row = asdict(key) | {"read_only": int(key.read_only), "created_at": to_micros(key.created_at)}
-    tx.run(f"INSERT INTO api_keys ({COLUMNS}, hash) VALUES ({values})", **row, hash=hash)
+    row: Row = asdict(key) | {"created_at": to_micros(key.created_at), "hash": hash}
+    row |= {name: int(row[name]) for name in FLAGS} | {name: to_json(row[name]) for name in LISTS}
+    row["user_id"] = row.pop("user")
+    tx.run(f"INSERT INTO api_keys ({', '.join(row)}) VALUES (:{', :'.join(row)})", **row)
 
 
 def with_hash(tx: Transaction, hash: str) -> list[ApiKey]:
@@ -29,7 +35,11 @@ def delete(tx: Transaction, id: str) -> list[ApiKey]:
 
 
 def _keys(tx: Transaction, sql: str, /, **parameters: Any) -> list[ApiKey]:
-    return [
-        ApiKey(id, name, project, environment, user, bool(read_only), from_micros(at))
-        for id, name, project, environment, user, read_only, at in tx.tuples(sql, **parameters)
-    ]
+    return [_decoded(row) for row in tx.rows(sql, **parameters)]
+
+
+def _decoded(row: Row) -> ApiKey:
+    row |= {name: bool(row[name]) for name in FLAGS}
+    row |= {name: tuple(json.loads(row[name])) for name in LISTS}
+    row |= {"user": row.pop("user_id"), "created_at": from_micros(row["created_at"])}
+    return ApiKey(**row)

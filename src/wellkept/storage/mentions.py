@@ -32,6 +32,11 @@ def of_words(text: str, most: int = WORDS) -> list[int]:
     return [_hash(f"~{stem}") for stem in dict.fromkeys(w[:STEM] for w in words[:most] if w[2:])]
 
 
+def of_ids(ids: Collection[int]) -> list[int]:
+    """Return hashes, of which any item that names one of these ids has one."""
+    return [*map(_of_id, ids), UNLISTED]
+
+
 def save(tx: Transaction, new: Iterable[StoredItem]) -> None:
     rows = ({"item": item.id, "hash": each} for item in new for each in _hashes(item))
     tx.run_many("INSERT INTO mentions VALUES (:scope, :item, :hash)", rows)
@@ -44,7 +49,7 @@ def discard(tx: Transaction, ids: Collection[int]) -> None:
 def naming(tx: Transaction, ids: Collection[int]) -> set[int]:
     """Return the items that may name any of these ids, as recalled blocks and receipts do."""
     sql = "SELECT item FROM mentions WHERE scope = :scope AND hash IN :hashes"
-    return set(tx.column(sql, hashes=[*map(_of_id, ids), UNLISTED])) if ids else set()
+    return set(tx.column(sql, hashes=of_ids(ids))) if ids else set()
 
 
 def repeating(tx: Transaction, statement: str) -> set[int]:

@@ -1,21 +1,36 @@
 """Queries on the receipts of writes that must not be done twice."""
 
 import json
+from typing import Any, NamedTuple
 
 from wellkept.storage.store import Transaction
+from wellkept.storage.stored import to_json
 
 
-def find(tx: Transaction, token: str, now: int) -> tuple[str, list[int]] | None:
-    """The request that a token was used for, and the ids that it gave."""
-    sql = (
-        "SELECT request, ids FROM receipts WHERE scope = :scope AND token = :token AND until > :now"
-    )
-    row = tx.row(sql, token=token, now=now)
-    return (row["request"], json.loads(row["ids"])) if row else None
+class StoredReceipt(NamedTuple):
+    request: str
+    ids: list[int]  # of what the write gave
+    undo: Any  # what takes it back, or None
 
 
-def add(tx: Transaction, token: str, request: str, ids: list[int], now: int, until: int) -> None:
+def find(tx: Transaction, token: str, now: int) -> StoredReceipt | None:
+    sql = """
+        SELECT request, ids, coalesce(undo, 'null') FROM receipts
+        WHERE scope = :scope AND token = :token AND until > :now
+    """
+    for request, ids, undo in tx.tuples(sql, token=token, now=now):
+        return StoredReceipt(request, json.loads(ids), json.loads(undo))
+    return None
+
+
+def add(tx: Transaction, token: str, receipt: StoredReceipt, now: int, until: int) -> None:
     """Store a receipt, and clear away those that have expired."""
     tx.run("DELETE FROM receipts WHERE scope = :scope AND until <= :now", now=now)
-    sql = "INSERT INTO receipts VALUES (:scope, :token, :request, :ids, :until)"
-    tx.run(sql, token=token, request=request, ids=json.dumps(ids), until=until)
+    tx.run(
+        "INSERT INTO receipts VALUES (:scope, :token, :request, :ids, :until, :undo)",
+        token=token,
+        request=receipt.request,
+        ids=to_json(receipt.ids),
+        until=until,
+        undo=receipt.undo and to_json(receipt.undo),
+    )

@@ -1,9 +1,10 @@
 """Queries on scopes as a whole."""
 
+from collections.abc import Collection
 from typing import Any
 
 from wellkept.records import Scope, Stats
-from wellkept.storage import owed
+from wellkept.storage import mentions, owed
 from wellkept.storage.facts import PAST, UPCOMING
 from wellkept.storage.items import LIVE
 from wellkept.storage.store import Transaction
@@ -37,6 +38,20 @@ def of_user(tx: Transaction, user: str) -> list[Scope]:
 def with_expired(tx: Transaction, now: int) -> list[Scope]:
     documents = f"{HAS_ITEMS} AND kind = 'document' AND until <= :now"
     return _select(tx, f"EXISTS ({HAS_THREADS} AND {EXPIRED}) OR EXISTS ({documents})", now=now)
+
+
+def readers(tx: Transaction, origin: Scope, ids: Collection[int]) -> list[Scope]:
+    """The other scopes that may hold recalled copies of these items.
+
+    Anyone in its environment may have read a shared scope. A person's is read only by that person.
+    """
+    whose = "" if origin.shared else "user_id = :user AND"
+    condition = f"""
+        {whose} environment = :environment AND id <> :scope
+        AND EXISTS (SELECT 1 FROM mentions WHERE scope = scopes.id AND hash IN :hashes)
+    """
+    names = {"user": origin.user, "environment": origin.environment}
+    return _select(tx, condition, hashes=mentions.of_ids(ids), **names) if ids else []
 
 
 def has_items(tx: Transaction) -> bool:

@@ -5,9 +5,9 @@ Both stores run the same SQL. Parameters are named (`:id`), `:scope` is always b
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Literal, Protocol
 
 from wellkept.records import Check, Scope
 
@@ -85,6 +85,18 @@ class Transaction(ABC):
         while not (found := self.tuples(FIND_SCOPE + lock, **names)) and create:
             self.run(ADD_SCOPE, **names)
         self.scope, self.revision = found[0] if found else (0, 0)
+
+    @contextmanager
+    def visiting(
+        self, scope: Scope, hold: Literal["SHARE", "UPDATE"] | None = None
+    ) -> Iterator[None]:
+        """Bind `:scope` to another for a while. A write can `hold` it against others' changes."""
+        own = self.scope, self.revision
+        self.enter(scope, lock=f"FOR {hold}" if hold and self.dialect == "postgres" else "")
+        try:
+            yield
+        finally:
+            self.scope, self.revision = own
 
 
 class Store(Protocol):

@@ -42,7 +42,7 @@ class MemoryTools:
     definitions = tuple(tool.definition() for tool in FOR_AGENTS)
 
     def __init__(self, user: UserLike, *, source: str | None = None) -> None:
-        self._scopes = Scopes({"general": user}, user, source)
+        self._scopes = Scopes([user], user, source)
 
     def anthropic(self) -> list[Any]:
         """The value for `tools=` in the Messages API."""

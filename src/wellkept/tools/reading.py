@@ -35,13 +35,8 @@ class Recall(Tool):
         wanted = self.offset + self.k + 1
         kinds = [kind for kind in self.kinds if kind != "message" or self.include_messages]
         only = self.given("since", "until", "as_of", "section", "source")
-        hits = [
-            (hit, name)
-            for name, user in scopes.readable.items()
-            for hit in user.recall(self.query, k=wanted, kinds=kinds, **only)
-        ]
-        hits.sort(key=lambda each: -each[0].score)
-        found = [(name, hit.item) for hit, name in hits[self.offset :]]
+        hits = scopes.joined.recall(self.query, k=wanted, kinds=kinds, **only)
+        found = [hit.item for hit in hits[self.offset :]]
         _, count = _page(scopes, found[: self.k])
         text = scopes.quoted(found[:count], query=self.query)
         if count < len(found):
@@ -65,14 +60,14 @@ class Facts(Tool):
         only = self.given("since", "until", "section", "source")
         only |= {} if self.status == "current" else {self.status: True}
         facts = [
-            (name, fact)
-            for name, user in scopes.readable.items()
+            fact
+            for user in scopes.readable
             for fact in user.facts(after=self.after, limit=self.limit + 1, **only)
         ]
-        facts.sort(key=lambda each: each[1].id)
+        facts.sort(key=lambda fact: fact.id)
         text, count = _page(scopes, facts[: self.limit])
         if count < len(facts):
-            text += f"\nFor more, call again with after={facts[count - 1][1].id}."
+            text += f"\nFor more, call again with after={facts[count - 1].id}."
         return ToolResult(text or "There are no facts.")
 
 
@@ -84,9 +79,7 @@ class History(Tool):
     offset: int = Field(0, ge=0, description="Newer versions to skip.")
 
     def run(self, scopes: Scopes) -> ToolResult:
-        user = scopes.holder(self.id)
-        name = next((name for name, each in scopes.readable.items() if each is user), "general")
-        versions = [(name, fact) for fact in user.history(self.id)[::-1][self.offset :]]
+        versions = scopes.holder(self.id).history(self.id)[::-1][self.offset :]
         text, count = _page(scopes, versions[:MOST_ITEMS])
         if count < len(versions):
             text += f"\nFor older versions, call again with offset={self.offset + count}."
@@ -121,7 +114,7 @@ class Read(Tool):
         return ToolResult(json.dumps(page | more, ensure_ascii=False))
 
 
-def _page(scopes: Scopes, found: Sequence[tuple[str, Item]]) -> tuple[str, int]:
+def _page(scopes: Scopes, found: Sequence[Item]) -> tuple[str, int]:
     """As many of the first items as fit, and their number."""
     text = ""
     for count in range(len(found)):

@@ -25,10 +25,10 @@ class Review(Tool):
     def run(self, scopes: Scopes) -> ToolResult:
         findings = list(_findings(scopes, self.offset + self.limit + 1))[self.offset :]
         text, lines, count = "", [], 0
-        facts: dict[int, tuple[str, Fact]] = {}
-        for title, name, found in findings[: self.limit]:
+        facts: dict[int, Fact] = {}
+        for title, found in findings[: self.limit]:
             lines.append(f"{title}: {', then '.join(f'#{fact.id}' for fact in found)}")
-            facts |= {fact.id: (name, fact) for fact in found}
+            facts |= {fact.id: fact for fact in found}
             longer = "\n".join([*lines, scopes.quoted(facts.values()), HOW_TO_SETTLE])
             if text and len(longer) > PAGE_CHARS:
                 break
@@ -64,13 +64,13 @@ class Settle(Tool):
         return ToolResult(text, notice=f"Kept, in place of fact {ends}: {fact.text}")
 
 
-def _findings(scopes: Scopes, most: int) -> Iterator[tuple[str, str, tuple[Fact, ...]]]:
-    """Each finding's title, scope and facts, the most pressing first."""
+def _findings(scopes: Scopes, most: int) -> Iterator[tuple[str, tuple[Fact, ...]]]:
+    """Each finding's title and facts, the most pressing first."""
     # The caller is a model itself, so no other is paid to judge.
-    reviews = {n: user.review(limit=most, use_model=False) for n, user in scopes.readable.items()}
+    reviews = [user.review(limit=most, use_model=False) for user in scopes.readable]
     titles = {"conflicts": "May conflict", "duplicates": "May be the same", "related": "Related"}
     for kind, title in titles.items():
-        for name, review in reviews.items():
-            yield from ((title, name, pair) for pair in getattr(review, kind))
-    for name, review in reviews.items():
-        yield from (("Long unused", name, (fact,)) for fact in review.stale)
+        for review in reviews:
+            yield from ((title, pair) for pair in getattr(review, kind))
+    for review in reviews:
+        yield from (("Long unused", (fact,)) for fact in review.stale)

@@ -1,7 +1,7 @@
 """What every tool shares: its definition, its result, and the scopes that a call may reach."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -38,35 +38,33 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Scopes:
-    """The scopes that a call reads, by name; the one that it writes to; and its writes' source."""
+    """The scopes that a call reads; the one that it writes to; and its writes' source."""
 
-    readable: Mapping[str, UserLike]
+    readable: Sequence[UserLike]
     writable: UserLike
     source: str | None = None
 
     def holder(self, id: int | None) -> UserLike:
         """The scope that has an id, or else the one to write to. Ids are unique in a store."""
-        for user in self.readable.values():
+        for user in self.readable:
             with suppress(NotFound):
                 if user is not self.writable and id and user.get(id):
                     return user
         return self.writable
 
-    def quoted(self, found: Iterable[tuple[str, Item]], **options: str) -> str:
-        """Items, each with the name of its scope, as one block for each scope."""
-        chosen: dict[str, list[Item]] = {}
-        for name, item in found:
-            if isinstance(item, Fact):
-                item = replace(item, text=limits.cut(item.text, FACT_CHARS))
-            chosen.setdefault(name, []).append(item)
-        return self.titled(
-            {name: self.readable[name].quote(some, **options) for name, some in chosen.items()}
-        )
+    @property
+    def joined(self) -> UserLike:
+        """All that is readable, as one."""
+        first, *rest = self.readable
+        return first.including(*rest) if rest else first
 
-    def titled(self, blocks: Mapping[str, str]) -> str:
-        """Each scope's block, under its name if there could be any doubt."""
-        title = "From the {} memory:\n" if len(self.readable) > 1 else ""
-        return "\n\n".join(title.format(name) + block for name, block in blocks.items() if block)
+    def quoted(self, found: Iterable[Item], query: str | None = None) -> str:
+        """Items as one block, or nothing if there are none."""
+        cut = [
+            replace(i, text=limits.cut(i.text, FACT_CHARS)) if isinstance(i, Fact) else i
+            for i in found
+        ]
+        return self.joined.quote(cut, query=query) if cut else ""
 
 
 class Tool(Bounded):

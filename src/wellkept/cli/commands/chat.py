@@ -49,6 +49,8 @@ def app(
     except ModelError as error:
         raise ModelError(f"{error} {OTHERS}" if name == CLAUDE else str(error)) from None
     keeper = memory_model or (CHEAPER_CLAUDE if name.startswith("anthropic:") else name)
+    if session.is_remote:  # a server has its own
+        keeper = memory_model or "none"
     user = session.user_of(session.open(model=None if keeper == "none" else keeper))
 
     def start(id: str | None) -> Agent:

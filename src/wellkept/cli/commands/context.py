@@ -1,13 +1,11 @@
-from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
-from wellkept import User
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, say, warn
 from wellkept.cli.session import Session, command
-from wellkept.integrations.hosts.recall import ABOUT_THEM, share, titled
+from wellkept.integrations.hosts.recall import ABOUT_THEM
 
 
 @command("Recall")
@@ -18,17 +16,17 @@ def app(
     kinds: opt.Kinds = None,
     as_json: opt.Json = False,
 ) -> None:
-    """Print the block that goes into a prompt, and that of the repository that you are in."""
-    ask = partial(User.context, query=query, kinds=kinds or opt.default_kinds(as_json))
+    """Print the block that goes into a prompt, with the repository that you are in."""
+    kinds = kinds or [*opt.default_kinds(as_json)]
+    block = session.joined(as_json).context(query, budget=budget, kinds=kinds)
     if as_json:
-        return print_json(ask(session.user, budget=budget))
-    general, *others = blocks = share(session.visible(as_json), budget, ask)
-    texts = [titled(blocks) if any(block.text for block in others) else general.text]
+        return print_json(block)
+    texts = [block.text]
     if session.sees_folder(as_json) and (found := session.here.personal_facts()):
         texts.append(f"{ABOUT_THEM}\n{session.user.quote(fact for _, fact in found)}")
     if any(texts):
         say("\n\n".join(filter(None, texts)))
-    elif any(block.omitted for block in blocks):
+    elif block.omitted:
         warn("Nothing fits this budget.")
     else:
         warn("Nothing to put in a prompt yet.")

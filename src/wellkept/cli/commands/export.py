@@ -29,7 +29,7 @@ def app(
     warn(f"Items exported: {count:,}.")
     if everything:
         return
-    if not everywhere and set(session.memory.scopes(user=own.user)) - {own}:
+    if not (everywhere or own.shared) and set(session.memory.scopes(user=own.user)) - {own}:
         warn("This user has more in other projects or environments. --everywhere takes it all.")
     elif not count and session.memory.scopes():
         warn("Other scopes do hold something. Choose one with --user, or take them all with --all.")

@@ -39,7 +39,8 @@ def app(
     is new.
     """
     with progress_bar("Importing") as progress:
-        imported = session.memory.import_(
+        into = session.user if "shared" in session.given else session.memory
+        imported = into.import_(
             sys.stdin.buffer if file == "-" else Path(file),
             **_destination(session),
             thread=thread,
@@ -60,7 +61,8 @@ def app(
 
 
 def _destination(session: Session) -> dict[str, Any]:
-    return {name: session.given.get(name) for name in ("user", "project", "environment")}
+    names = () if "shared" in session.given else ("user", "project", "environment")
+    return {name: session.given.get(name) for name in names}
 
 
 def embed(memory: Memory, imported: Imported) -> None:
@@ -79,7 +81,8 @@ def embed(memory: Memory, imported: Imported) -> None:
 def report(imported: Imported) -> Iterator[str]:
     yield f"Added {imported.added:,}, already there {imported.present:,} ({imported.format} file)."
     for scope in imported.scopes[:LISTED]:
-        yield f"  user {scope.user}, project {scope.project}, environment {scope.environment}"
+        whose = f"shared {scope.shared}" if scope.shared else f"user {scope.user}"
+        yield f"  {whose}, project {scope.project}, environment {scope.environment}"
     if len(imported.scopes) > LISTED:
         yield f"  and {len(imported.scopes) - LISTED:,} more scopes"
     if imported.threads:

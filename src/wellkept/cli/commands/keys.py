@@ -21,6 +21,15 @@ def create(
     session: Session,
     name: Annotated[str | None, Option(help="What the key is for.")] = None,
     read_only: Annotated[bool, Option("--read-only", help="Refuse every write.")] = False,
+    read_shared: Annotated[
+        list[str] | None, Option(help="A shared scope that it may read; repeatable.")
+    ] = None,
+    write_shared: Annotated[
+        list[str] | None, Option(help="A shared scope that it may read and change; repeatable.")
+    ] = None,
+    any_project: Annotated[
+        bool, Option("--any-project", help="Let it use other projects too, as coding agents do.")
+    ] = False,
 ) -> None:
     """Print a new key, which is shown only this once.
 
@@ -33,6 +42,9 @@ def create(
         user=session.given.get("user"),
         read_only=read_only,
         name=name,
+        read_shared=read_shared or (),
+        write_shared=write_shared or (),
+        any_project=any_project,
     )
     warn(f"Key {key.id} can {_reach(key)}. It is shown only this once.")
     say(secret)
@@ -63,4 +75,7 @@ def revoke(
 def _reach(key: ApiKey) -> str:
     verbs = "read" if key.read_only else "read and write"
     whom = "any user" if key.user is None else f"user {key.user}"
-    return f"{verbs} for {whom} in project {key.project}, environment {key.environment}"
+    project = "any project" if key.any_project else f"project {key.project}"
+    grants = {"read": key.read_shared, "change": key.write_shared}
+    shared = "".join(f", and {verb} shared {', '.join(n)}" for verb, n in grants.items() if n)
+    return f"{verbs} for {whom} in {project}, environment {key.environment}{shared}"

@@ -1,10 +1,10 @@
 from datetime import tzinfo
-from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from wellkept import Fact, Hit, LogEntry, User
+from wellkept import Fact, Hit, LogEntry
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, shorten, table, when, with_period
 from wellkept.cli.session import Session, command
@@ -27,9 +27,8 @@ def app(
     source: opt.FromSource = None,
 ) -> None:
     """Search by meaning and by keyword, also in the repository that you are in."""
-    recall = partial(
-        User.recall,
-        query=query,
+    hits = session.joined(as_json).recall(
+        query,
         k=k,
         kinds=kinds or opt.default_kinds(as_json),
         tags=tags or (),
@@ -42,21 +41,25 @@ def app(
         mark_used=as_json,  # a table is for a person, who is only looking
     )
     if as_json:
-        return print_json(recall(session.user))
-    found = [(user, hit) for user in session.visible(as_json) for hit in recall(user)]
+        return print_json(hits)
     zone = session.memory.timezone
     rows = (
         (
             hit.id,
-            session.label(user),
+            _place(hit.origin or ""),
             hit.kind,
             when(hit.at, zone),
             f"{hit.score:.2f}",
             _text(hit, zone, explain),
         )
-        for user, hit in sorted(found, key=lambda each: -each[1].score)[:k]
+        for hit in hits
     )
     table(("Id", "Project", "Kind", "When", "Score", "Text"), rows, empty="Nothing found.")
+
+
+def _place(origin: str) -> str:
+    """A project by the name of its folder, and a shared scope in full."""
+    return Path(origin.removeprefix("project:")).name if origin.startswith("project:") else origin
 
 
 def _text(hit: Hit, zone: tzinfo, explain: bool) -> str:

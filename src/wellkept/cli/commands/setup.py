@@ -15,6 +15,7 @@ from wellkept.cli.output import progress_bar, say, warn
 from wellkept.cli.session import Session, command
 from wellkept.integrations.hosts.descriptions import HOSTS, Host
 from wellkept.integrations.hosts.rules import CaptureRules, rules_file
+from wellkept.integrations.hosts.scopes import has_projects
 from wellkept.integrations.hosts.settings import Change, plan_setup, plan_undo
 from wellkept.projects import project_name
 
@@ -66,7 +67,7 @@ def app(
     say("\n" + "\n".join(_what_is_kept(host, rules) if capture else _nothing_is_kept(host)))
     if changes and not dry_run:
         say(f"\n{host.last_step}\nTo take it out: wellkept setup {host.name} --undo")
-    if import_history or (capture and import_history is None):
+    if import_history or (capture and import_history is None and not session.is_remote):
         _offer_import(session, host, rules, agreed=bool(import_history), dry_run=dry_run)
 
 
@@ -98,6 +99,8 @@ def _rules(exclude: list[Path], include: list[Path], ttl_days: int | None) -> Ca
 def _options(session: Session, host: Host) -> list[str]:
     """The store and scope that were chosen, in a form that works from any folder."""
     given = dict(session.given)
+    if "shared" in given:
+        raise InvalidInput("Conversations are personal. To read a shared scope, use --with-shared.")
     if "://" in given.get("db", ""):
         url = urlsplit(given["db"])
         if url.password or "password" in parse_qs(url.query):
@@ -107,7 +110,7 @@ def _options(session: Session, host: Host) -> list[str]:
             )
     elif "db" in given:
         given["db"] = str(Path(given["db"]).expanduser().absolute())
-    return [f"--{name}={value}" for name, value in given.items()]
+    return [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
 
 
 def _try_out(session: Session, host: Host) -> None:
@@ -119,6 +122,10 @@ def _try_out(session: Session, host: Host) -> None:
             warn(f"Warning ({check.name}): {check.detail}")
     if session.memory.encrypted:
         warn(f"The key is not saved: start {host.title} with WELLKEPT_ENCRYPTION_KEY set.")
+    if session.memory.api_key:
+        warn(f"The key is not saved: start {host.title} with WELLKEPT_API_KEY set.")
+    if not has_projects(session.memory):
+        warn("This key lacks --any-project, so all repositories share one memory.")
     say(f"The memory is in {session.memory.location}\n")
 
 

@@ -5,7 +5,7 @@ from typer import Option
 
 from wellkept.cli.output import warn
 from wellkept.cli.session import Session, command
-from wellkept.errors import needs_extra
+from wellkept.errors import LocalOnly, needs_extra
 
 
 @command("Serve")
@@ -23,8 +23,15 @@ def app(
         from wellkept.server.listening import listen, run
         from wellkept.server.web import create_local_web
 
-    named = session.given.keys() - {"db"}
-    page, path = create_local_web(session.memory, session.user.scope if named else None)
+    if session.is_remote:
+        raise LocalOnly(f"A server has its own page. Open {session.memory.location}/ui/")
+    given, scope = session.given, session.user.scope
+    page, path = create_local_web(
+        session.memory,
+        scope if given.keys() & {"user", "shared"} else None,
+        project=given.get("project"),
+        environment=given.get("environment"),
+    )
     with listen("127.0.0.1", port) as (socket, url):
         warn(f"Showing {session.memory.location}. This link works once; Ctrl-C stops the page.")
         print(url + path, flush=True)

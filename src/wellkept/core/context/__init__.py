@@ -9,13 +9,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from wellkept import limits, storage
-from wellkept.core import checks, prompt, recall
+from wellkept import limits
+from wellkept.core import checks, joining, prompt, recall
 from wellkept.core.context import excerpts, offers, relevance
 from wellkept.core.context.block import Block
 from wellkept.core.context.companions import Companions
 from wellkept.core.context.excerpts import Scored
-from wellkept.core.context.repeats import Repeats, search_past_copies
+from wellkept.core.context.reading import Reading
+from wellkept.core.context.repeats import Repeats
 from wellkept.core.engine import Scoped
 from wellkept.core.prompt import Note
 from wellkept.records import Context, Fact, Item, Message
@@ -23,7 +24,7 @@ from wellkept.search.filters import Filter
 from wellkept.search.index import Found
 from wellkept.search.query import Query
 from wellkept.search.small_talk import is_small_talk
-from wellkept.storage.stored import NEVER, to_micros
+from wellkept.storage.stored import NEVER
 
 SHORTEST_LINE = 3  # in tokens by any count, which bounds how many facts can fit
 TOKENS_A_HIT = 16  # about as many hits are looked at as could fit if all were short
@@ -65,23 +66,24 @@ def request(
 
 def build(scoped: Scoped, asked: Request) -> Context:
     budget, only, most = asked.budget, asked.only, asked.budget // SHORTEST_LINE + 1
+    reading = Reading(scoped, only)
     facts: list[Fact] = []
     total = 0
     if "fact" in only.kinds and not asked.relevant_only:
-        facts, total = _foremost(scoped, only, most)
+        facts, total = reading.foremost(most)
 
     has_subject = bool(asked.query) and not is_small_talk(asked.query)
     searches = has_subject and (only.kinds != ("fact",) or asked.relevant_only)
     query = recall.parse(scoped, asked.query) if searches else asked.query
     k = min(max(budget // TOKENS_A_HIT, LEAST_HITS), MOST_HITS)
     k += min(total, k)  # so that facts do not crowd out the rest
-    found = search_past_copies(scoped, query, k, only) if isinstance(query, Query) else []
+    found = reading.search(query, k) if isinstance(query, Query) else []
     repeats = Repeats([each for each in found if each.hit.kind != "fact"])
     hits = _worth_quoting(repeats.distinct)
     for_messages = relevance.allowance([hit for hit in hits if hit.item.kind == "message"], budget)
     hits = [hit for hit in hits if for_messages or hit.item.kind != "message"]
 
-    block = Block(scoped.engine, budget, f"{asked.known}\n{asked.query}", repeats)
+    block = Block(scoped.engine, budget, asked.known, asked.query, repeats, reading.origins)
     for_facts = round(budget * FACTS_SHARE) if for_messages == budget else budget
     if len(facts) == total and block.take_all(facts, for_facts):
         ranked = found
@@ -89,15 +91,10 @@ def build(scoped: Scoped, asked: Request) -> Context:
         if asked.foremost_shown:
             facts, total = [], 0
         block.take_facts((fact for fact in facts if fact.pinned), budget)
-        only_facts = replace(only, kinds=("fact",))
-        ranked = (
-            recall.search(scoped, query, min(most // 4 + 1, limits.K), only_facts)
-            if has_subject
-            else []
-        )
+        ranked = reading.search_facts(query, min(most // 4 + 1, limits.K)) if has_subject else []
     relevant = _facts(each for each in ranked if each.relevant)
     block.take_facts(relevant, max(for_facts, block.used + budget // 6) if hits else budget)
-    _quote(scoped, block, hits, only, budget, block.used + for_messages)
+    _quote(reading, block, hits, budget, block.used + for_messages)
     block.take_facts([*relevant, *(_facts(ranked) if facts else ()), *facts], budget)
 
     wanted = {hit.item.id for hit in hits if hit.found.relevant and not block.is_told(hit)}
@@ -105,7 +102,9 @@ def build(scoped: Scoped, asked: Request) -> Context:
     wanted |= {fact.id for fact in relevant if not total or (present and fact.status == "past")}
     context = block.finish(total, wanted)
     if asked.mark_used:
-        recall.mark_referenced(scoped, [fact.id for fact in relevant if fact.id in context.ids])
+        recall.mark_referenced(
+            scoped, [f.hit for f in ranked if f.relevant and f.hit.id in context.ids]
+        )
     return context
 
 
@@ -115,33 +114,18 @@ def quote(scoped: Scoped, items: Sequence[Item], query: str | None) -> str:
     cuts = {}
     if query and long:
         only = Filter(("log", "message", "document"), among=long)
-        for hit in excerpts.of_hits(recall.search(scoped, query, len(long), only)):
+        for hit in excerpts.of_hits(recall.search_joined(scoped, query, len(long), only)):
             order = hit.by_worth()
             sizes = accumulate(len(hit.sentences[at]) + 3 for at in order)
             cuts[hit.item.id] = hit.quotation(
                 order[: sum(s <= prompt.EXCERPT_CHARS for s in sizes)]
             )
-    notes = [Note(item, cuts.get(item.id)) for item in items]
+    origins = joining.origins(scoped, [item.id for item in items])
+    notes = [Note(item, cuts.get(item.id), origin=origins.get(item.id)) for item in items]
     text, engine = prompt.render(notes, 0, scoped.clock.timezone), scoped.engine
     if items and engine.meter.is_on:  # a caller's own counter may be slow
         engine.meter.add(recalled_blocks=1, recalled_tokens=engine.count_tokens(text))
     return text
-
-
-def _foremost(scoped: Scoped, only: Filter, most: int) -> tuple[list[Fact], int]:
-    """The first facts that pass, in the order that they claim room, and how many pass in all."""
-    filtered, now = bool(only.labels) or only.among is not None, scoped.now()
-    with scoped.read() as tx:
-        to_read = limits.ID if filtered else most
-        read, total = storage.facts.foremost(tx, only.exclude, to_read, now, only.as_of)
-    facts = [fact for each in read if _passes(only, fact := each.as_fact(now))]
-    return facts[:most], len(facts) if filtered else total
-
-
-def _passes(only: Filter, item: Item) -> bool:
-    """Whether an item that no search found has the labels, source and date that were asked for."""
-    among = (only.among is None or item.id in only.among) and to_micros(item.at) <= only.as_of
-    return among and only.labels.passes(getattr(item, "tags", ()), item.metadata)
 
 
 def _facts(found: Iterable[Found]) -> list[Fact]:
@@ -154,15 +138,10 @@ def _worth_quoting(found: Sequence[Found]) -> list[Scored]:
 
 
 def _quote(
-    scoped: Scoped, block: Block, hits: Sequence[Scored], only: Filter, most: int, for_messages: int
+    reading: Reading, block: Block, hits: Sequence[Scored], most: int, for_messages: int
 ) -> None:
     """Take the worthiest offers, each with what it needs, until the block is full."""
-    neighbours = []
-    if ids := [id for id in Companions.wanted(hits) if id not in only.exclude]:
-        with scoped.read() as tx:
-            fetched = storage.items.fetch(tx, ids, scoped.now())
-        neighbours = [item for item in fetched if _passes(only, item)]
-    companions, misses = Companions(hits, neighbours), 0
+    companions, misses = Companions(hits, reading.fetch(Companions.wanted(hits))), 0
     for offer in offers.ranked(hits):
         hit = offer.hit
         room = for_messages if hit.item.kind == "message" else most

@@ -1,8 +1,9 @@
 """A prompt block being filled."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from wellkept.core import prompt
+from wellkept.core import joining, prompt
 from wellkept.core.context.companions import Part
 from wellkept.core.context.excerpts import Excerpt, wording
 from wellkept.core.context.repeats import Repeats
@@ -17,13 +18,23 @@ SHORTEST_REPEAT = 7  # in letters. Anything shorter, like "yes", means something
 class Block:
     """Takes notes while they fit a budget, and says nothing twice.
 
-    `known` is text that the model sees anyway. `repeats` says which entries stand for several.
+    `known` is text that the model sees anyway. `repeats` says which entries stand for several,
+    and `origins` which items are from other scopes.
     """
 
-    def __init__(self, engine: Engine, budget: int, known: str, repeats: Repeats) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        budget: int,
+        known: str,
+        query: str,
+        repeats: Repeats,
+        origins: Mapping[int, joining.Origin],
+    ) -> None:
+        self._origins = origins
         self._count, self._timezone = engine.count_tokens, engine.clock.timezone
         self._meter, self._budget, self._repeats = engine.meter, budget, repeats
-        self._known = set(_wordings(known))
+        self._known, self._asked = set(_wordings(known)), set(_wordings(query))
         self._said: set[tuple[str | None, str]] = set()  # speaker and sentence
         self._notes: dict[int, Note] = {}
         self._chosen: dict[int, set[int]] = {}  # the sentences of each excerpt
@@ -34,7 +45,7 @@ class Block:
 
     def take_all(self, facts: Sequence[Fact], most: int) -> bool:
         """Take every one of these facts within `most` tokens in all, or none."""
-        notes = [*self._notes.values(), *(Note(f) for f in facts if f.id not in self._notes)]
+        notes = [*self._notes.values(), *(self._whole(f) for f in facts if f.id not in self._notes)]
         if (tokens := self._count(prompt.render(notes, 0, self._timezone))) > most:
             return False
         self._notes = {note.item.id: note for note in notes}
@@ -46,7 +57,7 @@ class Block:
     def take_facts(self, facts: Iterable[Fact], most: int) -> None:
         """Take each in turn that still fits within `most` tokens in all."""
         for fact in facts:
-            if fact.id not in self._notes and self._take([Note(fact)], most):
+            if fact.id not in self._notes and self._take([self._whole(fact)], most):
                 self._known.update(_wordings(fact.text))
 
     def quote(self, parts: Sequence[Part], most: int) -> bool:
@@ -97,14 +108,19 @@ class Block:
     def _is_new(self, excerpt: Excerpt, at: int) -> bool:
         if at in self._chosen.get(excerpt.item.id, ()):
             return False
-        saying = _saying(excerpt, at)
-        return len(saying[1]) < SHORTEST_REPEAT or not (
-            saying in self._said or saying[1] in self._known
+        _, words = saying = _saying(excerpt, at)
+        # That the query was said before is no news. That it happened on some day is.
+        echoes = excerpt.item.kind == "message" and words in self._asked
+        return len(words) < SHORTEST_REPEAT or not (
+            echoes or saying in self._said or words in self._known
         )
 
     def _note(self, excerpt: Excerpt, chosen: Collection[int]) -> Note:
         note = self._repeats.note(excerpt.item)
-        return Note(note.item, excerpt.quotation(chosen), note.times, note.since)
+        return replace(note, text=excerpt.quotation(chosen), origin=self._origins.get(note.item.id))
+
+    def _whole(self, fact: Fact) -> Note:
+        return Note(fact, origin=self._origins.get(fact.id))
 
     def _take(self, notes: Sequence[Note], most: int) -> bool:
         costs = {n.item.id: self._count(prompt.line(n, self._timezone) + "\n") for n in notes}
@@ -120,7 +136,7 @@ class Block:
         return True
 
     def _headings(self, notes: Sequence[Note]) -> set[str]:
-        return {title for note in notes for title in prompt.headings(note.item, self._timezone)}
+        return {title for note in notes for title in prompt.headings(note, self._timezone)}
 
 
 def _saying(excerpt: Excerpt, at: int) -> tuple[str | None, str]:

@@ -31,7 +31,7 @@ class Repeats:
     def __init__(self, found: Sequence[Found]) -> None:
         copies: dict[object, list[Found]] = {}
         for each in found:
-            copies.setdefault(_sameness(each.hit.item), []).append(each)
+            copies.setdefault((each.hit.origin, _sameness(each.hit.item)), []).append(each)
         self.distinct: list[Found] = []
         self._notes: dict[int, Note] = {}
         for group in copies.values():
@@ -46,7 +46,7 @@ class Repeats:
 
 def search_past_copies(scoped: Scoped, query: Query, k: int, only: Filter) -> list[Found]:
     """The best hits. If one text and its variants fill the list, those behind them are added."""
-    found = recall.search(scoped, query, k, only)
+    found = recall.search_joined(scoped, query, k, only)
     shapes = [shape(each.hit.item) for each in found]
     [(commonest, count)] = Counter(shapes).most_common(1) or [("", 0)]
     if len(found) < k or 2 * count < k:
@@ -55,11 +55,12 @@ def search_past_copies(scoped: Scoped, query: Query, k: int, only: Filter) -> li
         f.matches.of(f.hit.id).vector for f, s in zip(found, shapes, strict=True) if s == commonest
     ]
     centre = unit(np.mean(crowd, axis=0))
-    ids, vectors = scoped.index.vectors(scoped.scope, only, scoped.now())
-    is_copy = np.vecdot(vectors, centre) > np.vecdot(crowd, centre).min() - SLACK
-    copies = set(compress(ids, is_copy))
+    least, copies = np.vecdot(crowd, centre).min() - SLACK, set[int]()
+    for scope in (scoped.scope, *scoped.beside):
+        ids, vectors = scoped.index.vectors(scope, only, scoped.now())
+        copies.update(compress(ids, np.vecdot(vectors, centre) > least) if ids else ())
     seen = only.exclude | copies | {each.hit.id for each in found}
-    return found + recall.search(scoped, query, k // 2, replace(only, exclude=seen))
+    return found + recall.search_joined(scoped, query, k // 2, replace(only, exclude=seen))
 
 
 def shape(item: Item) -> str:

@@ -2,7 +2,7 @@
 
 `targets` finds what goes whole, `plan` finds the traces of that in a snapshot, and `turns` and
 `statement` decide which sentences tell it. `resembling` lists what stays, and `files` cleans the
-linked Markdown.
+linked Markdown. `_follow` takes an erasure into the other scopes that have recalled from this one.
 """
 
 import warnings
@@ -18,6 +18,7 @@ from wellkept.core import administration, checks, tombstones
 from wellkept.core.engine import Engine, Scoped
 from wellkept.core.erasure import plan, report, resembling, targets
 from wellkept.core.erasure.plan import Plan
+from wellkept.core.erasure.turns import Request
 from wellkept.errors import InvalidInput, WellkeptError
 from wellkept.models.embedders import encode
 from wellkept.records import Forgotten, Message, Swept
@@ -56,8 +57,9 @@ def forget(
     if dry_run:
         with scoped.read() as tx:
             made, forgotten = planner(tx, False)
+        elsewhere = _follow(scoped, made.request, dry_run=True)
     else:
-        made, forgotten = _carry_out(scoped, planner, scoped.erasing, bar)
+        made, forgotten, elsewhere = _carry_out(scoped, planner, scoped.erasing, bar)
         if reworded := [item.id for item in made.reworded]:
             with suppress(WellkeptError):  # their vectors then stay owed
                 scoped.index.complete(scoped.scope, reworded)
@@ -66,7 +68,7 @@ def forget(
             cleaned, failures = files.clean(tx, scoped.clock, doomed, dry_run)
         _warn(failures, "Its next sync will remove what was forgotten.")
         forgotten = replace(forgotten, files=cleaned, uncleaned=tuple(map(str, failures)))
-    return replace(forgotten, dry_run=dry_run)
+    return replace(forgotten, dry_run=dry_run, elsewhere=elsewhere)
 
 
 def erase(scoped: Scoped, dry_run: bool) -> Forgotten:
@@ -87,13 +89,17 @@ def erase(scoped: Scoped, dry_run: bool) -> Forgotten:
 
 def erase_stored(scoped: Scoped, dry_run: bool) -> Forgotten:
     with scoped.read() as tx:
-        gone = items.fetch(tx, scopes.item_ids(tx), scoped.now())
+        gone = items.fetch(tx, ids := scopes.item_ids(tx), scoped.now())
         summaries = sum(thread.summary is not None for thread in threads.every(tx))
+    request = Request(set(ids), outdated=set(ids))
+    elsewhere = _follow(scoped, request, dry_run=dry_run)
     if not dry_run:
         with scoped.erasing() as tx:
             scopes.delete(tx)
             scoped.engine.references.drop(scoped.scope)
-    return Forgotten(tuple(gone), summaries, dry_run=dry_run, scopes=(scoped.scope,) * bool(gone))
+        elsewhere += _follow(scoped, request, wipe=True)
+    whole = (scoped.scope,) * bool(gone)
+    return Forgotten(tuple(gone), summaries, dry_run=dry_run, scopes=whole, elsewhere=elsewhere)
 
 
 def erase_everywhere(engine: Engine, user: str, dry_run: bool) -> Forgotten:
@@ -179,24 +185,51 @@ def _carry_out(
     planner: Planner[T],
     write: Callable[[], AbstractContextManager[Transaction]],
     then: Callable[[Transaction, Plan], None] | None = None,
-) -> tuple[Plan, T]:
-    """Plan in a snapshot, and apply the plan if it still stands. `then` joins that write."""
-    attempts_left = ATTEMPTS
+) -> tuple[Plan, T, int]:
+    """Plan in a snapshot, and apply the plan if it still stands. `then` joins that write.
+
+    Also gives the number of messages that changed in other scopes. Those are cleaned first, so that
+    an erasure that is cut short can be asked for again, and then once more for what came meanwhile.
+    """
+    attempts_left, elsewhere = ATTEMPTS, 0
     while True:
         attempts_left -= 1
         with scoped.read() as tx:
             made, result = planner(tx, False)
-        if not (made.deleted or made.ended or made.withdrawn):
-            return made, result
-        with suppress(threads.Stale), write() as tx:
-            if not made.stands(tx):
-                if attempts_left:
-                    raise threads.Stale
-                made, result = planner(tx, True)
-            made.apply(tx, scoped.index)
-            if then:
-                then(tx, made)
-            return made, result
+        if not (made.deleted or made.changes or made.ended or made.withdrawn):
+            return made, result, elsewhere
+        elsewhere += _follow(scoped, made.request)
+        with suppress(threads.Stale):
+            with write() as tx:
+                if not made.stands(tx):
+                    if attempts_left:
+                        raise threads.Stale
+                    made, result = planner(tx, True)
+                made.apply(tx, scoped.index)
+                if then:
+                    then(tx, made)
+            return made, result, elsewhere + _follow(scoped, made.request, wipe=True)
+
+
+def _follow(scoped: Scoped, request: Request, *, dry_run: bool = False, wipe: bool = False) -> int:
+    """Erase the copies that other scopes have recalled, and give how many messages held one."""
+    if request.foreign:
+        return 0
+    with scoped.read() as tx:
+        readers = [
+            Scoped(scoped.engine, s) for s in scopes.readers(tx, scoped.scope, request.outdated)
+        ]
+
+    def planner(tx: Transaction, _: bool) -> tuple[Plan, int]:
+        return (made := plan.elsewhere(tx, request)), len(made.changes)
+
+    def clean(reader: Scoped) -> int:
+        if dry_run:
+            with reader.read() as tx:
+                return planner(tx, False)[1]
+        return _carry_out(reader, planner, reader.erasing if wipe else reader.write)[1]
+
+    return sum(map(clean, readers))
 
 
 def _ids(given: Iterable[int], what: str) -> list[int]:

@@ -135,7 +135,8 @@ def make(tx: Transaction, request: Request) -> Plan:
     due |= request.unexplained
     starts: dict[int, int] = {}  # by thread: its first message that holds a trace
     while True:
-        lost = request.gone | {id for id, change in plan.changes.items() if change.loses_text}
+        lost = {*request.gone, *request.foreign}
+        lost |= {id for id, change in plan.changes.items() if change.loses_text}
         holders |= mentions.naming(tx, lost - request.outdated)
         request.outdated |= lost
         request.holders |= holders
@@ -158,6 +159,13 @@ def deleting(tx: Transaction, ids: Collection[int], thread_ids: Collection[int] 
     plan = make(tx, Request({*ids, *threads.message_ids(tx, thread_ids)}))
     plan.ended = {plan.read_thread(tx, id).id for id in thread_ids}
     return plan
+
+
+def elsewhere(tx: Transaction, source: Request) -> Plan:
+    """Plan to follow an erasure in another scope: its recalled copies go, and what replies made of
+    them. What this scope's own user has said or saved stays, even if it is word for word."""
+    targets = [replace(target, sources=frozenset()) for target in source.targets]
+    return make(tx, Request(set(), targets=targets, foreign=source.outdated))
 
 
 def withdrawing(tx: Transaction, thread: StoredThread) -> Plan:

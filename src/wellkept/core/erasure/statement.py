@@ -24,6 +24,7 @@ SENTENCES_READ = 200  # of one text: as separate wordings, or by the embedder
 
 # A fact may say "the user" where the user says "I", or keep the words with which they led into it.
 _FILLER = frozenset(map(term_of, "user actually anyway btw fyi hey oh please remember".split()))
+_ASIDE = re.compile(r"\W*(?:(?:oh|and)\W+)*by the way\b", re.IGNORECASE)
 # These lead up to what a fact says: "allergic to peanuts" gives nothing of "Allergic to kiwi" away.
 _FRAME = frozenset(
     term_of(word)
@@ -50,7 +51,8 @@ class _Wording:
 
     @classmethod
     def of(cls, text: str) -> "_Wording":
-        found = [word for word in _words(text) if word.term not in _FILLER]
+        start = lead.end() if (lead := _ASIDE.match(text)) else 0
+        found = [w for w in _words(text) if w.term not in _FILLER and w.start >= start]
         own = frozenset(word.term for word in found)
         names = (w.term for w in found if text[w.start].isupper() and (w.start or len(found) == 1))
         return cls(text, own, own - _FRAME or own, frozenset(names))

@@ -7,8 +7,8 @@ from wellkept.core.engine import Scoped
 from wellkept.core.erasure import statement
 from wellkept.core.erasure.statement import Closeness, Copies, Statement
 from wellkept.core.erasure.turns import Request, Target
+from wellkept.core.facts import PROMOTED
 from wellkept.core.messages import blocks, recalled
-from wellkept.core.promotion.changes import SOURCE as PROMOTED
 from wellkept.storage import Transaction, facts, items, links, mentions
 from wellkept.storage.stored import StoredItem
 

@@ -8,16 +8,27 @@ from wellkept.core.erasure.statement import terms
 from wellkept.core.erasure.turns import named_to_forget
 from wellkept.core.erasure.withheld import MASK
 from wellkept.core.messages import blocks, recalled
+from wellkept.records import Scope
 from wellkept.storage import Transaction, items, links
 from wellkept.storage.stored import StoredItem
 
 
-def admit(tx: Transaction, stored: Sequence[StoredItem]) -> list[StoredItem]:
-    """New messages, less the copies of anything that was forgotten while they were on their way."""
+def admit(
+    tx: Transaction, stored: Sequence[StoredItem], beside: Sequence[Scope] = ()
+) -> list[StoredItem]:
+    """New messages, less the copies of anything that was forgotten while they were on their way.
+
+    They may quote the scopes in `beside` too.
+    """
     drafts = [each.as_message("") for each in stored]
     notes = {note for draft in drafts for note in recalled.notes_in(draft)}
-    gone = links.forgotten_among(tx, {id for id, _ in notes} | named_to_forget(drafts))
-    if not ((outdated := _from_before_an_edit(tx, notes)) or gone):
+    named = {id for id, _ in notes} | named_to_forget(drafts)
+    gone, outdated = links.forgotten_among(tx, named), _from_before_an_edit(tx, notes)
+    for scope in beside if named else ():
+        with tx.visiting(scope, "SHARE"):
+            gone |= links.forgotten_among(tx, named)
+            outdated |= _from_before_an_edit(tx, notes)
+    if not (outdated or gone):
         return list(stored)
 
     def clean(text: str) -> str:

@@ -47,6 +47,7 @@ class Request:
     kept: Set[int] = frozenset()  # items that the caller wants left as they are
     closeness: Closeness | None = None
     unexplained: Set[int] = frozenset()  # facts whose reason came from a message that goes
+    foreign: Set[int] = frozenset()  # items of another scope that go, or lose text
     outdated: set[int] = field(default_factory=set)  # items whose recalled copies go
     holders: set[int] = field(default_factory=set)  # items that may hold a word-for-word copy
 

@@ -82,16 +82,17 @@ def _checked_blocks(content: object) -> Any:
     return plain
 
 
+def plain_block(block: Any) -> Any:
+    """An SDK's own object as a dict, and anything else as it is."""
+    if hasattr(block, "model_dump"):
+        return block.model_dump(mode="json", by_alias=True, exclude_none=True)
+    return block
+
+
 def _dicts(values: object, complaint: str) -> list[dict[str, Any]]:
-    """Blocks as plain dicts, which an SDK's own objects become too."""
     if not isinstance(values, list | tuple):
         raise InvalidInput(complaint)
-    plain = [
-        each.model_dump(mode="json", by_alias=True, exclude_none=True)
-        if hasattr(each, "model_dump")
-        else each
-        for each in values
-    ]
+    plain = [plain_block(each) for each in values]
     if not all(isinstance(each, dict) for each in plain):
         raise InvalidInput(complaint)
     return plain

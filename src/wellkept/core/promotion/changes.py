@@ -13,8 +13,6 @@ from wellkept.search.index import Prepared
 from wellkept.storage import Transaction, items, links, threads
 from wellkept.storage.stored import Link, StoredItem, StoredThread
 
-SOURCE = "promotion"
-
 
 @dataclass(frozen=True, slots=True)
 class Change:

@@ -126,14 +126,14 @@ def _checked(
     if any(mask in text for mask in MASKS) or secrets.redact(text) != text:
         raise InvalidInput("It holds a credential, or words that were masked.")
     if action == "log":
-        return Proposal(action, sources, log.draft(scoped.engine, text, at, source=changes.SOURCE))
+        return Proposal(action, sources, log.draft(scoped.engine, text, at, source=facts.PROMOTED))
     draft = facts.draft(
         scoped.engine,
         text,
         pinned=decision.pinned,
         at=at,
         until=decision.until or None,
-        source=changes.SOURCE,
+        source=facts.PROMOTED,
         metadata={"reason": reason} if reason else None,
     )
     return Proposal(action, sources, draft.item, old, reason)

@@ -131,7 +131,7 @@ def _as_fact(scoped: Scoped, statement: Statement, message: StoredItem) -> Store
         importance=IMPORTANCE.get(kind, OTHER_IMPORTANCE),
         pinned=kind != "note",
         at=from_micros(message.at),
-        source=changes.SOURCE,
+        source=facts.PROMOTED,
         metadata={"speaker": speaker} if speaker else None,
     ).item
 
@@ -159,7 +159,7 @@ def _current_facts(scoped: Scoped, speaker: str | None) -> dict[int, Fact]:
 
 
 def _known(fact: Fact) -> Known:
-    kinds = (tag for tag in fact.tags if tag in KINDS and fact.source == changes.SOURCE)
+    kinds = (tag for tag in fact.tags if tag in KINDS and fact.source == facts.PROMOTED)
     text = fact.text.removeprefix(f"{fact.metadata.get('speaker')}: ")
     return Known(fact.id, text, next(kinds, None))
 

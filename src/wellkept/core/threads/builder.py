@@ -13,7 +13,7 @@ from functools import cache
 from itertools import takewhile
 
 from wellkept import limits
-from wellkept.core import context, prompt
+from wellkept.core import context, joining, prompt
 from wellkept.core.engine import Scoped
 from wellkept.core.messages import blocks, recalled
 from wellkept.core.prompt import Note
@@ -41,7 +41,7 @@ class _Tail:
     start: int
     partial: bool
     outdated: Pairs
-    revision: int  # the scope's
+    revisions: list[int]  # of the scope, and of those that are read with it
 
     @property
     def mid_round(self) -> bool:
@@ -120,7 +120,7 @@ class WindowBuilder:
             start,
             partial,
             Layout.of(thread).outdated,
-            tx.revision,
+            [tx.revision for _ in joining.visit(tx, self._scoped)],
         )
         return tail if tail.mid_round else replace(tail, outdated=self._outdated(tx, tail.stored))
 
@@ -137,8 +137,8 @@ class WindowBuilder:
     def _outdated(self, tx: Transaction, messages: Sequence[Message]) -> Pairs:
         """The recalled notes whose facts have since changed, or whose sources have expired."""
         notes = [(m, id, note) for m in messages for id, note in recalled.notes_in(m)]
-        found = items.fetch(tx, [id for _, id, _ in notes], self._scoped.now()) if notes else []
-        sources, timezone = {item.id: item for item in found}, self._scoped.clock.timezone
+        found = joining.fetch(tx, self._scoped, [id for _, id, _ in notes])
+        sources, timezone = {item.id: item for _, item in found}, self._scoped.clock.timezone
 
         def is_outdated(holder: Message, id: int, note: str) -> bool:
             if isinstance(source := sources.get(id), Fact):
@@ -202,8 +202,9 @@ class WindowBuilder:
         envelope = stored.envelope_with(recalled=found.text, foremost=foremost or None)
         with self._scoped.write() as tx:
             threads.require_unrevised(tx, tail.thread)
-            changed = items.changed_since(tx, tail.revision)
-            if found.ids and (changed is None or not changed.isdisjoint(found.ids)):
+            visits = zip(joining.visit(tx, self._scoped, "SHARE"), tail.revisions, strict=True)
+            changes = [items.changed_since(tx, revision) for _, revision in visits]
+            if found.ids and any(ids is None or not ids.isdisjoint(found.ids) for ids in changes):
                 raise threads.Stale  # a source was erased or edited meanwhile
             items.update(tx, [question.id], envelope=envelope)
 

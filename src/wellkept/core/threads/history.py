@@ -28,7 +28,8 @@ def add(
             if thread := threads.touch(tx, name, scoped.now(), ttl):
                 if private:
                     threads.update(tx, thread, private=True)
-                new = [replace(draft, thread=thread) for draft in traces.admit(tx, drafts)]
+                admitted = traces.admit(tx, drafts, scoped.beside)
+                new = [replace(draft, thread=thread) for draft in admitted]
                 added = [each.as_message(name) for each in scoped.index.add(tx, new, prepared)]
                 for message in added:
                     _link_writes(tx, thread, message)

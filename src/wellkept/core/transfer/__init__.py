@@ -22,10 +22,17 @@ File = str | os.PathLike[str] | IO[str] | IO[bytes]
 def export(engine: Engine, records: Iterator[dict[str, Any]], file: File) -> int:
     if engine.store.encrypted:
         warnings.warn("The store is encrypted, but this export is not.", stacklevel=3)
+    if isinstance(file, str | os.PathLike):
+        file = _other_than(engine.store.location, file)
+    return write(records, file)
+
+
+def write(records: Iterator[dict[str, Any]], file: File) -> int:
+    """Write an export, and give the number of items."""
     count = 0
-    with _opened_to_write(file, engine.store.location) as write:
+    with _opened_to_write(file) as put:
         for record in records:
-            write(native.line(record))
+            put(native.line(record))
             count += record["type"] in checks.KINDS
     return count
 
@@ -39,10 +46,10 @@ def import_(engine: Engine, file: File, options: Options) -> Imported:
 
 
 @contextmanager
-def _opened_to_write(file: Any, store: str) -> Iterator[Callable[[str], object]]:
+def _opened_to_write(file: Any) -> Iterator[Callable[[str], object]]:
     with ExitStack() as opened:
         if isinstance(file, str | os.PathLike):
-            path = _other_than(store, file)
+            path = Path(file).expanduser()
             if path.is_file() or not path.exists():  # and not a pipe or a device
                 path = opened.enter_context(written_whole(path.resolve(), nameless=True))
             file = opened.enter_context(path.open("wb"))

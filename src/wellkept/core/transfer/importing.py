@@ -33,22 +33,20 @@ def run(engine: Engine, reader: Reader, values: Iterator[Value], options: Option
     ):
         used, tally = tx.last_id(), reader.tally
         exported = reader.format == native.HEADER
-        shift = max(0, used + 1 - reader.native.lowest_id)
+        ids = reader.native.numbering(used)
         adding, restored = Adding(tx, engine, used, options), False
         for scope, incoming in groupby(ready, lambda each: each.scope):
             tx.enter(scope, create=True)
             forgotten = Tombstones(None if options.include_forgotten else tx)
             if exported:
-                restoring = Restoring(
-                    tx, engine.index, reader, shift, forgotten, engine.clock.now()
-                )
+                restoring = Restoring(tx, engine.index, reader, ids, forgotten, engine.clock.now())
                 restored |= restoring.restore(incoming)
             else:
                 tally.outcomes.update(adding.add(each, forgotten) for each in incoming)
         if restored:
-            tx.use_ids_up_to(reader.native.highest_id + shift)
+            tx.use_ids_up_to(ids.last)
     tally.formats[reader.format] = None
-    tally.renumbered = bool(exported and shift and tally.outcomes["added"])
+    tally.renumbered = bool(exported and ids.moves and tally.outcomes["added"])
 
 
 class Adding:

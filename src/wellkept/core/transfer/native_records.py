@@ -8,6 +8,7 @@ from typing import Any
 from wellkept import limits
 from wellkept.core import checks, documents, facts, log, messages
 from wellkept.core.engine import Engine
+from wellkept.core.transfer.numbering import Consecutive, Numbering, Shifted
 from wellkept.errors import InvalidInput
 from wellkept.formats import native
 from wellkept.formats.native import Record
@@ -24,9 +25,16 @@ LONGEST_TTL_SECONDS = limits.SPAN_DAYS * 86_400
 class NativeRecords:
     """Checks records by the rules of the calls that made them, and notes the span of their ids."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, keep_ids: bool) -> None:
         self._engine = engine
         self.lowest_id, self.highest_id = LARGEST_ID, 0
+        self._ids: set[int] | None = None if keep_ids else set()
+
+    def numbering(self, used: int) -> Numbering:
+        """Once all is checked: its ids in a store that has given out those up to `used`."""
+        if self._ids is None:
+            return Shifted(self.lowest_id, self.highest_id, used)
+        return Consecutive(self._ids, used)
 
     def checked(self, type: str, record: Record) -> Stored:
         if type == "taken":
@@ -60,6 +68,8 @@ class NativeRecords:
         if name in ID_FIELDS:
             if id := checks.whole(value, name, int(name not in _OPTIONAL), LARGEST_ID):
                 self.lowest_id, self.highest_id = min(self.lowest_id, id), max(self.highest_id, id)
+                if self._ids is not None:
+                    self._ids.add(id)
             return id
         return _CHECKS[name](value, name)
 

@@ -49,7 +49,7 @@ class Reader:
         self._engine, self._options, self._thread = engine, options, thread
         self._origins: dict[Scope, Scope | None] = {}
         self._transcripts: dict[tuple[Scope, str], int] = {}  # a digest of each one so far
-        self.native = NativeRecords(engine)
+        self.native = NativeRecords(engine, options.keep_ids)
         self.format = "empty"
         self.tally = tally
 

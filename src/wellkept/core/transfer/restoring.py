@@ -1,8 +1,4 @@
-"""Puts one scope of an export into a store, beside whatever that scope already holds.
-
-Ids are kept if the store has never used them. Otherwise they all move up by the same amount, which
-keeps their order, and with it the order of messages and the reach of summaries.
-"""
+"""Puts one scope of an export into a store, beside whatever that scope already holds."""
 
 import re
 from collections.abc import Iterable
@@ -15,6 +11,7 @@ from wellkept.core.messages import blocks, recalled
 from wellkept.core.tombstones import Tombstones
 from wellkept.core.transfer.embedding import screened
 from wellkept.core.transfer.native_records import ID_FIELDS
+from wellkept.core.transfer.numbering import Numbering
 from wellkept.core.transfer.reading import Incoming, Reader
 from wellkept.errors import Conflict
 from wellkept.formats.json_files import at_position
@@ -34,12 +31,12 @@ class Restoring:
         tx: Transaction,
         index: SearchIndex,
         reader: Reader,
-        shift: int,
+        ids: Numbering,
         forgotten: Tombstones,
         now: int,
     ) -> None:
         self._tx, self._index, self._reader, self._now = tx, index, reader, now
-        self._shift, self._forgotten, self._outcomes = shift, forgotten, reader.tally.outcomes
+        self._ids, self._forgotten, self._outcomes = ids, forgotten, reader.tally.outcomes
         self._used_ids = False
         self._merging = scopes.has_items(tx)
         self._pending: list[Incoming] = []
@@ -59,7 +56,7 @@ class Restoring:
             record = replace(source.record, **moved)
             if isinstance(record, StoredThread):
                 with at_position(source.position):
-                    self._thread(record)
+                    self._thread(getattr(source.record, "id", 0), record)
             elif isinstance(record, StoredItem):
                 self._item(source, record)
             else:
@@ -80,9 +77,9 @@ class Restoring:
                 taken.add_tombstones(self._tx, [record])
 
     def _id(self, id: int) -> int:
-        return self._found.get(id) or id + self._shift
+        return self._found.get(id) or self._ids[id]
 
-    def _thread(self, new: StoredThread) -> None:
+    def _thread(self, id: int, new: StoredThread) -> None:
         tx = self._tx
         ours = threads.find(tx, new.name)
         if ours is None:
@@ -91,7 +88,7 @@ class Restoring:
             return
         if ours.created_at != new.created_at:
             raise Conflict(f"this scope already has another thread named {new.name!r}.")
-        self._found[new.id - self._shift] = ours.id
+        self._found[id] = ours.id
         if last := next(threads.messages(tx, ours.id, back=True), None):
             self._newest[ours.id] = last.created_at
         if new.private:
@@ -102,7 +99,7 @@ class Restoring:
             )
 
     def _item(self, source: Incoming, new: StoredItem) -> None:
-        lineage = (source.item.lineage or 0) + self._shift
+        lineage = self._ids[source.item.lineage] if source.item.lineage else 0
         new = replace(new, lineage=lineage) if new.kind == "fact" else new
         if ours := self._merging and self._same(new):
             self._found[source.item.id] = ours.id
@@ -120,7 +117,7 @@ class Restoring:
             if left.item.text != new.text:
                 self._drop_summary(new)
             new, self._used_ids = left.item, True
-            if new.kind == "message" and self._shift:
+            if new.kind == "message" and self._ids.moves:
                 new = self._renumbered(new)
             if new.kind == "message" and self._forgotten:
                 [new] = traces.admit(self._tx, [new])
@@ -160,15 +157,10 @@ class Restoring:
             candidates = items.alike(self._tx, new)
         names = () if new.kind == "fact" else ("thread", "role", "key")
         for ours in candidates:
-            free = ours.id not in self._claimed and ours.id < self._id_floor
+            free = ours.id not in self._claimed and ours.id < self._ids.first
             if free and all(getattr(ours, name) == getattr(new, name) for name in names):
                 return ours
         return None
-
-    @property
-    def _id_floor(self) -> int:
-        """All that this import adds has this id or a higher one."""
-        return self._reader.native.lowest_id + self._shift
 
     def _obstacle(self, new: StoredItem) -> str | None:
         if new.kind == "message" and new.created_at < self._newest.get(new.thread, 0):
@@ -196,8 +188,7 @@ class Restoring:
         message = new.as_message("")
         named = {id for id, _ in recalled.notes_in(message)}
         named.update(id for each in blocks.results(message) for id in recalled.written_by(each))
-        known = range(self._reader.native.lowest_id, self._reader.native.highest_id + 1)
-        moved = {id: self._id(id) for id in named if id in known and id != self._id(id)}
+        moved = {id: self._id(id) for id in named if id in self._ids and id != self._id(id)}
 
         def mention(found: re.Match[str]) -> str:
             lead, id = found[1] or found[3], int(found[2] or found[4])

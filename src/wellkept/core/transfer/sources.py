@@ -72,7 +72,8 @@ class _Importer:
 
     def file(self, source: Any) -> None:
         if not isinstance(source, Path):
-            return self._json(source, "imported", only_history=False)
+            name = getattr(source, "title", "imported")  # what a path's stem would be
+            return self._json(source, name, only_history=False)
         if source.suffix.lower() == ".db":
             raise InvalidInput(
                 f"{source} is not JSON. To use a store or a backup, open it. "

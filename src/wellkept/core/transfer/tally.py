@@ -23,6 +23,7 @@ class Options:
     include_forgotten: bool = False
     exclude_projects: tuple[str, ...] = ()
     ttl: int | None = None
+    keep_ids: bool = True
     defer: bool = field(default=False, repr=False)
     progress: Progress | None = field(default=None, repr=False)
 
@@ -30,7 +31,7 @@ class Options:
         for part, name in self.into.items():
             checks.name(name, part)
         checks.optional_name(self.thread, "thread")
-        for flag in ("allow_secrets", "include_forgotten", "defer"):
+        for flag in ("allow_secrets", "include_forgotten", "keep_ids", "defer"):
             checks.flag(getattr(self, flag), flag)
 
     def excludes(self, project: str) -> bool:

@@ -44,7 +44,7 @@ def _capture(options: Options, written: bytes) -> None:
             if event.stage is Stage.PROMPT:
                 thread.promote(also=[*scopes.users, *scopes.other_folders])
         project.embed_pending(limit=EMBEDDED_AT_ONCE)
-        if rules.ttl:
+        if rules.ttl and not memory.api_key:  # a server does it by itself
             memory.sweep()
 
 

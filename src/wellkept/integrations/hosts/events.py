@@ -10,7 +10,7 @@ from typing import Any
 
 from wellkept import Memory
 from wellkept.integrations.hosts.descriptions import CURSOR, HOSTS, Host, Stage
-from wellkept.integrations.hosts.scopes import FolderMemory
+from wellkept.integrations.hosts.scopes import FolderMemory, listed
 
 
 @dataclass
@@ -22,6 +22,7 @@ class Options:
     user: str = "default"
     project: str = "default"
     environment: str = "default"
+    with_shared: str = ""
     capture: Path | None = None  # the file of capture rules; without it, nothing is captured
     timeout: float = 5  # seconds before recall is given up
     at: int = 0  # for the worker: when the hook ran, in nanoseconds
@@ -33,14 +34,16 @@ class Options:
         for name, kind in {"capture": Path, "timeout": float, "at": int}.items():
             parser.add_argument(f"--{name}", type=kind)
         options = cls()
-        for name in ("db", "user", "project", "environment"):
-            parser.add_argument(f"--{name}")
+        for name in ("db", "user", "project", "environment", "with_shared"):
+            parser.add_argument(f"--{name.replace('_', '-')}")
             if chosen := os.environ.get(f"WELLKEPT_{name.upper()}"):  # as for the MCP server
                 setattr(options, name, chosen)
         return parser.parse_args(arguments, options)
 
     def scopes(self, memory: Memory, folder: Path) -> FolderMemory:
-        return FolderMemory(memory, memory.user(self.user, self.project, self.environment), folder)
+        shared = listed(self.with_shared)
+        general = memory.user(self.user, self.project, self.environment, shared=shared)
+        return FolderMemory(memory, general, folder)
 
 
 @dataclass(frozen=True)

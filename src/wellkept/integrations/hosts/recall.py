@@ -2,9 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import get_args
@@ -28,8 +27,6 @@ INHERITED_MESSAGES = 200
 TRANSCRIPT_BYTES = 8_000_000
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 
-GENERAL = "From wellkept's general memory:"
-PROJECT = "From wellkept's memory of this project:"
 ABOUT_THEM = "What the user has said about themselves in other projects:"
 LEFT_OFF = "Where the last conversations in this project left off:"
 
@@ -51,10 +48,10 @@ def at_start(event: Event, scopes: FolderMemory, shown: Shown) -> tuple[str, Sho
     endings = list(islice(_endings(project, event.thread), LEFT_OFF_THREADS)) if is_new else []
     left_off, ending_ids = _quote(host, project, LEFT_OFF, endings, LEFT_OFF_SIZE)
 
-    room = START_SIZE - host.size(about_them + left_off)
-    facts, ids = _blocks(scopes, room, partial(User.context, kinds=["fact"], exclude=shown.ids))
-    text = "\n\n".join(filter(None, [about_them, facts, left_off]))
-    return text, replace(shown, ids=[*shown.ids, *personal_ids, *ids, *ending_ids])
+    room = START_SIZE - host.size(f"{about_them}\n\n\n\n{left_off}")
+    facts = scopes.joined.context(budget=room, kinds=["fact"], exclude=shown.ids)
+    text = "\n\n".join(filter(None, [about_them, facts.text, left_off]))
+    return text, replace(shown, ids=[*shown.ids, *personal_ids, *_whole(facts), *ending_ids])
 
 
 def at_prompt(event: Event, scopes: FolderMemory, shown: Shown) -> tuple[str, Shown]:
@@ -63,40 +60,19 @@ def at_prompt(event: Event, scopes: FolderMemory, shown: Shown) -> tuple[str, Sh
         inherited = _inherited(scopes.project, Path(event.transcript))
         shown = replace(shown, ids=[*shown.ids, *inherited], forked=False)
     own = scopes.project.thread(event.thread).messages(after=shown.after)
-    ask = partial(
-        User.context,
-        query=_query(event.text),
+    block = scopes.joined.context(
+        _query(event.text),
+        budget=PROMPT_SIZE,
         kinds=get_args(Kind),
         exclude=[*shown.ids, *(message.id for message in own)],
         relevant_only=True,
     )
-    text, ids = _blocks(scopes, PROMPT_SIZE, ask)
-    return text, replace(shown, ids=[*shown.ids, *ids])
+    return block.text, replace(shown, ids=[*shown.ids, *_whole(block)])
 
 
-def _blocks(scopes: FolderMemory, room: int, ask: Callable[..., Context]) -> tuple[str, list[int]]:
-    """A block from each scope, and the ids of the items that they show whole."""
-    users = scopes.users
-    blocks = share(users, room - len(users) * len(f"{PROJECT}\n\n\n"), ask)
-    # Another prompt may need other sentences of a message that is shown only in part.
-    return titled(blocks), [id for block in blocks for id in block.ids if id not in block.partial]
-
-
-def share(users: Sequence[User], room: int, ask: Callable[..., Context]) -> list[Context]:
-    """A block from each scope. If not all fit, the largest are cut to equal sizes."""
-    blocks = [ask(user, budget=room) for user in users]
-    for done, n in enumerate(sorted(range(len(users)), key=lambda n: blocks[n].tokens)):
-        if blocks[n].tokens > (part := room // (len(users) - done)):
-            blocks[n] = ask(users[n], budget=part)
-        room -= blocks[n].tokens
-    return blocks
-
-
-def titled(blocks: Sequence[Context]) -> str:
-    """The blocks of `FolderMemory.users` as one text."""
-    return "\n\n".join(
-        f"{PROJECT if n else GENERAL}\n{block.text}" for n, block in enumerate(blocks) if block.text
-    )
+def _whole(block: Context) -> list[int]:
+    """Another prompt may need other sentences of a message that is shown only in part."""
+    return [id for id in block.ids if id not in block.partial]
 
 
 def _quote(

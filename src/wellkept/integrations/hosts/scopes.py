@@ -6,9 +6,20 @@ from functools import cached_property
 from pathlib import Path
 
 from wellkept import Fact, Memory, NotFound, User
+from wellkept.limits import JOINED
 from wellkept.projects import project_names
 
 PERSONAL = "personal"  # the tag of a fact that is about the person, wherever they work
+
+
+def has_projects(memory: Memory) -> bool:
+    """Whether each folder can have its own project. With a key for one project, all use that."""
+    return memory.api_key is None or memory.api_key.any_project
+
+
+def listed(names: str) -> list[str]:
+    """The names in an option that takes several, with commas between them."""
+    return [name.strip() for name in names.split(",") if name.strip()]
 
 
 class FolderMemory:
@@ -17,7 +28,8 @@ class FolderMemory:
     def __init__(self, memory: Memory, general: User, folder: Path) -> None:
         self._memory = memory
         self.general = general
-        name, *self._worktrees = project_names(folder)
+        apart = has_projects(memory) and not general.scope.shared
+        name, *self._worktrees = project_names(folder) if apart else [general.scope.project]
         self.project = self._user(name)
 
     @cached_property
@@ -26,6 +38,11 @@ class FolderMemory:
         worktrees = [name for name in self._worktrees if name in self._stored_projects]
         names = [self.general.scope.project, self.project.scope.project, *worktrees]
         return [self._user(name) for name in dict.fromkeys(names)]
+
+    @property
+    def joined(self) -> User:
+        """All of `users`, and the shared scopes that the general one reads, as one."""
+        return self.general.including(*self.users[: 1 + JOINED - len(self.general.included)])
 
     @cached_property
     def other_folders(self) -> list[User]:
@@ -56,11 +73,13 @@ class FolderMemory:
     @cached_property
     def _stored_projects(self) -> list[str]:
         own = self.general.scope
-        scopes = self._memory.scopes(environment=own.environment)
-        return [scope.project for scope in scopes if scope.user == own.user]
+        return [s.project for s in self._memory.scopes(environment=own.environment, user=own.user)]
 
     def _user(self, project: str) -> User:
-        return self._memory.user(self.general.scope.user, project, self.general.scope.environment)
+        own = self.general.scope
+        if project == own.project:
+            return self.general
+        return self._memory.user(own.user, project, own.environment)
 
 
 def _personal(users: Iterable[User]) -> list[tuple[User, Fact]]:

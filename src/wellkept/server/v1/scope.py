@@ -3,16 +3,20 @@
 import io
 from typing import Annotated
 
-from fastapi import Query, Request, Response
+from fastapi import Depends, Query, Request, Response
 from pydantic import Field
 
-from wellkept import Forgotten, Item, Scope, Stats
-from wellkept.server.access import Reader, Writer, without_paths
+from wellkept import Forgotten, Imported, Item, Scope, Stats
+from wellkept.server.access import Reader, Writer, reachable, without_paths
 from wellkept.server.paging import NAME, Page, Paging
-from wellkept.server.routing import Arguments, new_router
+from wellkept.server.routing import Arguments, Seconds, duration, new_router
 
 router = new_router("/v1", "Items and users")
 Ids = Annotated[list[int], Field(max_length=1_000)]
+ANY_FILE = {
+    "required": True,
+    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+}
 
 
 class JsonLines(Response):
@@ -27,6 +31,22 @@ class ItemErasure(Erasure):
     more: Ids = Field([], description="Other items to forget in the same pass.")
     also: Ids = Field([], description="Resembling items to take too.")
     keep: Ids = Field([], description="Items to leave unedited.")
+
+
+class ImportOptions(Arguments):
+    name: str = Field("imported", description="The file's name, for a thread that has none.")
+    thread: str | None = Field(None, description="The thread for a transcript that names none.")
+    ttl: Seconds | None = None
+    allow_secrets: bool = False
+    include_forgotten: bool = Field(False, description="Bring back what was forgotten or deleted.")
+
+
+class Upload(io.BytesIO):
+    title: str
+
+
+async def _upload(request: Request) -> Upload:
+    return Upload(await request.body())
 
 
 @router.get("/items/{id}")
@@ -54,13 +74,35 @@ def stats(user: Reader) -> Stats:
     return user.stats()
 
 
-# There is no import to match: it locks the whole store, and the file decides which ids are used up.
 @router.get("/export", response_class=JsonLines)
 def export(user: Reader) -> JsonLines:
     """All that the user has, as `wellkept export` writes it."""
     file = io.BytesIO()  # so that a slow download does not hold a transaction open
     user.export(file)
     return JsonLines(file.getvalue())
+
+
+@router.post("/import", openapi_extra={"requestBody": ANY_FILE})
+def import_(
+    user: Writer,
+    query: Annotated[ImportOptions, Query()],
+    file: Annotated[Upload, Depends(_upload)],
+) -> Imported:
+    """Take in the body: an export, a chat history or another tool's dump, as JSON or a zip.
+
+    What is already there is not added again. Conversations are found by keyword at once, and by
+    meaning once the server has embedded them.
+    """
+    file.title, options = query.name, query.given("name", "ttl")
+    return user.import_(file, **options, ttl=duration(query.ttl), defer=True, keep_ids=False)
+
+
+@router.get("/shared")
+def shared(request: Request) -> list[str]:
+    """The names of the shared scopes that this key can read and that have something stored."""
+    key = request.state.key
+    scopes = reachable(request.app.state.memory, key)
+    return [scope.shared for scope in scopes if scope.shared and scope.project == key.project]
 
 
 @router.get("/users")

@@ -1,6 +1,6 @@
 """Who may come in, and what they may reach.
 
-A browser keeps one secret in a cookie, and a auth turns it into a grant on every request. So a
+A browser keeps one secret in a cookie, and an `Auth` turns it into a grant on every request. So a
 server keeps no sessions, and any number of them agree on a revoked key at once.
 """
 
@@ -26,11 +26,26 @@ class Grant:
     key: ApiKey | None = None
 
     def covers(self, scope: Scope) -> bool:
+        if scope.shared:
+            is_theirs = not self.key or scope.shared in self.key.read_shared + self.key.write_shared
+        else:
+            is_theirs = self.user in (None, scope.user)
         return (
-            self.user in (None, scope.user)
+            is_theirs
             and self.project in (None, scope.project)
             and self.environment in (None, scope.environment)
         )
+
+    def may_change(self, scope: Scope | None) -> bool:
+        if self.key and scope and scope.shared:
+            return scope.shared in self.key.write_shared
+        return not self.read_only
+
+    @property
+    def has_choice(self) -> bool:
+        """Whether there may be more than one scope to open."""
+        shares = self.key is not None and bool(self.key.read_shared or self.key.write_shared)
+        return shares or self.user is None or self.project is None
 
 
 class Auth(Protocol):
@@ -51,8 +66,10 @@ class KeyAuth:
         return offered if self._keys.verify(offered) else None
 
     def grant(self, secret: str) -> Grant | None:
-        key = self._keys.verify(secret)
-        return Grant(key.user, key.project, key.environment, key.read_only, key) if key else None
+        if not (key := self._keys.verify(secret)):
+            return None
+        project = None if key.any_project else key.project
+        return Grant(key.user, project, key.environment, key.read_only, key)
 
 
 class LinkAuth:

@@ -3,7 +3,6 @@
 import logging
 import secrets
 from collections.abc import Iterable
-from dataclasses import asdict
 from functools import partial
 from urllib.parse import urlencode
 
@@ -19,11 +18,20 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Send
 from starlette.types import Scope as Connection
 
-from wellkept import Memory, ModelError, Scope, StorageError, StoreUnavailable
+from wellkept import (
+    Memory,
+    ModelError,
+    OutOfDate,
+    Scope,
+    SideEffects,
+    StorageError,
+    StoreUnavailable,
+)
 from wellkept.server.errors import STATUSES, Refusal, model_failure
 from wellkept.server.lanes import READS, WRITES
 from wellkept.server.logs import trace
 from wellkept.server.rates import RateLimit
+from wellkept.server.web import forms
 from wellkept.server.web.access import Auth, KeyAuth, LinkAuth, from_another_site, same
 from wellkept.server.web.page_request import PageRequest
 from wellkept.server.web.routes import BY_KEY, BY_LINK, PAGES, Page
@@ -32,6 +40,7 @@ logger = logging.getLogger(__name__)
 
 STATIC = ("wellkept.server.web", "static")
 FORM_BYTES = 1_500_000  # the longest fact, with every character sent as twelve bytes
+FORM_FIELDS = 2_000  # Forget has a tick box for each trace
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -48,10 +57,16 @@ def create_web(memory: Memory, rate: RateLimit | None = None) -> Starlette:
     return _site(memory, KeyAuth(memory), (*BY_KEY, *PAGES), rate)
 
 
-def create_local_web(memory: Memory, scope: Scope | None = None) -> tuple[Starlette, str]:
+def create_local_web(
+    memory: Memory,
+    scope: Scope | None = None,
+    *,
+    project: str | None = None,
+    environment: str | None = None,
+) -> tuple[Starlette, str]:
     """The page for one person at this machine, and the path of the link that opens it once.
 
-    The link leads to `scope`, or else to the list of users.
+    The link leads to `scope`, or else to the list of users, of one project or environment if given.
     """
     auth = LinkAuth()
     # Cookies ignore ports. A path that nobody can guess keeps ours from other local servers.
@@ -62,7 +77,11 @@ def create_local_web(memory: Memory, scope: Scope | None = None) -> tuple[Starle
         # A site whose name has been pointed at this machine still sends that name as its Host.
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])],
     )
-    query = urlencode({"token": auth.token} | (asdict(scope) if scope else {}))
+    names = {"token": auth.token, "project": project, "environment": environment}
+    if scope:
+        names |= {"shared": scope.shared} if scope.shared else {"user": scope.user}
+        names |= {"project": scope.project, "environment": scope.environment}
+    query = urlencode({name: value for name, value in names.items() if value})
     return app, f"{root}/open?{query}"
 
 
@@ -71,7 +90,7 @@ def _site(
 ) -> Starlette:
     def route(page: Page) -> Route:
         async def endpoint(request: Request) -> Response:
-            form = await request.form(max_files=0, max_fields=50, max_part_size=FORM_BYTES)
+            form = await request.form(max_files=0, max_fields=FORM_FIELDS, max_part_size=FORM_BYTES)
             lane = WRITES if page.needs == "write" and page.method == "POST" else READS
             asked = PageRequest(memory, auth, request, form)
             return await lane.run(partial(_answer, page, asked, rate))
@@ -112,6 +131,10 @@ def _answer(page: Page, visit: PageRequest, rate: RateLimit | None) -> Response:
         if rate and response.status_code == 401 and (visit.secret or visit.typed("key")):
             rate.note_failure(visit.request.scope)
         return response
+    except OutOfDate as error:
+        return forms.out_of_date(visit, error)
+    except SideEffects as error:
+        return forms.side_effects(visit, error)
     except Exception as error:
         status, reason = _explain(error, visit)
         if page.form and visit.scope and status != 404:
@@ -149,7 +172,7 @@ def _turn_away(page: Page, visit: PageRequest, rate: RateLimit | None) -> Respon
         reason = "This form is from an earlier sign-in. Open its page again."
         return _refuse(visit, reason, typed=visit.typed("text"))
     if page.needs == "write" and not visit.writable:
-        return _refuse(visit, "Your key is read-only, so it cannot change anything.")
+        return _refuse(visit, "Your key is read-only here, so it cannot change anything.")
     return None
 
 

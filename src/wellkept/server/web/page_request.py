@@ -3,17 +3,19 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote, urlencode
 
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from wellkept import InvalidInput, Memory, NotFound, Scope, User
+from wellkept.records import SHARED_MARK
+from wellkept.server.web import queries
 from wellkept.server.web.access import Auth, Grant, LinkAuth, form_token
 from wellkept.server.web.rendering import TEMPLATES
 
-SESSION, QUERY = "wellkept_session", "wellkept_query"  # the cookies
+SESSION = "wellkept_session"  # a cookie
 PAGE_SIZE = 50
 
 
@@ -39,15 +41,16 @@ class PageRequest:
 
     @property
     def writable(self) -> bool:
-        return self.grant is not None and not self.grant.read_only
+        return self.grant is not None and self.grant.may_change(self.scope)
 
     @cached_property
     def scope(self) -> Scope | None:
         """The scope that the address names, if the visitor may open it."""
         if self.grant is None:
             return None
+        shared = self.asked("shared")
         scope = Scope(
-            self.asked("user") or self.grant.user or "",
+            SHARED_MARK + shared if shared else self.asked("user") or self.grant.user or "",
             self.asked("project") or self.grant.project or "default",
             self.asked("environment") or self.grant.environment or "default",
         )
@@ -55,10 +58,16 @@ class PageRequest:
 
     @cached_property
     def user(self) -> User:
-        """The only way from a page to anyone's memory."""
+        """The memory that the page is about."""
         if self.scope is None:
             raise NotFound("This address names no user that you can open.")
-        return self.memory.user(self.scope.user, self.scope.project, self.scope.environment)
+        return self.open(self.scope)
+
+    def open(self, scope: Scope) -> User:
+        assert self.grant is not None and self.grant.covers(scope)
+        if scope.shared:
+            return self.memory.shared(scope.shared, scope.project, scope.environment)
+        return self.memory.user(scope.user, scope.project, scope.environment)
 
     def asked(self, name: str) -> str:
         """A parameter of the address."""
@@ -82,15 +91,20 @@ class PageRequest:
             raise InvalidInput(f"{name} must be a whole number.")
         return int(written) if written else None
 
+    def numbers(self, name: str) -> list[int]:
+        written = self.ticked(name)
+        if not all(each.isdecimal() and len(each) < 19 for each in written):
+            raise InvalidInput(f"{name} must be a whole number.")
+        return [int(each) for each in written]
+
     @property
     def id(self) -> int:
         return self.number("id") or 0
 
     @property
     def query(self) -> str:
-        """What to search for: just posted, or carried on from the last search."""
-        carried = unquote(self.request.cookies.get(QUERY, ""))
-        return carried if self.asked("last") else self.typed("query").strip()
+        """What to search for: just posted, or named by a ticket in the address."""
+        return self.typed("query").strip() or queries.kept(self.request).get(self.asked("q"), "")
 
     @property
     def page(self) -> int:
@@ -114,7 +128,7 @@ class PageRequest:
         """The parameters that name a scope, without those that go without saying."""
         if scope is None or self.grant is None:
             return {}
-        names = {"user": scope.user}
+        names = {"shared": scope.shared} if scope.shared else {"user": scope.user}
         if scope.project != (self.grant.project or "default"):
             names["project"] = scope.project
         if scope.environment != (self.grant.environment or "default"):
@@ -130,7 +144,7 @@ class PageRequest:
     def here(self, **changes: object) -> str:
         """This page's address with some parameters changed, and without its notice."""
         asked = self.request.query_params
-        kept = {name: asked.getlist(name) for name in asked if name not in ("done", "about")}
+        kept = {name: asked.getlist(name) for name in asked if name not in ("done", "undo")}
         return self.url(self.path, **kept | changes)
 
     def show(self, template: str, /, status: int = 200, **values: Any) -> Response:
@@ -142,10 +156,26 @@ class PageRequest:
     def go(self, url: str) -> Response:
         return RedirectResponse(url, 303)
 
-    def go_back(self, otherwise: str) -> Response:
-        """Return to the page that the form names, as long as it is one of ours."""
+    @property
+    def back(self) -> str | None:
+        """The page that the form names to return to, as long as it is one of ours."""
         back = self.typed("back")
-        return self.go(back if back.startswith(f"{self.root}/") and _plain(back) else otherwise)
+        return back if back.startswith(f"{self.root}/") and _plain(back) else None
+
+    def carry_query(self, **options: object) -> Response | None:
+        """Send a posted query on to a page of its own. None means that it is to be shown here."""
+        posted = self.request.method == "POST" and self.scope is not None
+        if not (filed := posted and queries.filed(self.request, self.query)):
+            return None
+        ticket, cookie = filed
+        response = self.go(self.url(self.path, q=ticket, **options))
+        self.keep(response, queries.COOKIE, cookie)
+        return response
+
+    def without_queries(self, response: Response) -> Response:
+        """Have the browser drop its recent queries, so that Back cannot show them."""
+        self.keep(response, queries.COOKIE, None)
+        return response
 
     def keep(self, response: Response, name: str, value: str | None) -> None:
         """Set a cookie until the browser closes, or with None remove it."""

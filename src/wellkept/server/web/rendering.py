@@ -2,12 +2,17 @@
 
 import hashlib
 import json
+import re
+import secrets
 from datetime import datetime, timedelta
+from difflib import SequenceMatcher
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
 from wellkept import SecretRefused, as_dict
+
+_SENTENCE_END = re.compile(r"(?<=[.!?…;:]\s)|(?<=[。！？\n])")
 
 
 @pass_context
@@ -31,15 +36,23 @@ def count(number: int, one: str, many: str | None = None) -> str:
 
 
 def span(time: timedelta) -> str:
-    """A length of time, in the largest unit that it fills."""
+    """A length of time, rounded to the largest unit of which it holds about two or more."""
     for unit in ("day", "hour", "minute"):
-        if whole := time // timedelta(**{f"{unit}s": 1}):
-            return count(whole, unit)
-    return "under a minute"
+        if (units := time / timedelta(**{f"{unit}s": 1})) > 1.9:
+            return count(round(units), unit)
+    return "under 2 minutes"
 
 
 def excerpt(text: str, most: int = 400) -> str:
     return text if len(text) <= most else text[:most].rstrip() + "…"
+
+
+def struck(before: str, after: str | None) -> list[tuple[str, bool]]:
+    """A text in pieces, each with whether it is missing from what is left."""
+    pieces, left = _SENTENCE_END.split(before), _SENTENCE_END.split(after or "")
+    matcher = SequenceMatcher(None, [*map(str.strip, pieces)], [*map(str.strip, left)])
+    runs = (("".join(pieces[a:b]), tag != "equal") for tag, a, b, _, _ in matcher.get_opcodes())
+    return [run for run in runs if run[0]]
 
 
 def pretty(value: object) -> str:
@@ -61,6 +74,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters |= {
     function.__name__: function
-    for function in (local, day, clock, count, span, excerpt, pretty, fingerprint)
+    for function in (local, day, clock, count, span, excerpt, struck, pretty, fingerprint)
 }
+TEMPLATES.globals["random_token"] = secrets.token_urlsafe
 TEMPLATES.tests["secret_refused"] = lambda error: isinstance(error, SecretRefused)

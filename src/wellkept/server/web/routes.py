@@ -6,8 +6,20 @@ from typing import Literal
 
 from starlette.responses import Response
 
+from wellkept.server.web import forms
 from wellkept.server.web.page_request import PageRequest
-from wellkept.server.web.pages import editing, entrance, facts, forget, log, review, search, threads
+from wellkept.server.web.pages import (
+    documents,
+    editing,
+    entrance,
+    facts,
+    forget,
+    log,
+    review,
+    scope,
+    search,
+    threads,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +37,7 @@ PAGES = (
     Page("GET", "/", entrance.start, "read"),
     Page("GET", "/users", entrance.users, "read"),
     Page("GET", "/facts", facts.current, "read"),
+    Page("POST", "/facts", facts.current, "read"),
     Page("GET", "/facts/retired", facts.retired, "read"),
     Page("GET", "/items/{id}", facts.item, "read"),
     Page("GET", "/facts/new", editing.blank, "write"),
@@ -46,6 +59,14 @@ PAGES = (
     Page("POST", "/log", log.add, "write", form="log"),
     Page("GET", "/threads", threads.listing, "read"),
     Page("GET", "/thread", threads.reading, "read"),
+    Page("GET", "/thread/delete", threads.preview, "write"),
+    Page("POST", "/thread/delete", threads.delete, "write"),
+    Page("GET", "/documents", documents.listing, "read"),
+    Page("GET", "/data", scope.overview, "read"),
+    Page("GET", "/export", scope.export, "read"),
+    Page("GET", "/erase", scope.preview, "write"),
+    Page("POST", "/erase", scope.erase, "write"),
+    Page("POST", "/undo", forms.undo, "write"),
 )
 BY_KEY = (
     Page("POST", "/sign-in", entrance.sign_in, "nothing"),

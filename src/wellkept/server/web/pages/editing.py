@@ -6,7 +6,8 @@ from typing import Any
 
 from starlette.responses import Response
 
-from wellkept import Fact, InvalidInput, NotFound
+from wellkept import Fact, InvalidInput, NotFound, OutOfDate, User
+from wellkept.server.web import forms
 from wellkept.server.web.page_request import PageRequest
 from wellkept.server.web.rendering import fingerprint
 
@@ -19,62 +20,67 @@ def blank(visit: PageRequest) -> Response:
 
 
 def filled(visit: PageRequest) -> Response:
-    fact = _fact(visit)
-    ended = "yes" if fact.status == "past" else ""
-    return _form(visit, _as_typed(fact) | {"seen": fingerprint(fact), "ended": ended})
+    return _form(visit, _opened(_fact(visit)))
 
 
 def add(visit: PageRequest) -> Response:
     arguments = _arguments(visit)
+    arguments.update(source=SOURCE, allow_secrets=_allowed(visit))
     if not visit.typed("importance"):  # a fact that is said again keeps its own
         del arguments["importance"]
-    return _show(
-        visit, visit.user.remember(**arguments, source=SOURCE, allow_secrets=_allowed(visit))
-    )
+    return forms.perform(visit, lambda user: [user.remember(**arguments)], "saved")
 
 
 def save(visit: PageRequest) -> Response:
+    """Only the fields that were edited count. So what another tab did to the rest stays, and a
+    value that a form cannot hold as it is, such as a tag with a comma, is not spoilt."""
     fact, arguments = _fact(visit), _arguments(visit)
-    if visit.typed("seen") != fingerprint(fact):
-        values = {**visit.form, "seen": fingerprint(fact)}
-        error = "This fact has changed since you opened it. Save again to write over that change."
-        return visit.show("fact_form", 409, values=values, error=error, changed=fact)
+    edited = [
+        name for name in FIELDS if fingerprint(visit.typed(name)) != visit.typed(f"was_{name}")
+    ]
+    edits = {name: arguments[name] for name in edited}
 
-    # A form cannot hold every value as it is, such as a tag with a comma, so only edits count.
-    before = _as_typed(fact)
-    edits = {name: arguments[name] for name in FIELDS if visit.typed(name) != before[name]}
-    if visit.typed("how") != "replace":
-        return _show(visit, visit.user.update(fact.id, **edits, allow_secrets=_allowed(visit)))
-    if "text" not in edits:
-        raise InvalidInput("A new version needs new text. To change the rest, save a correction.")
-    successor = visit.user.remember(
-        **{name: getattr(fact, name) for name in FIELDS} | edits,
-        metadata=fact.metadata,
-        source=SOURCE,
-        replaces=fact.id,
-        until=_end_date(visit, fact),
-        allow_secrets=_allowed(visit),
-    )
-    # A replacement inherits these when they are left out, but here they were taken off.
-    cleared = {name: edits[name] for name in ("key", "section", "pinned") if not edits.get(name, 1)}
-    if cleared:
-        visit.user.update(successor.id, **cleared)
-    return _show(visit, successor, "replaced")
+    def correct(user: User) -> list[Fact]:
+        return [user.update(fact.id, **edits, allow_secrets=_allowed(visit))]
+
+    def replace(user: User) -> list[Fact]:
+        successor = user.remember(
+            **{name: getattr(fact, name) for name in FIELDS} | edits,
+            metadata=fact.metadata,
+            source=SOURCE,
+            replaces=fact.id,
+            until=_end_date(user, fact),
+            allow_secrets=_allowed(visit),
+        )
+        # A replacement inherits these when they are left out, but here they were taken off.
+        cleared = {n: edits[n] for n in ("key", "section", "pinned") if not edits.get(n, True)}
+        return [user.update(successor.id, **cleared) if cleared else successor]
+
+    try:
+        if visit.typed("how") == "replace" and "text" in edits:
+            return forms.perform(visit, replace, "replaced")
+        return forms.perform(visit, correct, "saved")
+    except OutOfDate as error:
+        fact = _fact(visit)
+        if error.ids != (fact.id,) or (fact.status == "past") != bool(visit.typed("ended")):
+            raise  # the edit was meant for a fact that held, and must not rewrite history
+    values = _opened(fact) | {name: visit.typed(name) for name in (*edited, "how")}
+    problem = "This fact has changed since you opened it, so nothing was saved. Look it over again."
+    return visit.show("fact_form", 409, values=values, error=problem, changed=fact)
 
 
 def pin(visit: PageRequest) -> Response:
-    fact = visit.user.update(visit.id, pinned=bool(visit.typed("pinned")))
-    return visit.go_back(visit.url(f"/items/{fact.id}"))
+    pinned = bool(visit.typed("pinned"))
+    done = "pinned" if pinned else "unpinned"
+    return forms.perform(visit, lambda user: [user.update(visit.id, pinned=pinned)], done)
 
 
 def retire(visit: PageRequest) -> Response:
-    fact = visit.user.retire(visit.id)
-    return visit.go_back(visit.url(f"/items/{fact.id}", done="retired", about=fact.id))
+    return forms.perform(visit, lambda user: [user.retire(visit.id)], "retired")
 
 
 def restore(visit: PageRequest) -> Response:
-    fact = visit.user.restore(visit.id)
-    return visit.go_back(visit.url(f"/items/{fact.id}", done="restored"))
+    return forms.perform(visit, lambda user: [user.restore(visit.id)], "restored")
 
 
 def _fact(visit: PageRequest) -> Fact:
@@ -84,9 +90,9 @@ def _fact(visit: PageRequest) -> Fact:
     return found
 
 
-def _end_date(visit: PageRequest, fact: Fact) -> datetime | None:
+def _end_date(user: User, fact: Fact) -> datetime | None:
     """The end that lies ahead of a fact, unless that is just when its next version begins."""
-    starts = {version.at for version in visit.user.history(fact.id)}
+    starts = {version.at for version in user.history(fact.id)}
     return None if fact.status == "past" or fact.until in starts else fact.until
 
 
@@ -94,8 +100,11 @@ def _form(visit: PageRequest, values: dict[str, str]) -> Response:
     return visit.show("fact_form", values=values, sections=visit.user.sections())
 
 
-def _show(visit: PageRequest, fact: Fact, done: str = "saved") -> Response:
-    return visit.go(visit.url(f"/items/{fact.id}", done=done))
+def _opened(fact: Fact) -> dict[str, str]:
+    """The fields of a form that has just been opened on a fact."""
+    shown = _as_typed(fact)
+    was = {f"was_{name}": fingerprint(value) for name, value in shown.items()}
+    return shown | was | {"seen": fact.fingerprint, "ended": "yes" * (fact.status == "past")}
 
 
 def _as_typed(fact: Fact) -> dict[str, str]:

@@ -7,10 +7,12 @@ from starlette.responses import Response
 
 from wellkept import EmbedderMismatch, Fact, ModelError, Section
 from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
-from wellkept.server.web.rendering import fingerprint
+from wellkept.server.web.rendering import count, fingerprint
 
 
 def current(visit: PageRequest) -> Response:
+    if visit.query:
+        return visit.carry_query() or _filtered(visit)
     sections = visit.user.sections()
     # A section's name is the user's own text, so addresses, which get logged, do not spell it.
     wanted = visit.asked("section")
@@ -24,6 +26,20 @@ def current(visit: PageRequest) -> Response:
         groups=list(_page_of(visit, shown)),
         total=sum(each.facts for each in sections),
         more=sum(each.facts for each in shown) > visit.skip + PAGE_SIZE,
+    )
+
+
+def _filtered(visit: PageRequest) -> Response:
+    facts = visit.user.facts(containing=visit.query)
+    shown = facts[visit.skip : visit.skip + PAGE_SIZE]
+    return visit.show(
+        "facts",
+        sections=[],
+        chosen=[],
+        upcoming=[],
+        groups=[(count(len(facts), "match", "matches"), shown)] if shown else [],
+        total=len(facts),
+        more=len(facts) > visit.skip + PAGE_SIZE,
     )
 
 
@@ -47,7 +63,7 @@ def retired(visit: PageRequest) -> Response:
 def item(visit: PageRequest) -> Response:
     found = visit.user.get(visit.id)
     if not isinstance(found, Fact):
-        return visit.show("item", item=found)
+        return visit.show("item", item=found, sources=visit.user.sources(found.id))
     newest_first = visit.user.history(found.id)[::-1]
     related = []
     if found.status != "past":
@@ -56,8 +72,21 @@ def item(visit: PageRequest) -> Response:
     return visit.show(
         "fact",
         item=found,
-        latest=newest_first[0],
+        replaced=_replaced(newest_first),
+        sources=visit.user.sources(found.id),
         versions=newest_first[visit.skip : visit.skip + PAGE_SIZE],
         more=len(newest_first) > visit.skip + PAGE_SIZE,
         related=related,
     )
+
+
+def _replaced(versions: list[Fact]) -> set[int]:
+    """The past versions from which another took over. The rest were retired, or ran out."""
+
+    def took_over(other: Fact, old: Fact) -> bool:
+        if old.until is None or other.at > old.until:
+            return False
+        followed = other.at == old.until and other.id > old.id
+        return followed or other.until is None or other.until > old.until
+
+    return {old.id for old in versions if any(took_over(other, old) for other in versions)}

@@ -1,9 +1,13 @@
 """The log, day by day."""
 
+from contextlib import suppress
+from datetime import date, timedelta
 from itertools import groupby
 
 from starlette.responses import Response
 
+from wellkept import LogEntry, User
+from wellkept.server.web import forms
 from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
 from wellkept.server.web.pages.editing import SOURCE
 
@@ -20,6 +24,7 @@ def days(visit: PageRequest) -> Response:
     return visit.show(
         "log",
         days=[(day, list(run)) for day, run in by_day],
+        next_day=_next_day(visit),
         today=visit.memory.now().date(),
         after=entries[PAGE_SIZE - 1].id if len(entries) > PAGE_SIZE else None,
     )
@@ -27,5 +32,17 @@ def days(visit: PageRequest) -> Response:
 
 def add(visit: PageRequest) -> Response:
     allowed = bool(visit.typed("allow_secrets"))
-    visit.user.log(visit.typed("text").strip(), source=SOURCE, allow_secrets=allowed)
-    return visit.go(visit.url("/log", done="logged"))
+
+    def write(user: User) -> list[LogEntry]:
+        return [user.log(visit.typed("text").strip(), source=SOURCE, allow_secrets=allowed)]
+
+    return forms.perform(visit, write, "logged", "/log")
+
+
+def _next_day(visit: PageRequest) -> date | None:
+    """The first day that has an entry, after the one that was asked for."""
+    with suppress(ValueError):
+        since = date.fromisoformat(visit.asked("day")) + timedelta(days=1)
+        for entry in visit.user.logs(since=since, limit=1):
+            return entry.at.astimezone(visit.memory.timezone).date()
+    return None

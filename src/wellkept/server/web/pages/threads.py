@@ -1,21 +1,71 @@
-"""Threads, with their summaries."""
+"""Threads: the list, and one conversation from any place in it."""
 
 from starlette.responses import Response
 
-from wellkept import NotFound
+from wellkept import Message, NotFound, Thread, ThreadInfo, message_parts
 from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
+from wellkept.server.web.rendering import fingerprint
+
+LEAD_IN = 10  # messages before the one that an address points at
 
 
 def listing(visit: PageRequest) -> Response:
-    threads = visit.user.threads(limit=PAGE_SIZE + 1, after=visit.asked("after") or None)
+    threads = visit.user.threads(limit=PAGE_SIZE + 1, cursor=visit.asked("after") or None)
     infos = [info for thread in threads[:PAGE_SIZE] if (info := thread.info())]
-    return visit.show("threads", threads=infos, more=len(threads) > PAGE_SIZE)
+    last = threads[PAGE_SIZE - 1].cursor if len(threads) > PAGE_SIZE else None
+    return visit.show("threads", threads=infos, last=last)
 
 
 def reading(visit: PageRequest) -> Response:
+    thread, info = _named_thread(visit)
+    # A page that lies beyond the messages that are left gives way to the nearest that is not.
+    messages = _asked_for(visit, thread) or (
+        thread.messages(limit=PAGE_SIZE) if visit.asked("before") else thread.last(PAGE_SIZE)
+    )
+    return visit.show(
+        "thread",
+        thread=info,
+        messages=[(message, message_parts(message)) for message in messages],
+        at=visit.number("at"),
+        earlier=messages and thread.last(1, before=messages[0].id),
+        later=messages and thread.messages(limit=1, after=messages[-1].id),
+    )
+
+
+def preview(visit: PageRequest, status: int = 200, **values: str) -> Response:
+    thread, info = _named_thread(visit)
+    first = thread.messages(limit=LEAD_IN)
+    return visit.show("delete_thread", status, thread=info, first=first, **values)
+
+
+def delete(visit: PageRequest) -> Response:
     thread = visit.user.thread(visit.asked("name"))
-    if (info := thread.info()) is None:
+    if not (info := thread.info()) and visit.typed("once"):  # as when a form is sent twice
+        return visit.go(visit.url("/threads", done="gone"))
+    if visit.typed("seen") != fingerprint(info):
+        error = "This thread has changed since you saw it, so nothing was deleted. Look again."
+        return preview(visit, 409, error=error)
+    thread.delete()
+    return visit.without_queries(visit.go(visit.url("/threads", done="deleted")))
+
+
+def _named_thread(visit: PageRequest) -> tuple[Thread, ThreadInfo]:
+    """The thread that the address gives by its name, or by one of its messages."""
+    name, at = visit.asked("name"), visit.number("at")
+    if at and not name:
+        if not isinstance(message := visit.user.get(at), Message):
+            raise NotFound(f"{at} is not a message.")
+        name = message.thread
+    thread = visit.user.thread(name)
+    if not (info := thread.info()) or not info.messages:
         raise NotFound("There is no such thread. It may have expired or been deleted.")
-    messages = thread.messages(limit=PAGE_SIZE + 1, after=visit.number("after"))
-    more = len(messages) > PAGE_SIZE
-    return visit.show("thread", thread=info, messages=messages[:PAGE_SIZE], more=more)
+    return thread, info
+
+
+def _asked_for(visit: PageRequest, thread: Thread) -> list[Message]:
+    if at := visit.number("at"):
+        before = thread.last(LEAD_IN, before=at)
+        return before + thread.messages(limit=PAGE_SIZE - len(before), after=at - 1)
+    if visit.asked("before") or visit.asked("end"):
+        return thread.last(PAGE_SIZE, before=visit.number("before"))
+    return thread.messages(limit=PAGE_SIZE, after=visit.number("after"))

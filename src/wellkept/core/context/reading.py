@@ -1,0 +1,62 @@
+"""Where a block's items come from: the scope, and those that are read with it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from wellkept import limits, storage
+from wellkept.core import joining, recall
+from wellkept.core.context.repeats import search_past_copies
+from wellkept.core.engine import Scoped
+from wellkept.records import Fact, Item
+from wellkept.search.filters import Filter
+from wellkept.search.index import Found
+from wellkept.search.query import Query
+from wellkept.storage.stored import to_micros
+
+
+class Reading:
+    """Gives the items that pass a filter, and keeps each one's scope in `origins`."""
+
+    def __init__(self, scoped: Scoped, only: Filter) -> None:
+        self._scoped, self._only = scoped, only
+        self.origins: dict[int, joining.Origin] = {}
+
+    def foremost(self, most: int) -> tuple[list[Fact], int]:
+        """The first facts, in the order that they claim room, and how many there are in all."""
+        only, now = self._only, self._scoped.now()
+        filtered = bool(only.labels) or only.among is not None
+        facts: list[Fact] = []
+        total, to_read = 0, limits.ID if filtered else most
+        with self._scoped.read() as tx:
+            for origin in joining.visit(tx, self._scoped):
+                read, count = storage.facts.foremost(tx, only.exclude, to_read, now, only.as_of)
+                facts += (fact for each in read if self._passes(fact := each.as_fact(now)))
+                self.origins.update((each.id, origin) for each in read)
+                total += count
+        facts.sort(key=lambda fact: (fact.pinned, fact.importance, fact.at), reverse=True)
+        return facts[:most], len(facts) if filtered else total
+
+    def search(self, query: Query, k: int) -> list[Found]:
+        return self._noted(search_past_copies(self._scoped, query, k, self._only))
+
+    def search_facts(self, query: str | Query, k: int) -> list[Found]:
+        only = replace(self._only, kinds=("fact",))
+        return self._noted(recall.search_joined(self._scoped, query, k, only))
+
+    def fetch(self, ids: Sequence[int]) -> list[Item]:
+        if not (wanted := [id for id in ids if id not in self._only.exclude]):
+            return []
+        with self._scoped.read() as tx:
+            found = joining.fetch(tx, self._scoped, wanted)
+        self.origins.update((item.id, origin) for origin, item in found)
+        return [item for _, item in found if self._passes(item)]
+
+    def _noted(self, found: list[Found]) -> list[Found]:
+        self.origins.update((each.hit.id, each.hit.origin) for each in found)
+        return found
+
+    def _passes(self, item: Item) -> bool:
+        """Whether an item that no search found has the labels, source and date asked for."""
+        only = self._only
+        among = (only.among is None or item.id in only.among) and to_micros(item.at) <= only.as_of
+        return among and only.labels.passes(getattr(item, "tags", ()), item.metadata)

@@ -1,0 +1,75 @@
+"""Reading several scopes as one: a person's own, their other projects, and shared ones.
+
+Each scope is searched in its own index, so that nothing in one can sway what is found in another.
+The query is read once, and the hits are merged by score. Ids are unique in a store, so they need
+no scope beside them. A write never comes through here.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from wellkept import limits
+from wellkept.core import checks
+from wellkept.core.engine import Scoped
+from wellkept.errors import InvalidInput
+from wellkept.records import Item, Scope
+from wellkept.storage import Transaction, items, threads
+
+Origin = str | None
+"""A scope's name beside the reader's own, which has none."""
+
+
+def beside(own: Scope, others: Iterable[Scope]) -> tuple[Scope, ...]:
+    """Check the scopes to be read with one, and give each once."""
+    distinct = tuple(scope for scope in dict.fromkeys(others) if scope != own)
+    if len(distinct) > limits.JOINED:
+        raise InvalidInput(f"One read covers at most {limits.JOINED} scopes besides its own.")
+    if own.shared and not all(scope.shared for scope in distinct):
+        raise InvalidInput("A shared scope cannot include a person's. Join them the other way.")
+    return distinct
+
+
+def parts(scoped: Scoped) -> Iterator[tuple[Origin, Scoped]]:
+    """Yield each scope by itself, the reader's own first."""
+    yield None, Scoped(scoped.engine, scoped.scope)
+    for scope in scoped.beside:
+        yield scope.origin, Scoped(scoped.engine, scope)
+
+
+def visit(
+    tx: Transaction, scoped: Scoped, hold: Literal["SHARE"] | None = None
+) -> Iterator[Origin]:
+    """Bind a transaction to each scope in turn. Run the loop to its end, which binds it back."""
+    yield None
+    for scope in scoped.beside:
+        with tx.visiting(scope, hold):
+            yield scope.origin
+
+
+def fetch(tx: Transaction, scoped: Scoped, ids: Sequence[int]) -> list[tuple[Origin, Item]]:
+    """The items with these ids, from whichever scope has them."""
+    now = scoped.now()
+    return (
+        [(at, item) for at in visit(tx, scoped) for item in items.fetch(tx, ids, now)]
+        if ids
+        else []
+    )
+
+
+def get(scoped: Scoped, id: int) -> Item:
+    """An item of any of the scopes. A private thread is read only in its own."""
+    with scoped.read() as tx:
+        for scope in scoped.beside:
+            with tx.visiting(scope):
+                stored = items.get(tx, [checks.item_id(id)])
+                if stored and stored[0].thread not in threads.private(tx):
+                    return Scoped(scoped.engine, scope).item(tx, id)
+        return scoped.item(tx, id)
+
+
+def origins(scoped: Scoped, ids: Sequence[int]) -> dict[int, Origin]:
+    """Where these items are, if there is any doubt."""
+    if not scoped.beside:
+        return {}
+    with scoped.read() as tx:
+        return {item.id: origin for origin, item in fetch(tx, scoped, ids)}

@@ -1,0 +1,214 @@
+"""What is particular to `Memory(url)`. The behaviour suite runs on it too: see conftest.py."""
+
+import asyncio
+import inspect
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from starlette.responses import PlainTextResponse
+
+import wellkept
+from wellkept import (
+    Forbidden,
+    InvalidInput,
+    LocalOnly,
+    Memory,
+    StorageError,
+    StoreUnavailable,
+    WrongKey,
+)
+from wellkept.aio import AsyncMemory
+from wellkept.api.remote import connection, memory, thread, user
+from wellkept.server import create_app
+
+HISTORIES = Path(__file__).parents[1] / "transfer" / "histories"
+
+
+class Network:
+    """Stands before the server. `faults` says what becomes of the next calls."""
+
+    def __init__(self, app):
+        self.app, self.faults, self.calls = app, [], 0
+
+    async def __call__(self, scope, receive, send):
+        self.calls += 1
+        fault = self.faults.pop(0) if self.faults else None
+        if fault == "answer lost":
+            await self.app(scope, receive, lambda message: asyncio.sleep(0))
+        if fault:
+            return await PlainTextResponse("", 504 if fault == "answer lost" else fault)(
+                scope, receive, send
+            )
+        await self.app(scope, receive, send)
+
+
+@pytest.fixture
+def network(local, monkeypatch):
+    monkeypatch.setattr(connection, "FIRST_WAIT", 0.001)
+    return Network(create_app(local))
+
+
+@pytest.fixture
+def url(host, network):
+    return host(network)
+
+
+@pytest.fixture
+def remote(local, url):
+    return lambda **key: Memory(url, api_key=local.keys.create(**key)[1])
+
+
+def test_no_public_method_is_left_to_reach_for_a_store():
+    composed = {"user", "shared", "thread", "close"}  # these only call other public methods
+    for local, remote in [
+        (wellkept.Memory, memory.RemoteMemory),
+        (wellkept.User, user.RemoteUser),
+        (wellkept.Thread, thread.RemoteThread),
+        (wellkept.DocumentStore, user.RemoteDocuments),
+    ]:
+        public = {name for name, _ in inspect.getmembers(local) if not name.startswith("_")}
+        assert public - vars(remote).keys() <= composed
+
+
+def test_a_write_whose_answer_is_lost_happens_once(remote, network, local):
+    ana = remote().user("ana")
+    network.faults = ["answer lost", 503, 429]
+    entry = ana.log("Arrived")
+    assert local.user("ana").logs() == [entry]
+
+
+def test_what_must_not_be_repeated_is_not(remote, network):
+    talk = remote().user("ana").thread("t")
+    talk.extend([{"role": "user", "content": text} for text in "abc"])
+    network.faults = [429, "answer lost"]
+    with pytest.raises(StoreUnavailable, match="may have been done"):
+        talk.pop()
+    assert [message.text for message in talk.messages()] == ["a", "b"]
+
+
+def test_it_gives_up_and_names_the_cause(remote, network):
+    ana = remote().user("ana")
+    network.faults, network.calls = [502] * 9, 0
+    with pytest.raises(StoreUnavailable, match="answered 502 Bad Gateway"):
+        ana.facts()
+    assert network.calls == connection.ATTEMPTS
+
+
+def test_a_bad_address_or_key_is_refused_at_once(url, host):
+    with pytest.raises(WrongKey, match="WELLKEPT_API_KEY"):
+        Memory(url)
+    with pytest.raises(WrongKey, match="unknown, or has been revoked"):
+        Memory(url, api_key="wk_wrong")
+    with pytest.raises(InvalidInput, match="give its key as api_key") as refusal:
+        Memory(url.replace("//", "//me:hunter2@"), api_key="wk_1")
+    assert "hunter2" not in str(refusal.value)
+    with pytest.raises(StorageError, match="not wellkept's"):
+        Memory(host(PlainTextResponse("Welcome")), api_key="wk_1")
+
+
+def test_default_stands_for_what_the_key_sets(remote, local):
+    bound = remote(user="zoë", project="shop", environment="live")
+    fact = bound.user("default").remember("Owns a canoe")
+    assert local.user("zoë", "shop", "live").facts() == [fact]
+    for scope in [("bo",), ("zoë", "blog"), ("zoë", "shop", "test")]:
+        with pytest.raises(Forbidden):
+            bound.user(*scope).facts()
+
+
+def test_what_needs_the_store_itself_says_so(remote, url, tmp_path):
+    store = remote()
+    for attempt in [
+        lambda: store.keys,
+        lambda: store.backup(tmp_path / "copy.db"),
+        lambda: store.erase("ana"),
+        lambda: store.user("ana").sync(tmp_path),
+        lambda: store.user("ana").import_(tmp_path),
+        lambda: Memory(url, api_key="wk_1", model="openai:any"),
+    ]:
+        with pytest.raises(LocalOnly, match="server"):
+            attempt()
+
+
+def test_a_callers_own_count_bounds_a_block(local, url):
+    local.user("ana").remember_many({"text": f"Has read volume {n} of it"} for n in range(60))
+    with Memory(url, api_key=local.keys.create()[1], token_counter=len) as store:
+        block = store.user("ana").context(budget=600)
+    assert 400 < len(block.text) == block.tokens <= 600
+
+
+def test_async(local, url):
+    async def talk():
+        async with AsyncMemory.open(url, api_key=local.keys.create()[1]) as store:
+            ana = store.user("ana")
+            fact = await ana.remember("Allergic to kiwi")
+            await (opened := await ana.thread("t")).add("user", "What is for dessert?")
+            return fact.id, (await opened.window(recall=200)).recalled
+
+    id, recalled = asyncio.run(talk())
+    assert recalled == (id,)
+
+
+def test_it_loads_no_model(local, url):
+    script = (
+        "import sys, wellkept\n"
+        "user = wellkept.Memory().user('ana')\n"
+        "user.remember('Owns a canoe')\n"
+        "print(user.recall('boat')[0].text, {'onnxruntime', 'tokenizers'} & set(sys.modules))"
+    )
+    env = os.environ | {"WELLKEPT_DB": url, "WELLKEPT_API_KEY": local.keys.create()[1]}
+    said = subprocess.check_output([sys.executable, "-c", script], env=env, text=True)
+    assert said == "Owns a canoe set()\n"
+
+
+def test_the_command_line(local, url, cli, tmp_path):
+    key = local.keys.create(user="ana")[1]
+
+    def run(*arguments, **options):
+        return cli(*arguments, "--db", url, env={"WELLKEPT_API_KEY": key}, **options)
+
+    run("remember", "Owns a canoe")
+    [fact] = local.user("ana").facts()
+    for command in (["recall", "boat"], ["context"], ["list"], ["export"]):
+        assert "Owns a canoe" in run(*command).stdout
+    assert "Added 0" not in run("import", HISTORIES / "chatgpt.json").stdout
+    assert "server" in run("doctor").stdout
+    run("forget", fact.id, "--yes")
+    assert local.user("ana").facts() == []
+    assert "through a server" in run("backup", tmp_path / "copy.db", code=2).stderr
+
+
+def test_an_export_goes_to_a_server_and_comes_back(remote, open_memory, tmp_path):
+    old = open_memory(tmp_path / "old.db").user("someone")
+    old.remember("Lives in Ghent", key="home", at="2020-01-01")
+    old.remember("Lives in Turin", key="home")
+    old.thread("t").add("user", "Where do I live?")
+    old.thread("t").window(recall=300)
+    old.export(tmp_path / "old.jsonl")
+    ana = remote().user("ana")
+    ana.log("So that the file's ids are taken")
+    assert [ana.import_(tmp_path / "old.jsonl").added for _ in range(2)] == [3, 0]
+    [home] = ana.facts()
+    assert [fact.text for fact in ana.history(home.id)] == ["Lives in Ghent", "Lives in Turin"]
+    assert f"#{home.id})" in ana.thread("t").messages()[0].recalled
+    assert ana.export(io.StringIO()) == 4
+
+
+def test_a_file_cannot_use_up_the_stores_ids(local, connect, open_memory, tmp_path):
+    old = open_memory(tmp_path / "old.db").user("someone")
+    old.log_many([{"text": "First"}, {"text": "Second"}])
+    header, *records = old.records()
+    header["last_id"] = records[-2]["id"] = 2**50
+    body = "\n".join(map(json.dumps, [header, *records]))
+    assert connect(local).post("/v1/import", content=body).json()["added"] == 2
+    assert local.user("other").log("Next").id < 10
+
+
+@pytest.mark.parametrize("body", [b"", b"\xff\xfe", b"PK\x03\x04", b'{"what": 1}', b"[" * 10**5])
+def test_a_bad_file_is_refused_with_its_cause(local, connect, body):
+    answer = connect(local).post("/v1/import", content=body)
+    assert (answer.status_code, local.scopes()) == (422, [])
