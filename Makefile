@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 SQL := \b(SELECT|INSERT INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA|WHERE)\b|\btx\.(run|run_many|rows?|tuples|column|value|script)\(|\bitems\.select\(
 
-.PHONY: demo test lint bench multilingual pins
+.PHONY: demo test lint bench multilingual pins typescript
 
 demo: .venv/.core
 	$(BIN)/wellkept demo
@@ -28,6 +28,10 @@ bench: .venv/.dev
 # Adds PyTorch, which is large, so that `make test` also covers the multilingual embedder.
 multilingual: .venv/.dev
 	$(PIP) -c requirements.txt -r requirements-multilingual.txt
+
+# Writes the TypeScript client's types from the OpenAPI document. Needs npm.
+typescript: .venv/.dev
+	cd clients/typescript && npm install --silent && ../../$(BIN)/python openapi.py | npm run --silent types
 
 # Needs uv.
 pins:

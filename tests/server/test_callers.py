@@ -109,9 +109,9 @@ def test_an_embedders_complaint_reaches_no_key_holder(local, embedder, open_memo
             headers={"Accept": "application/json, text/event-stream"},
         ),
         api.get(
-            "/ui/search?user=u-42&last=1",
+            "/ui/search?user=u-42&q=a",
             headers={
-                "Cookie": f"wellkept_session={api.headers['X-API-Key']}; wellkept_query=canoe"
+                "Cookie": f"wellkept_session={api.headers['X-API-Key']}; wellkept_queries=a:canoe"
             },
         ),
     ):

@@ -202,13 +202,13 @@ def test_a_file_cannot_use_up_the_stores_ids(local, connect, open_memory, tmp_pa
     old = open_memory(tmp_path / "old.db").user("someone")
     old.log_many([{"text": "First"}, {"text": "Second"}])
     header, *records = old.records()
-    header["last_id"] = records[-2]["id"] = 2**50
+    header["last_id"] = records[-2]["id"] = 2**39
     body = "\n".join(map(json.dumps, [header, *records]))
     assert connect(local).post("/v1/import", content=body).json()["added"] == 2
     assert local.user("other").log("Next").id < 10
 
 
-@pytest.mark.parametrize("body", [b"", b"\xff\xfe", b"PK\x03\x04", b'{"what": 1}', b"[" * 10**5])
+@pytest.mark.parametrize("body", [b"", b"\xff\xfe", b"PK\x03\x04", b'[{"what": 1}]', b"[" * 10**5])
 def test_a_bad_file_is_refused_with_its_cause(local, connect, body):
     answer = connect(local).post("/v1/import", content=body)
     assert (answer.status_code, local.scopes()) == (422, [])

@@ -19,7 +19,7 @@ TURN = {"role": "user", "content": "Hello"}
 
 class Undecided:
     def complete(self, system, prompt, schema):
-        return '{"decisions": []}'
+        return '{"decisions": [], "verdicts": []}'
 
 
 def samples(a, b):
@@ -39,6 +39,7 @@ def samples(a, b):
         "extend": {"messages": [TURN]},
         "window": {"budget": 500},
         "turn": {"messages": [TURN], "recall": 200},
+        "call_tool": {"name": "log", "arguments": {"text": "Arrived"}},
         "search_documents": {"query": "codeword"},
         "rename_documents": {"moves": {"name": "other"}},
         "put_document": {"value": 1},
@@ -57,7 +58,7 @@ def samples(a, b):
     bare = """
         facts history related retire restore logs threads thread_info delete_thread messages pop
         archive documents get_document renew_document delete_document review get forget erase stats
-        promote close export users shared
+        promote close export users shared tools
         memorysync_export memorysync_purge_user memorysync_get memorysync_history
     """
     return (

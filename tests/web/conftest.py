@@ -42,6 +42,14 @@ class Visitor(TestClient):
         return link and self.get(unescape(link[1]))
 
     @staticmethod
+    def fields(page):
+        """What the inputs of a page's own forms send if nobody touches them."""
+        inputs = re.findall(r"<input[^>]*>", page.text.partition("<main")[2])
+        sent = (tag for tag in inputs if "checked" in tag or not re.search("radio|checkbox", tag))
+        found = (re.search(r'name="(\w+)".*? value="([^"]*)"', tag) for tag in sent)
+        return {each[1]: unescape(each[2]) for each in found if each}
+
+    @staticmethod
     def field(page, name):
         return unescape(re.search(rf'name="{name}" value="([^"]*)"', page.text)[1])
 

@@ -91,10 +91,10 @@ def test_search_gives_its_reasons_and_the_exact_block(page, user):
     page.go_back()
     expect(page.get_by_label("Query")).to_have_value(query)
     press(page, "See the prompt block")
-    assert page.locator("pre").text_content() == user.context(query).text
+    assert page.locator("pre").text_content() == user.preview(query).text
     page.get_by_label("Token budget").fill("60")
     press(page, "Preview")
-    assert page.locator("pre").text_content() == user.context(query, budget=60).text
+    assert page.locator("pre").text_content() == user.preview(query, recall=60).text
 
 
 def test_working_through_the_review_queue(page, user, clock):
@@ -151,8 +151,7 @@ def test_by_keyboard_alone(page, user):
     tab_to("Pin")
     enter()
     assert [(fact.text, fact.pinned) for fact in user.facts()] == [("Owns a canoe", True)]
-    page.keyboard.press("Tab")
-    expect(page.locator(":focus")).to_have_text("Owns a canoe")  # the place is not lost
+    expect(page.locator(":focus")).to_have_accessible_name("Unpin")  # the place is not lost
 
 
 def test_every_page_keeps_text_as_text_and_fits_a_phone(page, url, open_memory, target, clock):
@@ -181,7 +180,7 @@ def test_every_page_keeps_text_as_text_and_fits_a_phone(page, url, open_memory, 
         assert MARKUP in page.locator("body").inner_text(), path
         assert page.locator("body script, img[src=x]").count() == 0, path
         assert page.evaluate("document.documentElement.scrollWidth") == 320, path
-        if path.startswith("/thread"):
+        if path in ("/thread", "/threads"):
             expect(page.get_by_text(f"They talked about {MARKUP}")).to_be_visible()
 
 

@@ -1,16 +1,102 @@
-import re
-from html import unescape
+"""Forgetting, deleting, exporting and erasing, in the browser and on both stores."""
+
+import json
+
+from browsing import press
+from playwright.sync_api import expect
 
 
-def test_the_preview_shows_each_edit_and_takes_choices(visitor, user):
+class Summariser:
+    def complete(self, system, prompt, schema):
+        return "They have type 2 diabetes." if "diabetes" in prompt else "Small talk."
+
+
+def tick(page, words):
+    return page.get_by_role("listitem").filter(has_text=words).get_by_label("Erase")
+
+
+def open_forget(page, url, item):
+    page.goto(f"{url}/items/{item.id}?user=u-42")
+    press(page, "Forget…")
+
+
+def test_the_preview_marks_each_edit_and_takes_choices(page, url, user):
     fact, thread = user.remember("Has type 2 diabetes"), user.thread("t")
     kept = thread.add("user", "<b>Hi</b>. Has type 2 diabetes.")
     thread.add("user", "My diabetes is type 2. Buy stamps.")
-    page = visitor.read(f"/items/{fact.id}/forget")
-    assert "After:</b> &lt;b&gt;Hi&lt;/b&gt;.</p>" in page.text
+    open_forget(page, url, fact)
+    expect(page.get_by_role("heading", name="In the thread t")).to_be_visible()
+    expect(page.locator("del")).to_have_text(["Has type 2 diabetes."])
 
-    page = visitor.follow(visitor.follow(page, "Take it too"), "Leave it")
-    action = unescape(re.search(r'action="/ui([^"]*/forget[^"]*)"', page.text)[1])
-    form = {"token": visitor.token, "seen": visitor.field(page, "seen")}
-    assert "Erased 1 item" in visitor.post(action, data=form).text
+    tick(page, "<b>Hi</b>").uncheck()
+    tick(page, "Buy stamps").check()
+    press(page, "Show the result")
+    expect(page.locator("del")).to_have_text(["My diabetes is type 2."])
+    assert user.facts() == [fact]
+    press(page, "Erase for good")
     assert [message.text for message in thread.messages()] == [kept.text, "Buy stamps."]
+    expect(page.locator("main .text")).to_have_text(["Buy stamps.", kept.text])  # left, and stayed
+
+
+def test_a_promoted_fact_goes_from_its_source_a_summary_and_a_folder(
+    page, url, user, open_memory, target, tmp_path
+):
+    thread = user.thread("t")
+    thread.add("user", "Good morning. Please remember that I have type 2 diabetes.")
+    [fact] = thread.promote().facts
+    thread.extend({"role": r, "content": "More talk. " * 30} for r in ["assistant", "user"] * 9)
+    summarising = open_memory(target, model=Summariser()).user("u-42").thread("t")
+    assert "diabetes" in summarising.window(budget=600).summary
+    (folder := tmp_path / "notes").mkdir()
+    user.sync(folder)
+    assert "diabetes" in (folder / "MEMORY.md").read_text()
+
+    page.goto(f"{url}/items/{fact.id}?user=u-42")
+    expect(page.locator("main a[href*='/thread?']").first).to_contain_text("Good morning")
+    press(page, "Forget…")
+    for named in ("summary", "MEMORY.md"):
+        expect(page.locator("main")).to_contain_text(named)
+    assert str(folder) not in page.content()
+    press(page, "Erase for good")
+    left = page.content() + json.dumps([*user.records()]) + (folder / "MEMORY.md").read_text()
+    assert "diabetes" not in left
+    assert thread.messages()[0].text == "Good morning."
+
+
+def test_forgetting_a_threads_last_message_unlists_it(page, url, user):
+    open_forget(page, url, user.thread("my divorce").add("user", "Hello"))
+    with page.expect_navigation():
+        page.locator("button.danger").click()
+    press(page, "Done")
+    expect(page.locator("main")).not_to_contain_text("my divorce")
+
+
+def test_a_thread_is_deleted_only_as_it_was_shown(page, url, user):
+    thread = user.thread("a/b")
+    thread.add("user", "Hello")
+    press(page, "Threads")
+    press(page, "a/b")
+    press(page, "Delete…")
+    thread.add("user", "One more thing")
+    press(page, "Delete 1 message")
+    expect(page.get_by_role("alert")).to_contain_text("changed")
+    assert len(thread.messages()) == 2
+    press(page, "Delete 2 messages")
+    assert user.threads() == []
+
+
+def test_a_user_is_exported_and_erased(page, url, memory, user):
+    user.remember("Owns a canoe")
+    other = memory.user("other").remember("Plays oboe")
+    page.goto(f"{url}/data?user=u-42")
+    with page.expect_download() as download:
+        page.get_by_text("Download the export").click()
+    assert [*map(json.loads, download.value.path().read_text().splitlines())] == [*user.records()]
+
+    press(page, "Erase everything…")
+    user.log("Came in meanwhile")
+    press(page, "Erase 1 item")
+    expect(page.get_by_role("alert")).to_contain_text("nothing was erased")
+    press(page, "Erase 2 items")
+    assert [scope.user for scope in memory.scopes()] == ["other"]
+    assert memory.user("other").facts() == [other]

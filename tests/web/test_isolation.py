@@ -3,7 +3,6 @@
 import pytest
 
 from wellkept.server.web import create_web
-from wellkept.server.web.rendering import fingerprint
 from wellkept.server.web.routes import BY_KEY, PAGES
 
 OWNER = {"user": "u-42", "project": "shop", "environment": "live"}
@@ -23,6 +22,7 @@ def owner(memory, clock):
     owner.log("Baked marzipan")
     owner.thread("talk").add("user", "More marzipan")
     clock.advance(days=40)
+    change(owner)
     return owner
 
 
@@ -36,15 +36,19 @@ def ask(client, page, owner, scope, **options):
         "pinned": "yes",
         "verdict": "merge",
         "other": other.id,
-        "seen": fingerprint([fact.id] if page.path.endswith("forget") else fact),
+        "undo": "a change",
     }
-    return client.request(
-        page.method,
-        page.path.format(id=fact.id),
-        params=scope | {"name": "talk"},
-        data=fields if page.method == "POST" else None,
-        **options,
-    )
+    path, query = page.path.format(id=fact.id), scope | {"name": "talk"}
+    if page.method == "POST" and path.endswith(("forget", "delete", "erase")):
+        fields["seen"] = client.fields(client.get(path, params=query)).get("seen", "")
+    data = fields if page.method == "POST" else None
+    return client.request(page.method, path, params=query, data=data, **options)
+
+
+def change(owner):
+    """Something for /undo to take back."""
+    fact = owner.facts()[0]
+    owner.write_once("a change", lambda user: [user.update(fact.id, importance=0.9)], expect=[fact.fingerprint])
 
 
 def test_the_table_holds_every_route(memory):
@@ -61,6 +65,7 @@ def test_each_request_works_for_its_owner(memory, sign_in, owner):
         owner.erase()
         owner.remember_many([{"text": "The codeword is marzipan"}, {"text": "Likes marzipan"}])
         owner.thread("talk").add("user", "More marzipan")
+        change(owner)
         answer = ask(client, page, owner, OWNER)
         assert answer.status_code == 200, page
         assert answer.headers["cache-control"] == "no-store"
@@ -102,7 +107,7 @@ def test_a_revoked_or_missing_key_opens_nothing(memory, sign_in, owner):
     for client in (revoked, absent):
         for page in PAGES:
             answer = ask(client, page, owner, OWNER)
-            assert answer.status_code == 401, page
+            assert answer.status_code in (401, 429), page  # a wrong key is soon slowed down
             assert "marzipan" not in answer.text.lower()
     assert list(owner.records()) == before
 
@@ -111,7 +116,8 @@ def test_a_read_only_key_changes_nothing(sign_in, owner):
     client, before = sign_in(**OWNER, read_only=True), (owner.facts(), owner.stats())
     for page in PAGES:
         answer = ask(client, page, owner, OWNER)
-        reads = page.path in ("/search", "/prompt") or (page.method, page.needs) == ("GET", "read")
+        searches = page.path in ("/search", "/prompt", "/facts")
+        reads = searches or (page.method, page.needs) == ("GET", "read")
         assert answer.status_code == (200 if reads else 403), page
         assert not any(f"/{verb}?" in answer.text for verb in ("edit", "new", "pin", "forget"))
     assert (owner.facts(), owner.stats()) == before

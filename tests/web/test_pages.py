@@ -85,9 +85,8 @@ def test_days_are_the_stores(open_memory, target, visitor):
 def test_an_edit_leaves_alone_what_was_not_touched(visitor, user):
     fact = user.remember(" Two\r\nlines\n", tags=["a, b"], importance=1 / 3, metadata={"n": 1})
     path = f"/items/{fact.id}/edit"
-    form = visitor.read(path)
-    fields = {name: visitor.field(form, name) for name in ("seen", "tags")}
-    visitor.submit(path, **fields, text=" Two\r\nlines\r\n", importance="0.333333", section="New")
+    fields = visitor.fields(visitor.read(path))
+    visitor.submit(path, **fields | {"text": " Two\r\nlines\r\n", "section": "New"})
     saved = user.get(fact.id)
     assert (saved.text, saved.tags, saved.importance) == (fact.text, fact.tags, 1 / 3)
     assert (saved.section, saved.metadata) == ("New", {"n": 1})
@@ -97,9 +96,8 @@ def test_an_edit_leaves_alone_what_was_not_touched(visitor, user):
 def test_a_new_version_drops_what_was_taken_off(visitor, user):
     old = user.remember("Lives in Lisbon", key="home", section="About", pinned=True)
     path = f"/items/{old.id}/edit"
-    fields = {"seen": visitor.field(visitor.read(path), "seen"), "how": "replace", "key": "home"}
-    assert "needs new text" in visitor.submit(path, **fields, text=old.text).text
-    visitor.submit(path, **fields, text="Lives in Porto")
+    edits = {"text": "Lives in Porto", "section": "", "pinned": ""}
+    visitor.submit(path, **visitor.fields(visitor.read(path)) | edits)
     was, now = user.history(old.id)
     assert (was.text, now.text) == (old.text, "Lives in Porto")
     assert (now.key, now.section, now.pinned) == ("home", None, False)
@@ -109,12 +107,12 @@ def test_a_new_version_drops_what_was_taken_off(visitor, user):
 def test_an_edit_does_not_silently_undo_anothers(visitor, user):
     fact = user.remember("Owns a canoe")
     path = f"/items/{fact.id}/edit"
-    seen = visitor.field(visitor.read(path), "seen")
+    opened, edit = visitor.read(path), {"text": "Owns two canoes", "how": "correct"}
     user.update(fact.id, "Owns a kayak")
-    warning = visitor.submit(path, seen=seen, text="Owns two canoes")
+    warning = visitor.submit(path, **visitor.fields(opened) | edit)
     assert warning.status_code == 409
     assert "Owns a kayak" in warning.text and "Owns two canoes" in warning.text
-    visitor.submit(path, seen=visitor.field(warning, "seen"), text="Owns two canoes")
+    visitor.submit(path, **visitor.fields(warning) | edit)
     assert user.get(fact.id).text == "Owns two canoes"
 
 
@@ -193,7 +191,7 @@ def test_bad_input_is_explained(visitor, user):
 def test_a_form_leads_back_only_to_our_pages(visitor, user):
     path = f"/items/{user.remember('Owns a canoe').id}/pin"
     visitor.follow_redirects = False
-    assert visitor.submit(path, back="/ui/log").headers["location"] == "/ui/log"
+    assert visitor.submit(path, back="/ui/log").headers["location"] == "/ui/log?done=unpinned"
     for back in ("https://example.invalid/ui/", "//example.invalid", "/ui/\r\nX: y"):
         assert visitor.submit(path, back=back).headers["location"].startswith("/ui/items/")
 

@@ -138,7 +138,7 @@ def test_the_registered_server_and_hook_share_a_projects_memory(read, tmp_path, 
     asyncio.run(remember())
     written = json.dumps(event | {"cwd": str(project)})
     reply = subprocess.check_output(command, cwd=project, input=written, text=True)
-    assert "Uses pnpm" in reply.partition("this project")[2]
+    assert "Uses pnpm" in reply.partition("[project:")[2]
 
 
 def test_on_windows_a_command_is_written_for_its_shells(monkeypatch):

@@ -1,5 +1,7 @@
 """The public API over HTTP. Each route is one call to the library."""
 
-from wellkept.server.v1 import documents, facts, log, scope, search, threads, upkeep
+from wellkept.server.v1 import documents, facts, log, scope, search, threads, tools, upkeep
 
-ROUTERS = [module.router for module in (search, facts, log, threads, documents, upkeep, scope)]
+ROUTERS = [
+    module.router for module in (search, facts, log, threads, tools, documents, upkeep, scope)
+]
