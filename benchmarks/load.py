@@ -11,6 +11,7 @@ import asyncio
 import functools
 import itertools
 import json
+import os
 import random
 import re
 import statistics
@@ -38,7 +39,8 @@ EVENTS = (
 ).split(", ")
 CITIES = "Porto Ghent Turin Oslo Kyoto Lima Accra Perth Quebec Tunis Hanoi Riga".split()
 TEXTS = [f"{verb} {what} in {city}" for verb in VERBS for what in EVENTS for city in CITIES]
-LEAST_THROUGHPUT, MOST_SLOWDOWN = 0.5, 1.5
+LEAST_THROUGHPUT, MOST_SLOWDOWN, MOST_FOR_JOINING = 0.8, 1.5, 1.5
+CACHE_MB = 2048  # so that no run is measured reading its users in again
 SERIAL = itertools.count()
 
 
@@ -94,15 +96,15 @@ def filled(server_url, users, items, embedder):
 
 
 @contextmanager
-def served(url):
-    """The port of a `wellkept serve` process."""
-    options = ["--db", url, "--port", "0", "--no-access-log"]
+def served(url, *more):
+    """A `wellkept serve` process, which has a `port`."""
+    options = ["--db", url, "--port", "0", "--no-access-log", *map(str, more)]
     command = [sys.executable, "-m", "wellkept", "serve", *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
-            port = int(re.search(r"http://127.0.0.1:(\d+)", server.stderr.readline())[1])
+            server.port = int(re.search(r"http://127.0.0.1:(\d+)", server.stderr.readline())[1])
             threading.Thread(target=sys.stderr.writelines, args=[server.stderr]).start()
-            yield port
+            yield server
         finally:
             server.terminate()
             server.wait()
@@ -177,7 +179,9 @@ class Run:
     tally: Tally = field(default_factory=Tally)
 
     def warm_up(self):
-        self.send([[(user, False, {"query": "warm"}) for user in self.users]], Tally())
+        """Each client asks for every user, so that each worker has read them all."""
+        plan = [(user, False, {"query": "warm"}) for user in self.users]
+        self.send([plan] * min(self.clients, 6), Tally())
 
     def measure(self, seconds):
         started = time.perf_counter()
@@ -189,9 +193,29 @@ class Run:
         return sum(kept(user).get(id) != text for user, id, text in self.tally.written)
 
 
+def joining(memory, users, items):
+    """The median time of a read over a user's scope and a shared one, over the user's alone."""
+    memory.shared("team").remember_many({"text": t} for t in random.Random(0).sample(TEXTS, items))
+    ratios = {}
+    for call in ("recall", "context"):
+        times = {(): [], ("team",): []}
+        for n, (user, query) in enumerate(zip(itertools.cycle(users), TEXTS[::3], strict=False)):
+            for shared in sorted(times, reverse=bool(n % 2)):
+                started = time.perf_counter()
+                getattr(memory.user(user, shared=shared), call)(f"{query} {len(shared)}?")
+                times[shared].append(time.perf_counter() - started)
+        alone, joined = map(statistics.median, times.values())
+        ratios[call] = joined / alone
+        print(
+            f"{call} with a shared scope: {joined * 1e3:.1f} ms, {ratios[call]:.2f} times without "
+            f"(target: at most {MOST_FOR_JOINING})"
+        )
+    return max(ratios.values()) <= MOST_FOR_JOINING
+
+
 def report(runs):
     print(
-        f"{'':28}{'calls/s':>9}{'recall p50':>12}{'p95':>10}{'errors':>8}{'lost':>6}{'strays':>8}"
+        f"{'':32}{'calls/s':>9}{'recall p50':>12}{'p95':>10}{'errors':>8}{'lost':>6}{'strays':>8}"
     )
     faults = 0
     for name, run in runs.items():
@@ -199,13 +223,15 @@ def report(runs):
         cuts = statistics.quantiles(tally.recalls, n=20)
         faults += tally.errors + lost + tally.strays
         print(
-            f"{name:28}{tally.throughput:9.0f}{cuts[9] * 1e3:9.1f} ms{cuts[18] * 1e3:7.1f} ms"
+            f"{name:32}{tally.throughput:9.0f}{cuts[9] * 1e3:9.1f} ms{cuts[18] * 1e3:7.1f} ms"
             f"{tally.errors:8}{lost:6}{tally.strays:8}"
         )
-    full, tenth, *direct = (run.tally for run in runs.values())
-    share = full.throughput / max(tally.throughput for tally in direct)
+    full, several, tenth, *direct = (run.tally for run in runs.values())
+    best = max(tally.throughput for tally in direct)
+    share = several.throughput / best
     slowdown = statistics.median(full.recalls) / statistics.median(tenth.recalls)
     print(f"Throughput: {share:.2f} of the best in-process (target: at least {LEAST_THROUGHPUT})")
+    print(f"With one worker: {full.throughput / best:.2f}")
     print(f"Median recall: {slowdown:.2f} times the tenth's (target: at most {MOST_SLOWDOWN})")
     return not faults and share >= LEAST_THROUGHPUT and slowdown <= MOST_SLOWDOWN
 
@@ -215,6 +241,7 @@ def main():
     parser.add_argument("url", help="a PostgreSQL server on which databases may be created")
     parser.add_argument("--users", type=int, default=1000)
     parser.add_argument("--items", type=int, default=200, help="for each user")
+    parser.add_argument("--workers", type=int, default=max(2, os.cpu_count() or 1))
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--seconds", type=float, default=10, help="of each run in each round")
     parser.add_argument("--rounds", type=int, default=3, help="runs take turns, to share any noise")
@@ -225,10 +252,15 @@ def main():
         for users in (everyone, everyone[::10]):
             print(f"Filling a store with {len(users):,} users", file=sys.stderr)
             url = stack.enter_context(filled(options.url, users, options.items, embedder))
-            memory = stack.enter_context(Memory(url))
+            memory = stack.enter_context(Memory(url, cache_mb=CACHE_MB))
             _, secret = memory.keys.create()
-            send = functools.partial(over_http, stack.enter_context(served(url)), secret)
-            runs[f"HTTP, {len(users):,} users"] = Run(memory, users, options.clients, send)
+            for workers in (1, options.workers) if users is everyone else (1,):
+                server = stack.enter_context(
+                    served(url, "--workers", workers, "--cache-mb", CACHE_MB)
+                )
+                send = functools.partial(over_http, server.port, secret)
+                name = f"HTTP, {len(users):,} users, workers: {workers}"
+                runs[name] = Run(memory, users, options.clients, send)
         memory = next(iter(runs.values())).memory
         for threads in sorted({1, 2, options.clients}):
             send = functools.partial(in_process, memory)
@@ -238,7 +270,8 @@ def main():
         for _ in range(options.rounds):
             for run in runs.values():
                 run.measure(options.seconds)
-        return 0 if report(runs) else 1
+        met = [report(runs), joining(memory, everyone, options.items)]
+        return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

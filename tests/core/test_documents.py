@@ -105,6 +105,7 @@ def test_expiry_and_renewal(documents, clock):
     assert documents.put("brief", "Again").id != first.id
 
 
+@pytest.mark.local
 def test_an_export_carries_documents_and_their_expiry(memory, user, documents, clock, tmp_path):
     documents.put("brief", {"note": "Hiking"}, text="", ttl=timedelta(minutes=10))
     documents.put("login", PRIVATE_KEY)

@@ -136,6 +136,7 @@ def test_several_ids_are_all_or_none(user):
 
 
 @pytest.mark.parametrize("wrong", [None, 0, "false"])
+@pytest.mark.local
 def test_a_dry_run_flag_that_is_no_boolean_erases_nothing(memory, user, wrong):
     fact = user.remember("Plays oboe")
     for erase, given in ((user.erase, ()), (user.forget, [fact.id]), (memory.erase, ["u-42"])):
@@ -196,6 +197,7 @@ def test_what_is_written_while_it_plans_is_erased_too(user, monkeypatch, times):
     assert {user.get(each.id).text for each in written} == {"Hi."}
 
 
+@pytest.mark.local
 def test_one_call_exports_and_one_erases_a_user_everywhere(memory, open_memory, tmp_path):
     places = [Scope("ada", "blog", "test"), Scope("ada", "shop", "default")]
     for scope in [*places, Scope("bo", "shop")]:

@@ -35,8 +35,10 @@ BAD_FACTS = {
 }
 
 
-def test_a_bad_fact_is_refused_by_its_cause(user):
+def test_a_bad_fact_is_refused_by_its_cause(memory, user):
     for cause, arguments in BAD_FACTS.items():
+        if memory.api_key:  # what cannot be sent as JSON is refused for that, by its name
+            cause = "|".join([cause, *arguments])
         with pytest.raises(InvalidInput, match=cause):
             user.remember(**{"text": "Fine"} | arguments)
     assert user.facts() == []

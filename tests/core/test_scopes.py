@@ -14,6 +14,7 @@ SCOPES = [
 ]
 
 
+@pytest.mark.local
 def test_each_scope_sees_only_its_own_and_erasing_one_leaves_the_rest(memory):
     users = [memory.user(*scope) for scope in SCOPES]
     facts = [user.remember(f"Locker {n}", key="locker") for n, user in enumerate(users)]

@@ -375,6 +375,7 @@ def test_a_plan_in_a_store_of_format_1_waits_for_its_date(open_memory, tmp_path,
     assert texts(user.facts(key="home")) == ["Lives in Porto"]
 
 
+@pytest.mark.local
 def test_a_synced_folder_shows_what_holds_now(user, clock, move, tmp_path):
     page = tmp_path / "notes" / "MEMORY.md"
     user.remember("In Berlni", until="2026-07-17")

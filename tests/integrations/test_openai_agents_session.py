@@ -139,6 +139,7 @@ def test_a_large_image_is_kept_and_replayed(user, thread, open_memory, tmp_path)
     assert moved.user("u-42").thread("trip").messages()[0].content == parts
 
 
+@pytest.mark.local
 def test_tools_may_give_large_images_and_files_but_text_keeps_its_limit(thread):
     session = WellkeptSession(thread)
     outputs = {

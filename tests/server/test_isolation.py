@@ -19,7 +19,7 @@ TURN = {"role": "user", "content": "Hello"}
 
 class Undecided:
     def complete(self, system, prompt, schema):
-        return '{"decisions": [], "verdicts": []}'
+        return '{"decisions": [], "contradicted": []}'
 
 
 def samples(a, b):

@@ -327,7 +327,9 @@ def test_a_fact_leaves_the_others_from_the_same_sentence(keeper):
     assert keeper.facts() == [allergy]
 
 
-@pytest.mark.parametrize("way", ["forget", "edit", "pop", "delete", "expire"])
+@pytest.mark.parametrize(
+    "way", ["forget", "edit", "pop", "delete", pytest.param("expire", marks=pytest.mark.local)]
+)
 def test_a_message_that_goes_takes_its_recalled_copies(memory, user, clock, way):
     source = user.thread("source", ttl=timedelta(days=1))
     said, kept = source.add("user", f"{FACT}. Call Bo."), user.remember("Plays oboe")

@@ -42,7 +42,7 @@ def test_a_private_thread_recalls_its_own_turns_and_the_rest_of_memory(user):
 
 def test_a_model_cannot_read_a_private_message_by_its_id(user):
     said = user.thread("diary", private=True).add("user", SAID)
-    result = tools.run(tools.FOR_MCP, Scopes({"own": user}, user), "read", {"id": said.id})
+    result = tools.run(tools.FOR_MCP, Scopes([user], user), "read", {"id": said.id})
     assert "private thread" in result.text and "Brompton" not in result.text
 
 

@@ -63,6 +63,7 @@ def test_an_expired_thread_is_out_of_every_read_and_starts_afresh(user, clock):
     assert (thread.messages(), thread.info().ttl) == ([new], None)
 
 
+@pytest.mark.local
 def test_sweep_erases_what_expired_in_every_scope(memory, clock):
     for name in "ab":
         memory.user(name).thread("brief", ttl=HOUR).extend(small_talk(1))

@@ -171,6 +171,7 @@ def test_every_page_keeps_text_as_text_and_fits_a_phone(page, url, open_memory, 
     clock.advance(days=40)
 
     paths = [each.path.format(id=fact.id) for each in PAGES if each.method == "GET"]
+    paths.remove("/export")  # a download
     page.set_viewport_size({"width": 320, "height": 640})
     for path in paths + [f"/items/{item.id}" for item in others]:
         assert page.goto(f"{url}{path}?{urlencode({'user': text, 'name': text})}").ok

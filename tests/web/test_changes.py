@@ -14,7 +14,7 @@ def texts(facts):
 
 def edit(page, url, fact, text):
     page.goto(f"{url}/items/{fact.id}/edit?user=u-42")
-    page.get_by_label("Text", exact=True).fill(text)
+    page.locator("textarea").fill(text)
 
 
 def test_an_edit_of_a_fact_that_was_replaced_changes_nothing(page, url, user):

@@ -48,7 +48,9 @@ def ask(client, page, owner, scope, **options):
 def change(owner):
     """Something for /undo to take back."""
     fact = owner.facts()[0]
-    owner.write_once("a change", lambda user: [user.update(fact.id, importance=0.9)], expect=[fact.fingerprint])
+    owner.write_once(
+        "a change", lambda user: [user.update(fact.id, importance=0.9)], expect=[fact.fingerprint]
+    )
 
 
 def test_the_table_holds_every_route(memory):

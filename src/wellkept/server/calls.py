@@ -74,6 +74,7 @@ def _route(name: str, effect: Effect) -> Route:
     lane = MODEL_CALLS if name in WITH_MODEL else READS if effect is Effect.READS else WRITES
 
     async def endpoint(request: Request) -> Response:
+        request.scope["route"] = route  # for the log and the metrics, as FastAPI's own routes do
         attempt, body = None, await request.body()
         if effect is not Effect.READS:
             attempt = await access.attempt(
@@ -82,7 +83,8 @@ def _route(name: str, effect: Effect) -> Route:
         answer = await lane.run(partial(_answer, name, request, body, attempt))
         return Response(answer, media_type="application/json")
 
-    return Route(calls.PATH + name, endpoint, methods=["POST"], name=name, include_in_schema=False)
+    route = Route(calls.PATH + name, endpoint, methods=["POST"], name=name, include_in_schema=False)
+    return route
 
 
 def _answer(name: str, request: Request, body: bytes, attempt: access.Attempt | None) -> str:

@@ -1,9 +1,7 @@
-from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from wellkept import User
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, table, with_period
 from wellkept.cli.session import Session, command
@@ -28,24 +26,23 @@ def app(
     until: opt.Until = None,
 ) -> None:
     """List the current facts, with those of the repository that you are in."""
-    facts = partial(
-        User.facts,
-        section=section,
-        where=opt.parse_json(where, "--where"),
-        retired=retired,
-        limit=limit,
-        after=after,
-        upcoming=upcoming,
-        source=source,
-        since=since,
-        until=until,
-    )
+    only: dict[str, Any] = {
+        "section": section,
+        "where": opt.parse_json(where, "--where"),
+        "retired": retired,
+        "limit": limit,
+        "after": after,
+        "upcoming": upcoming,
+        "source": source,
+        "since": since,
+        "until": until,
+    }
     if as_json:
-        return print_json(facts(session.user, tags=tags or ()))
+        return print_json(session.user.facts(tags=tags or (), **only))
     asked = [(user, tags or []) for user in session.visible(as_json)]
     if session.sees_folder(as_json):
         asked += [(user, [*(tags or ()), PERSONAL]) for user in session.here.other_folders]
-    found = [(user, fact) for user, wanted in asked for fact in facts(user, tags=wanted)]
+    found = [(user, fact) for user, wanted in asked for fact in user.facts(tags=wanted, **only)]
     zone = session.memory.timezone
     rows = (
         (
