@@ -188,9 +188,9 @@ def test_a_window_drops_a_shared_note_that_has_gone_out_of_date(team, ana):
 
 
 def test_a_persons_projects_join_the_same_way(memory):
-    general, shop = memory.user("ana"), memory.user("ana", "/work/shop")
+    general, shop = memory.user("ana"), memory.user("ana", "/code/shop")
     rule = shop.remember(RULE)
-    assert "## [project:/work/shop] Facts" in repr(ask(general.including(shop)))
+    assert "## [project:/code/shop] Facts" in repr(ask(general.including(shop)))
     assert shop.forget(rule.id).elsewhere == 1
     assert "Marzipan" not in repr(general.thread("t").messages())
 
