@@ -33,7 +33,9 @@ LEFT_OUT = {
     "passages": "made again by the embedder",
     "shortlist": "made again by the embedder",
     "word_signs": "made again by the embedder",
+    "mentions": "an index, made again from the items",
     "owed_vectors": "made again by the embedder",
+    "outdated_terms": "a migration's list of work",
     "finished_imports": "a cache",
     "forgotten": "guards writes that are under way",
     "receipts": "guard requests that are under way",
@@ -72,7 +74,7 @@ def fill(user, clock):
         id = threads.find(tx, "plan", user._scoped.now()).id
         threads.update(tx, id, summary="Boats", summarised_to=said.id, promoted_to=last.id)
         threads.update(tx, id, scanned_to=last.id)
-    user.thread("aside", private=True).add("user", "Between us")
+    user.thread("aside", ttl=timedelta(days=30), private=True).add("user", "Between us")
     thread.archive()
 
 
@@ -242,7 +244,10 @@ def test_a_secret_is_skipped_with_what_refers_to_it(old, user):
         (lambda r: [r[0], *r[2:]], "Line 2: a scope must come"),
         (lambda r: [*r[:4], *r[3:]], "Line 5: this is out of order"),
         (lambda r: [*r[:2], *r[3:]], "its thread"),
-        (lambda r: [*r[:3], r[3] | {"colour": 1}, *r[4:]], "Line 4: a fact has no field 'colour'"),
+        (
+            lambda r: [*r[:3], r[3] | {"colour": 1}, *r[4:]],
+            "Line 4: a thread has no field 'colour'",
+        ),
     ],
 )
 def test_a_damaged_export_is_named(old, change, cause):

@@ -149,8 +149,8 @@ def test_the_scopes_share_the_room_that_the_host_gives(
     project.remember_many(facts)
     text = talk("s", host).start()
     assert len(text.encode(encoding)) // width <= 10_000
-    assert [block.count("Rule") > 15 for block in text.split("\n\n")] == [True, True]
-    assert text.count("more left out") == 2
+    assert [part.count("Rule") > 15 for part in text.split("\n## ")[1:]] == [True, True]
+    assert text.count("more left out") == 1
 
 
 def test_a_huge_or_malformed_prompt_is_still_searched(talk, memory):
