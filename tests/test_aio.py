@@ -15,6 +15,11 @@ def public(thing):
     return {name for name in dir(thing) if not name.startswith("_")} - LEFT_OUT
 
 
+def parameters(method):
+    """As they are written, but where a twin takes an `AsyncUser`, the original takes a `User`."""
+    return [str(p).replace("Async", "") for p in inspect.signature(method).parameters.values()]
+
+
 def test_every_public_method_has_an_awaitable_twin(open_memory, path):
     memory = AsyncMemory(open_memory(path))
     user = memory.user("u")
@@ -24,7 +29,7 @@ def test_every_public_method_has_an_awaitable_twin(open_memory, path):
         for name in public(twin.blocking):
             ours, theirs = getattr(twin, name), getattr(twin.blocking, name)
             if inspect.ismethod(theirs):
-                assert inspect.signature(ours).parameters == inspect.signature(theirs).parameters
+                assert parameters(ours) == parameters(theirs)
                 assert inspect.iscoroutinefunction(ours) == (name not in NO_WAITING), name
                 assert name in NO_WAITING or ours.__wrapped__ is theirs.__func__, name
 

@@ -146,7 +146,7 @@ def test_the_scopes_share_the_room_that_the_host_gives(
     facts = [{"text": f"Rule {n} " + "🙂" * 50} for n in range(100)]
     memory.user("default").remember_many(facts)
     assert 9_000 < len(talk("s", host).start().encode(encoding)) // width <= 10_000
-    project.remember_many(facts)
+    project.remember_many({"text": f"Rule {n} " + "🌍" * 50} for n in range(100, 200))
     text = talk("s", host).start()
     assert len(text.encode(encoding)) // width <= 10_000
     assert [part.count("Rule") > 15 for part in text.split("\n## ")[1:]] == [True, True]

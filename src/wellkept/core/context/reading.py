@@ -22,19 +22,22 @@ class Reading:
         self.origins: dict[int, joining.Origin] = {}
 
     def foremost(self, most: int) -> tuple[list[Fact], int]:
-        """The first facts, in the order that they claim room, and how many there are in all."""
+        """The first facts, in the order that they claim room, and how many there are in all.
+
+        Among facts of equal weight the scopes take turns, so that a busy one crowds out no other.
+        """
         only, now = self._only, self._scoped.now()
         filtered = bool(only.labels) or only.among is not None
-        facts: list[Fact] = []
+        placed: list[tuple[int, Fact]] = []
         total, to_read = 0, limits.ID if filtered else most
         with self._scoped.read() as tx:
             for origin in joining.visit(tx, self._scoped):
                 read, count = storage.facts.foremost(tx, only.exclude, to_read, now, only.as_of)
-                facts += (fact for each in read if self._passes(fact := each.as_fact(now)))
+                placed += enumerate(filter(self._passes, (each.as_fact(now) for each in read)))
                 self.origins.update((each.id, origin) for each in read)
                 total += count
-        facts.sort(key=lambda fact: (fact.pinned, fact.importance, fact.at), reverse=True)
-        return facts[:most], len(facts) if filtered else total
+        placed.sort(key=lambda pair: (not pair[1].pinned, -pair[1].importance, pair[0]))
+        return [fact for _, fact in placed[:most]], len(placed) if filtered else total
 
     def search(self, query: Query, k: int) -> list[Found]:
         return self._noted(search_past_copies(self._scoped, query, k, self._only))
