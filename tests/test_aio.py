@@ -17,7 +17,8 @@ def public(thing):
 
 def parameters(method):
     """As they are written, but where a twin takes an `AsyncUser`, the original takes a `User`."""
-    return [str(p).replace("Async", "") for p in inspect.signature(method).parameters.values()]
+    written = inspect.signature(method).parameters.values()
+    return [(each.kind, str(each).replace("Async", "")) for each in written]
 
 
 def test_every_public_method_has_an_awaitable_twin(open_memory, path):
