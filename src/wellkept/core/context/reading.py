@@ -24,7 +24,8 @@ class Reading:
     def foremost(self, most: int) -> tuple[list[Fact], int]:
         """The first facts, in the order that they claim room, and how many there are in all.
 
-        Among facts of equal weight the scopes take turns, so that a busy one crowds out no other.
+        Facts of equal weight go by their place in their own scope, not by date, so that a busy
+        scope's newer facts do not crowd out another's.
         """
         only, now = self._only, self._scoped.now()
         filtered = bool(only.labels) or only.among is not None
