@@ -19,7 +19,7 @@ from time import perf_counter
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from wellkept import Memory
-from wellkept.integrations.hosts.state import failure_file
+from wellkept.integrations.coding_agents.state import failure_file
 from wellkept.projects import project_name
 
 TARGET = 3

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import datasets
 from benchmarks.datasets import Conversation
 from wellkept import Fact, Forgotten, Memory, Thread, User
-from wellkept.search.sentences import split
+from wellkept.text.sentences import split
 
 CASES = Path(__file__).with_name("erasure_cases.txt")
 PLACES = {

@@ -44,11 +44,11 @@ def main(arguments: list[str]) -> None:
         if action == "capture":
             start_worker(options, event, at)
         elif action == "worker":
-            from wellkept.integrations.hosts.capture import capture
+            from wellkept.integrations.coding_agents.capture import capture
 
             capture(options, event)
         else:
-            from wellkept.integrations.hosts.hook import answer
+            from wellkept.integrations.coding_agents.hook import answer
 
             if answer(options, event, at):
                 start_worker(options, event, at)

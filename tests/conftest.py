@@ -15,7 +15,6 @@ from wellkept import Memory
 from wellkept.models.choice import choose_embedder
 
 POSTGRES = os.environ.get("WELLKEPT_TEST_POSTGRES")
-BEHAVIOUR = {"core", "threads", "integrations"}  # the folders whose tests also run on a server
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
@@ -100,7 +99,7 @@ class Served(str):
 
 @pytest.fixture(params=["sqlite", "postgres", "remote"])
 def target(request):
-    """Runs a test on each store and, in the behaviour suite, through a server too."""
+    """Runs a test on each store and, if it is marked `remote`, through a server too."""
     place = request.getfixturevalue("postgres_url" if request.param == "postgres" else "path")
     return Served(place) if request.param == "remote" else str(place)
 
@@ -108,7 +107,7 @@ def target(request):
 def pytest_collection_modifyitems(items):
     def applies(item):
         if getattr(item, "callspec", None) and item.callspec.params.get("target") == "remote":
-            return item.path.parent.name in BEHAVIOUR and not item.get_closest_marker("local")
+            return item.get_closest_marker("remote") and not item.get_closest_marker("local")
         return True
 
     items[:] = filter(applies, items)

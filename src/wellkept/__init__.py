@@ -62,7 +62,7 @@ from wellkept.records import (
 from wellkept.search.signals import describe_signal
 from wellkept.secrets import redact
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "AnthropicModel",

@@ -4,6 +4,8 @@ import pytest
 
 from wellkept import count_tokens
 
+pytestmark = pytest.mark.remote
+
 
 def test_while_facts_fit_all_go_in_by_section_with_no_search(open_memory, target):
     user = open_memory(target).user("a")

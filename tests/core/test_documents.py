@@ -5,6 +5,8 @@ import pytest
 
 from wellkept import Conflict, InvalidInput, NotFound
 
+pytestmark = pytest.mark.remote
+
 PRIVATE_KEY = (
     "-----BEGIN RSA PRIVATE KEY-----\nMIIEpAIBAAKCAQEAzebra\n-----END RSA PRIVATE KEY-----"
 )

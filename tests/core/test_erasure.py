@@ -7,6 +7,8 @@ from wellkept import Edit, InvalidInput, NotFound, Scope
 from wellkept.core import erasure
 from wellkept.core.erasure import plan, resembling
 
+pytestmark = pytest.mark.remote
+
 DIABETES = "Has type 2 diabetes, diagnosed in March"
 RESTATED = "I was diagnosed with type 2 diabetes in March."
 

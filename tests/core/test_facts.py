@@ -4,6 +4,8 @@ import pytest
 
 from wellkept import Conflict, InvalidInput, NotFound
 
+pytestmark = pytest.mark.remote
+
 
 def texts(items):
     return [item.text for item in items]

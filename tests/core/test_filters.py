@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.remote
+
+
 def test_conditions_on_metadata(user):
     sizes = [2, 9, 30, "9", True, None]
     user.remember_many(

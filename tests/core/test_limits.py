@@ -2,6 +2,8 @@ import pytest
 
 from wellkept import InvalidInput, Memory, NotFound, StorageError
 
+pytestmark = pytest.mark.remote
+
 
 def nested(depth):
     value = {}

@@ -4,6 +4,8 @@ import pytest
 
 from wellkept import InvalidInput
 
+pytestmark = pytest.mark.remote
+
 
 def test_a_day_is_a_day_in_the_stores_zone(open_memory, target):
     user = open_memory(target, timezone="Asia/Tokyo").user("a")

@@ -7,6 +7,8 @@ import pytest
 from wellkept import ModelError, count_tokens
 from wellkept.core.review import contradictions, neighbours
 
+pytestmark = pytest.mark.remote
+
 CONFLICTS = [
     ("Lives in Ghent", "Moved to Turin"),
     ("Enjoys jogging", "Can't stand jogging"),

@@ -2,6 +2,8 @@ import pytest
 
 from wellkept import NotFound, Scope
 
+pytestmark = pytest.mark.remote
+
 SCOPES = [
     ("u_1",),
     ("ux1",),

@@ -7,6 +7,8 @@ import pytest
 
 from wellkept import SecretRefused, secrets
 
+pytestmark = pytest.mark.remote
+
 NOISE = "q7Zt2LmX9vB4nRk8Wc3Yd6Hf1Js5Pg0A" * 4
 WORD = "hunter" + "2"
 KEY_LINE = "PRIVATE " + "KEY-----"

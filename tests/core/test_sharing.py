@@ -6,9 +6,11 @@ from datetime import timedelta
 import pytest
 
 from wellkept import InvalidInput, Memory, NotFound
-from wellkept.core import context
+from wellkept.core.recall import context
 from wellkept.server import create_app
 from wellkept.tools import MemoryTools
+
+pytestmark = pytest.mark.remote
 
 RULE = "Deploys are frozen on Fridays by order of Marzipan"
 ASKED = "Can I deploy on Friday?"

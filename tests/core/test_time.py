@@ -15,6 +15,8 @@ from hypothesis import strategies as st
 from wellkept import Conflict, InvalidInput, SecretRefused
 from wellkept.tools import MemoryTools
 
+pytestmark = pytest.mark.remote
+
 NEXT_MONTH = datetime(2026, 8, 15, tzinfo=UTC)  # the clock starts on Wednesday, 15 July 2026
 OTHERS = ["Allergic to kiwi", "Works as a nurse", "Plays the oboe", "Prefers short answers"]
 

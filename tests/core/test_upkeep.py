@@ -4,6 +4,8 @@ import pytest
 
 from wellkept import Conflict, InvalidInput, NotFound
 
+pytestmark = pytest.mark.remote
+
 MONTH = timedelta(days=30)
 
 

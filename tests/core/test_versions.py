@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.remote
+
+
 def texts(items):
     return [item.text for item in items]
 

@@ -13,6 +13,8 @@ from standin import Reply, StandIn
 
 from wellkept.integrations.anthropic import AsyncWellkeptMemoryTool, WellkeptMemoryTool
 
+pytestmark = pytest.mark.remote
+
 FILES = ["/memories/a.md", "/memories/a/b", "/memories/a/c/é%.md"]
 OTHER_PATHS = ["", "/a", "/a/c", "/a/b/under", "/.hidden", "/a/.git/x", "/new", "/../outside"]
 paths = st.sampled_from(FILES) | st.sampled_from([f"/memories{path}" for path in OTHER_PATHS])

@@ -13,6 +13,8 @@ from langgraph.store.memory import InMemoryStore
 
 from wellkept.integrations.langgraph import WellkeptStore
 
+pytestmark = pytest.mark.remote
+
 namespaces = st.sampled_from([("a",), ("a", "b"), ("a/b",), ("ab", "%2F"), ("a", "b", "é")])
 keys = st.sampled_from(["b", "b/é", ""])
 sizes = st.sampled_from([2, 9, 9.0, 30])

@@ -12,6 +12,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from wellkept.mcp import build_server
 
+pytestmark = pytest.mark.remote
+
 # The real command, with an embedder that chatters on standard output and does not finish loading.
 SLOW_SERVER = """
 import time, wellkept.cli, wellkept.api.memory

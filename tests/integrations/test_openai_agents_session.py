@@ -18,6 +18,8 @@ from openai import AsyncOpenAI
 from wellkept import InvalidInput
 from wellkept.integrations.openai_agents import WellkeptSession
 
+pytestmark = pytest.mark.remote
+
 
 def thinks(n):
     return {"type": "reasoning", "id": f"rs_{n}", "summary": [], "encrypted_content": "opaque"}

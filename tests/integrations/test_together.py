@@ -10,10 +10,12 @@ from anthropic.lib.tools import ToolError
 
 from wellkept.aio import AsyncUser
 from wellkept.integrations.anthropic import WellkeptMemoryTool
-from wellkept.integrations.hosts.hook import answer
+from wellkept.integrations.coding_agents.hook import answer
 from wellkept.integrations.langgraph import WellkeptStore
 from wellkept.integrations.openai_agents import WellkeptSession
 from wellkept.mcp import build_server
+
+pytestmark = pytest.mark.remote
 
 TEXT = "The spare key is under the marzipan tin"
 QUESTION = "Where is the spare key?"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wellkept.search.dates import find_dates
+from wellkept.text.dates import find_dates
 
 WEDNESDAY = date(2026, 7, 15)
 

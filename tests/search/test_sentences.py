@@ -1,6 +1,6 @@
 import pytest
 
-from wellkept.search import sentences
+from wellkept.text import sentences
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wellkept.search.dates import find_dates
 from wellkept.search.translation import translate
+from wellkept.text.dates import find_dates
 
 WEDNESDAY = date(2026, 7, 15)
 # In German, Spanish, French, Portuguese, Chinese, Japanese and Korean

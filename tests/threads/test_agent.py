@@ -12,6 +12,8 @@ from standin import Reply, by_rule, rules
 from wellkept import ModelError
 from wellkept.chat import Agent
 
+pytestmark = pytest.mark.remote
+
 IDLE = [f"Tell me about topic {n}: the weather, the trains and the harvest." for n in range(15)]
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from wellkept import InvalidInput, message_parts
 
+pytestmark = pytest.mark.remote
+
 
 def test_a_cursor_keeps_its_place_through_writes_and_deletions(user, clock):
     for name in "abcde":  # all at one moment

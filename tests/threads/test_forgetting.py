@@ -7,6 +7,8 @@ from standin.turns import SHAPES, exchange, small_talk
 
 from wellkept.tools import MemoryTools
 
+pytestmark = pytest.mark.remote
+
 FACT = "The codeword is märzipan"
 
 

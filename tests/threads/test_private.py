@@ -8,6 +8,8 @@ import pytest
 from wellkept import tools
 from wellkept.tools.tool import Scopes
 
+pytestmark = pytest.mark.remote
+
 SAID = "I'm allergic to kiwis, and my bike is a green Brompton."
 
 
@@ -78,7 +80,7 @@ def test_a_recalled_copy_goes_with_its_source(open_memory, path, clock, stored_b
 
 
 def test_a_source_that_goes_while_the_block_is_made_leaves_no_copy(user, monkeypatch):
-    from wellkept.core import context
+    from wellkept.core.recall import context
 
     user.thread("old").add("user", SAID)
     build = context.build

@@ -6,6 +6,8 @@ from standin.turns import exchange
 
 from wellkept import InvalidInput, ModelError, OpenAIModel
 
+pytestmark = pytest.mark.remote
+
 
 def deciding(*decisions):
     return Reply(json.dumps({"decisions": decisions}))

@@ -8,6 +8,8 @@ import pytest
 from wellkept import InvalidInput
 from wellkept.chat import Agent
 
+pytestmark = pytest.mark.remote
+
 
 @pytest.fixture
 def ana(open_memory, path):

@@ -6,6 +6,8 @@ import pytest
 
 from wellkept import InvalidInput, count_tokens
 
+pytestmark = pytest.mark.remote
+
 CHATTER = [
     "How do I reverse a linked list in Rust?",
     "The tomatoes need staking again.",

@@ -6,6 +6,8 @@ from standin.turns import SHAPES, exchange, small_talk
 
 from wellkept import InvalidInput, NotFound
 
+pytestmark = pytest.mark.remote
+
 HOUR = timedelta(hours=1)
 
 

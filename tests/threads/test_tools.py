@@ -2,6 +2,8 @@ import pytest
 
 from wellkept.tools import MemoryTools
 
+pytestmark = pytest.mark.remote
+
 
 def test_remember_names_the_fact_that_it_may_outdate(user):
     tools, old = MemoryTools(user), user.remember("Lives in Ghent")

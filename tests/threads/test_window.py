@@ -8,6 +8,8 @@ from standin.turns import SHAPES, exchange, small_talk
 from wellkept import count_tokens
 from wellkept.core.messages import blocks
 
+pytestmark = pytest.mark.remote
+
 KEY = "-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEAquince\n-----END RSA PRIVATE KEY-----"
 
 

@@ -8,12 +8,12 @@ from typing import Any, Self, cast
 
 from wellkept.api.keys import ApiKeys
 from wellkept.api.user import User
-from wellkept.core import administration, checks, erasure, pending, repair, transfer
+from wellkept.core import administration, checks, erasure, repair, transfer, unembedded
 from wellkept.core.administration import Target
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Engine, Scoped
+from wellkept.core.last_used import References
 from wellkept.core.meter import Meter
-from wellkept.core.references import References
 from wellkept.core.tokens import TokenCounter, count_tokens
 from wellkept.core.transfer import File, exporting
 from wellkept.core.transfer.reports import Imported
@@ -74,7 +74,7 @@ class Memory:
             store=store,
             index=SearchIndex(store, vectors, cache_bytes),
             clock=time,
-            references=References(store),
+            last_used=References(store),
             meter=meter,
             model=language_model,
             count_tokens=token_counter,
@@ -212,11 +212,11 @@ class Memory:
         scopes: Sequence[Scope] | None = None,
     ) -> int:
         """Like `User.embed_pending`, for these scopes or for the whole store."""
-        return pending.embed(self._engine, scopes, progress, limit)
+        return unembedded.embed(self._engine, scopes, progress, limit)
 
     def count_pending(self) -> int:
         """How many items in the whole store are found by keyword only, until `embed_pending`."""
-        return pending.count(self._engine)
+        return unembedded.count(self._engine)
 
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Copy the store as of one moment to a new SQLite file, while others go on using it.
@@ -247,7 +247,7 @@ class Memory:
         return administration.doctor(self._engine)
 
     def close(self) -> None:
-        self._engine.references.flush()
+        self._engine.last_used.flush()
         self._engine.store.close()
 
     def __enter__(self) -> Self:

@@ -12,27 +12,26 @@ from wellkept.api.documents import DocumentStore
 from wellkept.api.thread import Thread
 from wellkept.core import (
     checks,
-    context,
     erasure,
     facts,
-    joining,
+    included,
     log,
-    pending,
-    recall,
     receipts,
     review,
     sync,
     transfer,
+    unembedded,
     upkeep,
     versions,
 )
 from wellkept.core.clock import When
 from wellkept.core.engine import Scoped
+from wellkept.core.recall import attaching, context, search
 from wellkept.core.receipts import Receipt
 from wellkept.core.review import Review
 from wellkept.core.sync import FolderPath
 from wellkept.core.sync.reports import Synced
-from wellkept.core.threads import attaching, history
+from wellkept.core.threads import history
 from wellkept.core.transfer import File, exporting
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
@@ -74,7 +73,7 @@ class User:
     @property
     def included(self) -> tuple[Scope, ...]:
         """The other scopes that reads cover."""
-        return self._scoped.beside
+        return self._scoped.included
 
     def including(self, *others: "User") -> "User":
         """The same user, with other scopes of the store to read from: shared ones, or projects.
@@ -83,13 +82,13 @@ class User:
         ranked together, and name the origin of what is not the user's own. Every other call,
         and so every write, stays in the user's own scope.
         """
-        return User(replace(self._scoped, beside=self._with(others)))
+        return User(replace(self._scoped, included=self._with(others)))
 
     def _with(self, others: Sequence["User"]) -> tuple[Scope, ...]:
         if not all(isinstance(each, User) and each._location == self._location for each in others):
             raise InvalidInput("including takes users and shared scopes of the same store.")
         more = (scope for each in others for scope in (each.scope, *each.included))
-        return joining.beside(self.scope, [*self.included, *more])
+        return included.included(self.scope, [*self.included, *more])
 
     @property
     def _location(self) -> str:
@@ -97,7 +96,7 @@ class User:
 
     def get(self, id: int) -> Item:
         """The fact, log entry, message or document with this id."""
-        return joining.get(self._scoped, id)
+        return included.get(self._scoped, id)
 
     def stats(self) -> Stats:
         """How many of each kind there are."""
@@ -332,14 +331,14 @@ class User:
         The facts found count as used, and so stay off `review`'s stale list. When a person is
         only browsing, pass `mark_used=False`.
         """
-        only = recall.filter_of(
+        only = search.filter_of(
             self._scoped, kinds, checks.labels(tags, where), since, until, as_of, section, source
         )
-        return recall.recall(self._scoped, query, k, only, mark_used)
+        return search.recall(self._scoped, query, k, only, mark_used)
 
     def related(self, id: int, *, k: int = 5) -> list[Fact]:
         """Current facts that may repeat or contradict this one, the closest first."""
-        return recall.related(self._scoped, id, k)
+        return search.related(self._scoped, id, k)
 
     def context(
         self,
@@ -361,7 +360,7 @@ class User:
         `source` filter as in `recall`, and pinned facts are no exception.
         """
         labels = checks.labels(tags, where)
-        only = recall.filter_of(self._scoped, kinds, labels, None, None, None, source=source)
+        only = search.filter_of(self._scoped, kinds, labels, None, None, None, source=source)
         asked = context.request(query, budget, only, exclude, relevant_only)
         return context.build(self._scoped, asked)
 
@@ -378,7 +377,7 @@ class User:
         Nothing is stored, and no fact counts as used. `as_of` draws on what was true at that time.
         """
         labels = checks.labels((), None)
-        only = core.recall.filter_of(self._scoped, kinds, labels, None, None, as_of)
+        only = search.filter_of(self._scoped, kinds, labels, None, None, as_of)
         return attaching.preview(self._scoped, context.request(message, recall, only, (), False))
 
     def quote(self, found: Iterable[Item], *, query: str | None = None) -> str:
@@ -538,7 +537,7 @@ class User:
 
         The newest go first. If interrupted, a second call carries on.
         """
-        return pending.embed(self._scoped.engine, [self.scope], progress, limit)
+        return unembedded.embed(self._scoped.engine, [self.scope], progress, limit)
 
     def write_once(
         self,

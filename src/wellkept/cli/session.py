@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import typer
 
 from wellkept import InvalidInput, Memory, NotFound, User
-from wellkept.integrations.hosts.scopes import FolderMemory, listed
+from wellkept.integrations.coding_agents.scopes import FolderMemory, listed
 
 
 def _option(name: str, about: str, default: str) -> Any:

@@ -2,7 +2,7 @@
 
 import os
 
-from wellkept.core import checks, pending, repair
+from wellkept.core import checks, repair, unembedded
 from wellkept.core.engine import Engine
 from wellkept.errors import InvalidInput, WellkeptError
 from wellkept.records import Check, Scope
@@ -63,7 +63,7 @@ def doctor(engine: Engine) -> list[Check]:
     except WellkeptError as error:
         embedding = Check("embedder", False, str(error))
     zone = Check("time zone", True, str(engine.clock.timezone))
-    return [opened, *store.check(), embedding, repair.check(engine), pending.check(engine), zone]
+    return [opened, *store.check(), embedding, repair.check(engine), unembedded.check(engine), zone]
 
 
 def set_key(store: Store, key: str, *, first: bool) -> None:

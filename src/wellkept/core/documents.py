@@ -12,8 +12,9 @@ from types import EllipsisType
 from typing import Any
 
 from wellkept import limits, secrets
-from wellkept.core import checks, recall
+from wellkept.core import checks
 from wellkept.core.engine import Scoped
+from wellkept.core.recall.search import recall
 from wellkept.errors import Conflict, InvalidInput, NotFound
 from wellkept.records import Document, Hit
 from wellkept.search.filters import Filter
@@ -83,7 +84,7 @@ def search(scoped: Scoped, query: str, prefix: str, matching: Where | None, k: i
         ids = list(_ids(scoped, tx, prefix).values())
         if matching:
             ids = [document.id for document in _matching(tx, ids, matching, scoped.now())]
-    return recall.recall(scoped, query, k, Filter(("document",), among=frozenset(ids)))
+    return recall(scoped, query, k, Filter(("document",), among=frozenset(ids)))
 
 
 def rename(scoped: Scoped, moves: Mapping[str, str]) -> None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from wellkept import secrets
 from wellkept.core import checks
 from wellkept.core.clock import Clock
+from wellkept.core.last_used import References
 from wellkept.core.meter import Meter
-from wellkept.core.references import References
 from wellkept.core.tokens import TokenCounter
 from wellkept.errors import NotFound
 from wellkept.models.language import LanguageModel
@@ -25,7 +25,7 @@ class Engine:
     store: Store
     index: SearchIndex
     clock: Clock
-    references: References
+    last_used: References
     meter: Meter
     model: LanguageModel | None
     count_tokens: TokenCounter
@@ -47,7 +47,7 @@ class Scoped:
 
     engine: Engine
     scope: Scope
-    beside: tuple[Scope, ...] = ()
+    included: tuple[Scope, ...] = ()
 
     @property
     def index(self) -> SearchIndex:
@@ -80,7 +80,7 @@ class Scoped:
     def item(self, tx: Transaction, id: int) -> Item:
         for item in items.fetch(tx, [checks.item_id(id)], self.now()):
             return item
-        for scope in self.beside:
+        for scope in self.included:
             with tx.visiting(scope):
                 if items.get(tx, [id]):
                     raise NotFound(f"{id} is in {scope.origin}, which is only read from here.")

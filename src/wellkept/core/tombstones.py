@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
-from wellkept.search import sentences
-from wellkept.storage import Transaction, taken
+from wellkept.storage import Transaction, imported
+from wellkept.storage.imported import Tombstone
 from wellkept.storage.stored import digest
-from wellkept.storage.taken import Tombstone
+from wellkept.text import sentences
 
 FEWEST_WORDS = 4  # a shorter sentence of a longer text, such as "Thanks.", tells nothing of it
 
@@ -20,7 +20,7 @@ def record(tx: Transaction, texts: Iterable[str], now: int) -> None:
     wordings = set()
     for text in texts:
         wordings |= {_wording(text), *filter(_is_telling, map(_wording, sentences.split(text)))}
-    taken.add_tombstones(tx, (Tombstone(digest(each), now) for each in wordings if each))
+    imported.add_tombstones(tx, (Tombstone(digest(each), now) for each in wordings if each))
 
 
 class Tombstones:
@@ -32,7 +32,7 @@ class Tombstones:
 
     def __init__(self, tx: Transaction | None) -> None:
         """With no transaction, nothing counts as forgotten."""
-        self._times = {each.digest: each.at for each in taken.tombstones(tx)} if tx else {}
+        self._times = {each.digest: each.at for each in imported.tombstones(tx)} if tx else {}
 
     def bars(self, text: str, at: int | None = None) -> bool:
         """Return whether this very text was forgotten."""

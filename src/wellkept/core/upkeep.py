@@ -74,7 +74,7 @@ def prune(
     now = scoped.now()
     cutoff = -NEVER if stale_after is None else now - checks.span(stale_after, "stale_after")
     most = checks.whole(limits.ID if max_facts is None else max_facts, "max_facts", 0, limits.ID)
-    scoped.engine.references.flush(scoped.scope, wait=True)
+    scoped.engine.last_used.flush(scoped.scope, wait=True)
     with scoped.read() if checks.flag(dry_run, "dry_run") else scoped.write() as tx:
         current = storage.facts.current(tx, now)
         loose = sorted((f.importance, f.last_used, f.id) for f in current if not f.pinned)

@@ -69,12 +69,12 @@ class Candidates:
     @cached_property
     def cosines(self) -> Scores:
         cosines = np.vecdot(self.vectors, self.query.vector)
-        return np.where(self.owed, self.scan.cosines[self.passages], cosines)
+        return np.where(self.unembedded, self.scan.cosines[self.passages], cosines)
 
     @cached_property
-    def owed(self) -> Flags:
+    def unembedded(self) -> Flags:
         """Whether the passage has no vectors yet, so that its words must speak for it."""
-        return self.scan.corpus.passages["owed"][self.passages]
+        return self.scan.corpus.passages["unembedded"][self.passages]
 
     @cached_property
     def vectors(self) -> Scores:
@@ -163,7 +163,7 @@ class Candidates:
             return np.maximum(0.5 * self.holds + 0.5 * self.cosines[:, None], 0)
         asked = self.query.word_vectors[self.scan.words]
         closest = _closest(asked, self.word_bits)
-        return np.maximum(closest, np.where(self.owed, 1, SAME_WORD)[:, None] * self.holds)
+        return np.maximum(closest, np.where(self.unembedded, 1, SAME_WORD)[:, None] * self.holds)
 
 
 def choose(scan: Scan, k: int) -> tuple[Rows, Rows]:

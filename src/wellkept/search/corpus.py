@@ -238,13 +238,18 @@ class Corpus:
         self, owners: NDArray[np.intp], lengths: Sequence[int], vectors: Sequence[bytes]
     ) -> NDArray[np.intp]:
         if not len(self.passages):
-            types = {"item": np.intp, "length": np.float32, "live": np.bool_, "owed": np.bool_}
+            types = {
+                "item": np.intp,
+                "length": np.float32,
+                "live": np.bool_,
+                "unembedded": np.bool_,
+            }
             self.passages = Columns(types, self._room)
             self._zero_vectors(0)
         self.make_room_for(max(map(len, vectors)) // 2)
         added = self.passages.grow(len(owners))
-        owed = [not vector for vector in vectors]
-        self.passages.put(added, item=owners, length=lengths, live=True, owed=owed)
+        unembedded = [not vector for vector in vectors]
+        self.passages.put(added, item=owners, length=lengths, live=True, unembedded=unembedded)
         passages.unpack(vectors, out=self.passages["vector"][added[0] :])
         self.passages.put(added, signs=bits.signs_of(self.passages["vector"][added[0] :]))
         self.live += len(added)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from wellkept.models.embedders import Embedder, encode
 from wellkept.search import text
 from wellkept.search.analysis import word_vectors
-from wellkept.search.dates import Mention, find_dates
 from wellkept.search.translation import translate
 from wellkept.storage.stored import MICROSECOND, to_micros
+from wellkept.text.dates import Mention, find_dates
 
 CHARS_READ = 4_000  # of a longer query, the start and the end are read
 COUPLES_READ = 32

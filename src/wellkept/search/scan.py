@@ -73,9 +73,9 @@ class Scan:
         self.seen: Flags = counts[self.words] > 0
         self.rarity: Scores = rarity[self.words]
         self.bm25 = self._bm25()
-        if (owed := corpus.passages["owed"]).any():
-            share = self.bm25[owed] / max(self.rarity[self.seen].sum(), 1e-9)
-            self.cosines[owed] = USUAL_COSINE * share.clip(max=1)
+        if (unembedded := corpus.passages["unembedded"]).any():
+            share = self.bm25[unembedded] / max(self.rarity[self.seen].sum(), 1e-9)
+            self.cosines[unembedded] = USUAL_COSINE * share.clip(max=1)
         self.subjects = self._subjects(holders)
         self.periods = self._periods()
 
@@ -93,7 +93,7 @@ class Scan:
         while len(pool) >= size and len(distinct(owners[pool])) < count:  # long items filled it
             pool = _highest(scores, size := 4 * size)
         if self._estimated:
-            unsure = pool[~passages["owed"][pool]]
+            unsure = pool[~passages["unembedded"][pool]]
             true = np.vecdot(passages["vector"].take(unsure, axis=0), self.query.vector)
             scores[unsure] += true - self.cosines[unsure]
             self.cosines[unsure] = true

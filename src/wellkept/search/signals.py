@@ -29,7 +29,7 @@ def meaning(found: Candidates) -> Scores:
     asked, mean = found.centred(asked), found.mean
     lengths = np.sqrt(np.maximum(1 - 2 * np.vecdot(found.vectors, mean) + mean @ mean, 1e-6))
     likeness = (np.vecdot(found.vectors, asked) - mean @ asked) / lengths
-    return np.where(found.owed, found.cosines, likeness)
+    return np.where(found.unembedded, found.cosines, likeness)
 
 
 def words(found: Candidates) -> Scores:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from wellkept.search import phrasebooks
-from wellkept.search.dates import MONTHS, WEEKDAYS
 from wellkept.search.text import STOP_WORDS, UNSPACED, folded
+from wellkept.text.dates import MONTHS, WEEKDAYS
 
 LONGEST_PHRASE = 5  # in tokens
 

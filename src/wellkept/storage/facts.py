@@ -49,7 +49,7 @@ def current(tx: Transaction, now: int, most: int = NEVER) -> list[StoredItem]:
     return select(tx, f"{CURRENT} ORDER BY at, id LIMIT :most", now=now, most=most)
 
 
-def foremost(
+def top_facts(
     tx: Transaction, exclude: Collection[int], most: int, now: int, as_of: int = NEVER
 ) -> tuple[list[StoredItem], int]:
     """The facts for a prompt, the pinned, important and recent first; and how many there are.

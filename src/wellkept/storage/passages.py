@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellkept.errors import EmbedderMismatch, NotFound
-from wellkept.storage import items, owed, shortlist
+from wellkept.storage import items, shortlist, unembedded
 from wellkept.storage.store import Row, Transaction
 from wellkept.storage.stored import NEVER, StoredItem
 
@@ -106,7 +106,7 @@ def save(tx: Transaction, embedder: str, passages: Mapping[int, Sequence[Passage
         for item, pieces in passages.items()
         for position, passage in enumerate(pieces)
     ]
-    owed.add(tx, code, {row["item"] for row in rows if not row["vector"]})
+    unembedded.add(tx, code, {row["item"] for row in rows if not row["vector"]})
     for size in {len(row["vector"]) // 2 for row in rows} - {0}:
         if dimensions(tx, embedder) is None:
             sql = "INSERT INTO settings VALUES (:name, :size) ON CONFLICT DO NOTHING"
@@ -217,7 +217,7 @@ def count_sound(tx: Transaction, one_passage: int) -> dict[int, int]:
 def switch_to(tx: Transaction, embedder: str) -> None:
     """Drop every other embedder's passages, and have all caches start afresh."""
     tx.run("DELETE FROM passages WHERE embedder <> :embedder", embedder=embedder_code(embedder))
-    owed.drop_other_embedders(tx, embedder_code(embedder))
+    unembedded.drop_other_embedders(tx, embedder_code(embedder))
     void_caches(tx)
     tx.set_setting("embedder", embedder)
     tx.set_setting("next embedder", None)
@@ -229,4 +229,4 @@ def void_caches(tx: Transaction) -> None:
 
 def discard(tx: Transaction, item: int) -> None:
     tx.run("DELETE FROM passages WHERE scope = :scope AND item = :item", item=item)
-    owed.discard(tx, item)
+    unembedded.discard(tx, item)

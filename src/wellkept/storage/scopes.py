@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from wellkept.records import Scope, Stats
-from wellkept.storage import mentions, owed
+from wellkept.storage import mentions, unembedded
 from wellkept.storage.facts import PAST, UPCOMING
 from wellkept.storage.items import LIVE
 from wellkept.storage.store import Transaction
@@ -76,7 +76,7 @@ def stats(tx: Transaction, now: int) -> Stats:
         threads=tx.value(threads, now=now),
         messages=count.get("message", 0),
         documents=count.get("document", 0),
-        pending=owed.count(tx),
+        pending=unembedded.count(tx),
         upcoming_facts=upcoming,
     )
 

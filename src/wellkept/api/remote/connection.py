@@ -101,15 +101,15 @@ class Connection:
         return errors.StorageError(f"{said} Is it the address of a wellkept server?")
 
 
-def acting_for(scope: Scope, beside: Sequence[Scope]) -> dict[str, str]:
+def acting_for(scope: Scope, included: Sequence[Scope]) -> dict[str, str]:
     """The headers that name a scope, and those that are read with it."""
     own = (
         {"X-Shared-Scope": scope.shared} if scope.shared else {"X-End-User-ID-Encoded": scope.user}
     )
     own |= {"X-Project-ID-Encoded": scope.project, "X-Environment-Encoded": scope.environment}
     lists = {
-        "X-Read-Shared": [each.shared for each in beside if each.shared],
-        "X-Read-Projects": [each.project for each in beside if not each.shared],
+        "X-Read-Shared": [each.shared for each in included if each.shared],
+        "X-Read-Projects": [each.project for each in included if not each.shared],
     }
     named = {header: [name] for header, name in own.items()} | lists
     return {h: ",".join(quote(name, "") for name in names) for h, names in named.items() if names}

@@ -26,7 +26,7 @@ VALUES = {"value", "metadata", "where", "matching"}  # the caller's own JSON, wh
 
 
 @dataclass(frozen=True)
-class Line:
+class Endpoint:
     """The way to one object on the server. `thread` holds a thread's id and settings."""
 
     connection: Connection

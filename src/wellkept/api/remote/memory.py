@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from wellkept.api.memory import Memory
 from wellkept.api.remote.connection import Connection
-from wellkept.api.remote.forwarding import Line, local_only
+from wellkept.api.remote.forwarding import Endpoint, local_only
 from wellkept.api.remote.thread import Settings
 from wellkept.api.remote.user import RemoteUser
 from wellkept.api.user import User
@@ -48,7 +48,7 @@ class RemoteMemory(Memory):
         if chosen := [name for name, value in options.items() if value]:
             raise LocalOnly(f"{chosen[0]} is the server's to choose. Leave it out.")
         key = api_key or os.environ.get("WELLKEPT_API_KEY")
-        self._line = Line(Connection(administration.locate(target), key), "memory")
+        self._line = Endpoint(Connection(administration.locate(target), key), "memory")
         try:
             self._about = self._ask()
             if timezone and str(timezone) != str(self.timezone):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
-from wellkept.api.remote.forwarding import Line, forwarded, local_only
+from wellkept.api.remote.forwarding import Endpoint, forwarded, local_only
 from wellkept.api.thread import Thread
 from wellkept.api.user import User
 from wellkept.core import checks
@@ -26,7 +26,7 @@ class Settings:
 
 class RemoteThread(Thread):
     def __init__(
-        self, line: Line, scope: Scope, settings: Settings, id: str, cursor: str | None = None
+        self, line: Endpoint, scope: Scope, settings: Settings, id: str, cursor: str | None = None
     ) -> None:
         self.id, self.cursor = checks.name(id, "A thread's id"), cursor
         self._line = replace(line, owner="thread", thread={"id": self.id})

@@ -10,7 +10,7 @@ from typing import Any
 
 from wellkept.api.documents import DocumentStore
 from wellkept.api.remote.connection import Connection, acting_for
-from wellkept.api.remote.forwarding import Line, forwarded, local_only
+from wellkept.api.remote.forwarding import Endpoint, forwarded, local_only
 from wellkept.api.remote.thread import RemoteThread, Settings
 from wellkept.api.thread import Thread
 from wellkept.api.user import User
@@ -28,7 +28,7 @@ EMBEDDED_AT_ONCE = 200  # for each request, so that none runs into a proxy's tim
 
 
 class RemoteDocuments(DocumentStore):
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: Endpoint) -> None:
         self._line = dataclasses.replace(line, owner="documents")
 
     put = forwarded(DocumentStore.put)
@@ -47,10 +47,10 @@ class RemoteUser(User):
         connection: Connection,
         settings: Settings,
         scope: Scope,
-        beside: tuple[Scope, ...] = (),
+        included: tuple[Scope, ...] = (),
     ) -> None:
-        self._line = Line(connection, "user", acting_for(scope, beside))
-        self._settings, self._scope, self._beside = settings, scope, beside
+        self._line = Endpoint(connection, "user", acting_for(scope, included))
+        self._settings, self._scope, self._included = settings, scope, included
 
     get = forwarded(User.get)
     stats = forwarded(User.stats)
@@ -90,7 +90,7 @@ class RemoteUser(User):
 
     @property
     def included(self) -> tuple[Scope, ...]:
-        return self._beside
+        return self._included
 
     @property
     def documents(self) -> DocumentStore:
@@ -101,15 +101,15 @@ class RemoteUser(User):
         return self._line.connection.url
 
     def including(self, *others: User) -> User:
-        own, beside = self.scope, self._with(others)
-        for each in beside:
+        own, included = self.scope, self._with(others)
+        for each in included:
             differs = {"user": each.user} if each.shared else {"project": each.project}
             if each != dataclasses.replace(own, **differs):
                 raise LocalOnly(
                     "A server reads a user only with their other projects, "
                     "and with the shared scopes of their own project."
                 )
-        return RemoteUser(self._line.connection, self._settings, own, beside)
+        return RemoteUser(self._line.connection, self._settings, own, included)
 
     def _thread(self, id: str, cursor: str | None = None) -> Thread:
         return RemoteThread(self._line, self.scope, self._settings, id, cursor)

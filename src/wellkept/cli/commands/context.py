@@ -5,7 +5,7 @@ from typer import Argument, Option
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, say, warn
 from wellkept.cli.session import Session, command
-from wellkept.integrations.hosts.recall import ABOUT_THEM
+from wellkept.integrations.coding_agents.recall import ABOUT_THEM
 
 
 @command("Recall")

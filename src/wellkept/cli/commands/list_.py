@@ -5,7 +5,7 @@ from typer import Option
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, table, with_period
 from wellkept.cli.session import Session, command
-from wellkept.integrations.hosts.scopes import PERSONAL
+from wellkept.integrations.coding_agents.scopes import PERSONAL
 
 
 @command("Recall")

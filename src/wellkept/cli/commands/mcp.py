@@ -8,7 +8,7 @@ from typer import Option
 
 from wellkept import User
 from wellkept.cli.session import Session, command
-from wellkept.integrations.hosts.scopes import FolderMemory
+from wellkept.integrations.coding_agents.scopes import FolderMemory
 
 
 @command("Agents")

@@ -13,10 +13,10 @@ from wellkept.cli import options as opt
 from wellkept.cli.commands import import_
 from wellkept.cli.output import progress_bar, say, warn
 from wellkept.cli.session import Session, command
-from wellkept.integrations.hosts.descriptions import HOSTS, Host
-from wellkept.integrations.hosts.rules import CaptureRules, rules_file
-from wellkept.integrations.hosts.scopes import has_projects
-from wellkept.integrations.hosts.settings import Change, plan_setup, plan_undo
+from wellkept.integrations.coding_agents.descriptions import HOSTS, Host
+from wellkept.integrations.coding_agents.rules import CaptureRules, rules_file
+from wellkept.integrations.coding_agents.scopes import has_projects
+from wellkept.integrations.coding_agents.settings import Change, plan_setup, plan_undo
 from wellkept.projects import project_name
 
 Agent = Literal["claude-code", "codex", "gemini", "cursor"]

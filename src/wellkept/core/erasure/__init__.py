@@ -48,18 +48,18 @@ def forget(
         hits = resembling.find(tx, made, scoped.now())
         return made, report.of(tx, made, hits, scoped.now())
 
-    def bar(tx: Transaction, made: Plan) -> None:
+    def block_reimport(tx: Transaction, made: Plan) -> None:
         """Keep the texts from coming back by an import or a sync, even if this call ends here."""
         tombstones.record(tx, made.lost_texts(), scoped.now())
         if synced.folders(tx):
-            files.bar(tx, made, scoped.clock)
+            files.block_reimport(tx, made, scoped.clock)
 
     if dry_run:
         with scoped.read() as tx:
             made, forgotten = planner(tx, False)
         elsewhere = _follow(scoped, made.request, dry_run=True)
     else:
-        made, forgotten, elsewhere = _carry_out(scoped, planner, scoped.erasing, bar)
+        made, forgotten, elsewhere = _carry_out(scoped, planner, scoped.erasing, block_reimport)
         if reworded := [item.id for item in made.reworded]:
             with suppress(WellkeptError):  # their vectors then stay owed
                 scoped.index.complete(scoped.scope, reworded)
@@ -96,7 +96,7 @@ def erase_stored(scoped: Scoped, dry_run: bool) -> Forgotten:
     if not dry_run:
         with scoped.erasing() as tx:
             scopes.delete(tx)
-            scoped.engine.references.drop(scoped.scope)
+            scoped.engine.last_used.drop(scoped.scope)
         elsewhere += _follow(scoped, request, wipe=True)
     whole = (scoped.scope,) * bool(gone)
     return Forgotten(tuple(gone), summaries, dry_run=dry_run, scopes=whole, elsewhere=elsewhere)

@@ -24,7 +24,7 @@ def notes_of(plan: Plan, clock: Clock) -> dict[int, Note]:
     return {i.id: ledger.note_of(i, clock) for i in losing if isinstance(i, Fact | LogEntry)}
 
 
-def bar(tx: Transaction, plan: Plan, clock: Clock) -> None:
+def block_reimport(tx: Transaction, plan: Plan, clock: Clock) -> None:
     """Keep any sync from taking the old texts in again. What is left of one is written anew."""
     reworded = {item.id for item in plan.reworded}
     if reworded:

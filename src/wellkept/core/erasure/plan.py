@@ -11,9 +11,9 @@ from wellkept.core.erasure.turns import Request, Target, ThreadCleaner
 from wellkept.core.messages import blocks
 from wellkept.records import Message
 from wellkept.search.index import SearchIndex
-from wellkept.search.sentences import split
 from wellkept.storage import Transaction, items, links, mentions, threads
 from wellkept.storage.stored import StoredItem, StoredThread
+from wellkept.text.sentences import split
 
 
 @dataclass(frozen=True)

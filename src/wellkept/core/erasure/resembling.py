@@ -13,9 +13,9 @@ from wellkept.core.erasure import statement
 from wellkept.core.erasure.plan import Plan
 from wellkept.core.erasure.turns import Target
 from wellkept.records import Hit, Item, Message
-from wellkept.search.sentences import split
 from wellkept.storage import Transaction, items, mentions, neighbours
 from wellkept.storage.stored import StoredItem
+from wellkept.text.sentences import split
 
 Signals = dict[str, float]
 

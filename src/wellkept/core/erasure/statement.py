@@ -10,8 +10,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from wellkept.search.sentences import spans, split
 from wellkept.search.text import Word, pairs, term_of, words
+from wellkept.text.sentences import spans, split
 
 Closeness = Callable[[str, Sequence[str]], Sequence[float]]
 """Gives the cosine between a statement and each of some sentences."""

@@ -3,18 +3,19 @@
 from collections.abc import Sequence, Set
 from dataclasses import replace
 
-from wellkept.core import messages, prompt
+from wellkept.core import messages
 from wellkept.core.erasure.statement import terms
 from wellkept.core.erasure.turns import named_to_forget
 from wellkept.core.erasure.withheld import MASK
 from wellkept.core.messages import blocks, recalled
+from wellkept.core.recall import prompt
 from wellkept.records import Scope
 from wellkept.storage import Transaction, items, links
 from wellkept.storage.stored import StoredItem
 
 
 def admit(
-    tx: Transaction, stored: Sequence[StoredItem], beside: Sequence[Scope] = ()
+    tx: Transaction, stored: Sequence[StoredItem], included: Sequence[Scope] = ()
 ) -> list[StoredItem]:
     """New messages, less the copies of anything that was forgotten while they were on their way.
 
@@ -24,7 +25,7 @@ def admit(
     notes = {note for draft in drafts for note in recalled.notes_in(draft)}
     named = {id for id, _ in notes} | named_to_forget(drafts)
     gone, outdated = links.forgotten_among(tx, named), _from_before_an_edit(tx, notes)
-    for scope in beside if named else ():
+    for scope in included if named else ():
         with tx.visiting(scope, "SHARE"):
             gone |= links.forgotten_among(tx, named)
             outdated |= _from_before_an_edit(tx, notes)

@@ -8,13 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
-from wellkept.core import messages, prompt
+from wellkept.core import messages
 from wellkept.core.erasure import statement
 from wellkept.core.erasure.statement import Closeness, Copies, Statement
 from wellkept.core.erasure.withheld import MASK
 from wellkept.core.messages import blocks, recalled
+from wellkept.core.recall import prompt
 from wellkept.records import Message
-from wellkept.search.sentences import split
+from wellkept.text.sentences import split
 
 Turn = Sequence[Message]
 

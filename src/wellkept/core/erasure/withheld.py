@@ -7,9 +7,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from wellkept.core.erasure import statement
-from wellkept.search.sentences import split
 from wellkept.search.text import fingerprint
 from wellkept.storage.stored import StoredItem
+from wellkept.text.sentences import split
 
 MASK = "[forgotten]"  # stands for a text that cannot be left empty, such as a tool's result
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from wellkept.core import prompt
 from wellkept.core.messages import blocks
+from wellkept.core.recall import prompt
 from wellkept.records import Message
 
 _NOTE = re.compile(r"^- .*(?:\n  .*)*\n", re.MULTILINE)

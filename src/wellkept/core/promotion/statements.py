@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 
 from wellkept.core.promotion.classifier import KEPT, Reading, classify, framing_terms
 from wellkept.models.embedders import Embedder
-from wellkept.search import sentences, text
+from wellkept.search import text
+from wellkept.text import sentences
 
 SURE = 0.7
 MESSAGE_CHARS = 12_000

@@ -6,12 +6,13 @@ from contextlib import suppress
 from itertools import islice
 
 from wellkept import limits, secrets
-from wellkept.core import checks, facts, log, recall
+from wellkept.core import checks, facts, log
 from wellkept.core.engine import Scoped
 from wellkept.core.erasure import withheld
 from wellkept.core.promotion import changes
 from wellkept.core.promotion.changes import Promotion, Proposal
 from wellkept.core.promotion.decisions import PROMPT, SYSTEM, Decision, Decisions
+from wellkept.core.recall import search
 from wellkept.core.threads import transcripts
 from wellkept.core.threads.transcripts import Transcript
 from wellkept.errors import InvalidInput
@@ -81,7 +82,7 @@ def _facts_near(scoped: Scoped, batch: Transcript, room: int) -> dict[int, Fact]
     found = [
         each
         for text in texts
-        for each in recall.search(scoped, text, RELATED, Filter(("fact",)), current_only=True)
+        for each in search.search(scoped, text, RELATED, Filter(("fact",)), current_only=True)
     ]
     near = {}
     for each in sorted(found, key=lambda each: -each.hit.score):

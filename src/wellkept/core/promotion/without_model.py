@@ -153,7 +153,7 @@ def _end_elsewhere(other: Scoped, message: StoredItem, found: list[Statement]) -
 def _current_facts(scoped: Scoped, speaker: str | None) -> dict[int, Fact]:
     now = scoped.now()
     with scoped.read() as tx:
-        found, _ = storage.facts.foremost(tx, (), MOST_FACTS, now)
+        found, _ = storage.facts.top_facts(tx, (), MOST_FACTS, now)
     theirs = (fact for fact in found if fact.metadata.get("speaker") == speaker)
     return {fact.id: fact.as_fact(now) for fact in theirs}
 

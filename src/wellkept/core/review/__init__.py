@@ -31,7 +31,7 @@ class Review:
 def review(scoped: Scoped, stale_after: timedelta, limit: int | None, use_model: bool) -> Review:
     most, cutoff = checks.page_size(limit), scoped.now() - checks.span(stale_after, "stale_after")
     model = scoped.engine.model if checks.flag(use_model, "use_model") else None
-    scoped.engine.references.flush(scoped.scope)
+    scoped.engine.last_used.flush(scoped.scope)
     with scoped.read() as tx:
         current = {fact.id: fact for fact in storage.facts.current(tx, scoped.now())}
         confirmed = storage.facts.confirmations(tx)

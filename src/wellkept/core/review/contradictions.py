@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from wellkept import limits, storage
-from wellkept.core import recall
 from wellkept.core.engine import Scoped
+from wellkept.core.recall import search
 from wellkept.core.review import showing
 from wellkept.models.language import LanguageModel
 from wellkept.records import Fact, Kind, LogEntry, Message
@@ -103,7 +103,7 @@ def _facts_near(scoped: Scoped, evidence: Sequence[LogEntry | Message]) -> list[
     found = [
         each
         for query in sorted(queries)
-        for each in recall.search(scoped, query, 3, Filter(("fact",)), current_only=True)
+        for each in search.search(scoped, query, 3, Filter(("fact",)), current_only=True)
     ]
     found.sort(key=lambda each: -each.hit.score)
     nearest = {each.hit.id: each.hit.item for each in found}

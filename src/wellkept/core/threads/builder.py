@@ -13,11 +13,12 @@ from functools import cache
 from itertools import takewhile
 
 from wellkept import limits
-from wellkept.core import context, joining, prompt
+from wellkept.core import included
 from wellkept.core.engine import Scoped
 from wellkept.core.messages import blocks, recalled
-from wellkept.core.prompt import Note
-from wellkept.core.threads import attaching, fitting, summaries
+from wellkept.core.recall import attaching, context, prompt
+from wellkept.core.recall.prompt import Note
+from wellkept.core.threads import fitting, summaries
 from wellkept.core.threads.layout import Layout, Pairs, alterations
 from wellkept.core.threads.window import Window, fenced
 from wellkept.errors import ModelError
@@ -120,7 +121,7 @@ class WindowBuilder:
             start,
             partial,
             Layout.of(thread).outdated,
-            [tx.revision for _ in joining.visit(tx, self._scoped)],
+            [tx.revision for _ in included.visit(tx, self._scoped)],
         )
         return tail if tail.mid_round else replace(tail, outdated=self._outdated(tx, tail.stored))
 
@@ -137,7 +138,7 @@ class WindowBuilder:
     def _outdated(self, tx: Transaction, messages: Sequence[Message]) -> Pairs:
         """The recalled notes whose facts have since changed, or whose sources have expired."""
         notes = [(m, id, note) for m in messages for id, note in recalled.notes_in(m)]
-        found = joining.fetch(tx, self._scoped, [id for _, id, _ in notes])
+        found = included.fetch(tx, self._scoped, [id for _, id, _ in notes])
         sources, timezone = {item.id: item for _, item in found}, self._scoped.clock.timezone
 
         def is_outdated(holder: Message, id: int, note: str) -> bool:
@@ -183,8 +184,8 @@ class WindowBuilder:
         day, *days_before = (attaching.date_line(self._scoped, m.at) for m in [question, *earlier])
         # One turn in the window carries the foremost facts. If all the rest fit, they follow;
         # otherwise later turns get only what bears on them.
-        foremost = not any(tail.by_id[m.id].envelope.get("foremost") for m in earlier)
-        heading = day if foremost or day != days_before[-1] else ""
+        top_facts = not any(tail.by_id[m.id].envelope.get("foremost") for m in earlier)
+        heading = day if top_facts or day != days_before[-1] else ""
         # Another sentence of a message that was recalled before may be wanted now.
         shown = {id for id, note in notes if prompt.is_dated(note)} | {
             m.id for m in [question, *earlier]
@@ -195,14 +196,14 @@ class WindowBuilder:
         ]
         only = Filter(self._kinds, exclude=frozenset(shown), thread=tail.thread.id)
         query = question.text[: limits.QUERY_CHARS].strip()
-        asked = context.Request(query, allowance, only, False, not foremost, "\n".join(known))
+        asked = context.Request(query, allowance, only, False, not top_facts, "\n".join(known))
         found = attaching.block(self._scoped, heading, asked)
 
         stored = tail.by_id[question.id]
-        envelope = stored.envelope_with(recalled=found.text, foremost=foremost or None)
+        envelope = stored.envelope_with(recalled=found.text, foremost=top_facts or None)
         with self._scoped.write() as tx:
             threads.require_unrevised(tx, tail.thread)
-            visits = zip(joining.visit(tx, self._scoped, "SHARE"), tail.revisions, strict=True)
+            visits = zip(included.visit(tx, self._scoped, "SHARE"), tail.revisions, strict=True)
             changes = [items.changed_since(tx, revision) for _, revision in visits]
             if found.ids and any(ids is None or not ids.isdisjoint(found.ids) for ids in changes):
                 raise threads.Stale  # a source was erased or edited meanwhile

@@ -28,7 +28,7 @@ def add(
             if thread := threads.touch(tx, name, scoped.now(), ttl):
                 if private:
                     threads.update(tx, thread, private=True)
-                admitted = traces.admit(tx, drafts, scoped.beside)
+                admitted = traces.admit(tx, drafts, scoped.included)
                 new = [replace(draft, thread=thread) for draft in admitted]
                 added = [each.as_message(name) for each in scoped.index.add(tx, new, prepared)]
                 for message in added:

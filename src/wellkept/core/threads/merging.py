@@ -17,9 +17,9 @@ from wellkept.core.engine import Scoped
 from wellkept.core.tombstones import Tombstones
 from wellkept.errors import InvalidInput
 from wellkept.search.index import Prepared
-from wellkept.storage import Transaction, taken, threads
+from wellkept.storage import Transaction, imported, threads
+from wellkept.storage.imported import ImportedItem
 from wellkept.storage.stored import StoredItem, StoredThread, digest
-from wellkept.storage.taken import Taken
 
 SAME_TURN = 120 * 10**6  # the most by which a hook and a transcript differ on a message's time
 
@@ -94,8 +94,8 @@ class _Merger:
 
     def unknown(self, tx: Transaction, turns: Sequence[Turn]) -> list[Turn]:
         """Return the turns that say something and whose ids are new, and count the others."""
-        known = taken.find(tx, [each.id for each in turns if each.id is not None])
-        living = taken.living(tx, known.values())
+        known = imported.find(tx, [each.id for each in turns if each.id is not None])
+        living = imported.living(tx, known.values())
         new, seen = [], set()
         for each in turns:
             if not each.item.text or each.id in seen:
@@ -114,11 +114,11 @@ class _Merger:
 
     def write(self, tx: Transaction, incoming: Incoming, forgotten: Tombstones) -> None:
         source, thread = digest(incoming.name), threads.find(tx, incoming.name)
-        earlier = taken.from_source(tx, source)
+        earlier = imported.from_source(tx, source)
         # Another process may have taken some since they were last looked for.
         turns = _without_repeats(self.unknown(tx, incoming.turns), earlier, self.outcomes)
         claims = _claims(tx, source, turns)
-        living = taken.living(tx, claims.values())
+        living = imported.living(tx, claims.values())
         deleted_until = None if self._include_forgotten else _deleted_until(thread, earlier)
 
         entries, new = [], []
@@ -136,10 +136,10 @@ class _Merger:
         if new:
             stored = self._append(tx, incoming, thread, [item for _, item in new])
             entries += (replace(e, item=item.id) for (e, _), item in zip(new, stored, strict=True))
-        taken.delete(tx, [claim.digest for claim in claims.values()])
-        taken.add(tx, entries)
+        imported.delete(tx, [claim.digest for claim in claims.values()])
+        imported.add(tx, entries)
 
-    def _settles(self, entry: Taken, living: set[int]) -> bool:
+    def _settles(self, entry: ImportedItem, living: set[int]) -> bool:
         """Return whether an entry keeps its message from being added, and count it if so."""
         if entry.item not in living and self._include_forgotten:
             return False
@@ -192,24 +192,26 @@ def _words(turn: Turn) -> int:
     return digest(f"{turn.item.role}: {turn.item.text}")
 
 
-def _entry(source: int, turn: Turn, number: int) -> Taken:
+def _entry(source: int, turn: Turn, number: int) -> ImportedItem:
     words, at = _words(turn), turn.item.at
     id = digest(f"{source} {words} {at} {number}") if turn.id is None else turn.id
-    return Taken(id, source, words, at, 0, turn.item.role == "user", provisional=turn.id is None)
+    return ImportedItem(
+        id, source, words, at, 0, turn.item.role == "user", provisional=turn.id is None
+    )
 
 
 def _has_expired(tx: Transaction, name: str, now: int) -> bool:
     return bool(threads.find(tx, name)) and not threads.find(tx, name, now)
 
 
-def _deleted_until(thread: StoredThread | None, earlier: Sequence[Taken]) -> int | None:
+def _deleted_until(thread: StoredThread | None, earlier: Sequence[ImportedItem]) -> int | None:
     """Return the time of the last message in an earlier, deleted thread of this name."""
     before = (e.at for e in earlier if e.item and (thread is None or e.at < thread.created_at))
     return max(before, default=None)
 
 
 def _without_repeats(
-    turns: list[Turn], earlier: Sequence[Taken], outcomes: Counter[str]
+    turns: list[Turn], earlier: Sequence[ImportedItem], outcomes: Counter[str]
 ) -> list[Turn]:
     """Drop the leading turns with no id that the thread has already.
 
@@ -229,14 +231,14 @@ def _without_repeats(
     return turns[repeats:]
 
 
-def _claims(tx: Transaction, source: int, turns: Sequence[Turn]) -> dict[int, Taken]:
+def _claims(tx: Transaction, source: int, turns: Sequence[Turn]) -> dict[int, ImportedItem]:
     """Return, by position, the entry that a hook made for each turn that now comes with its id.
 
     The entry may be in another thread if this conversation is a fork of that one.
     """
     words = {n: _words(each) for n, each in enumerate(turns) if each.id is not None}
-    waiting: dict[int, list[Taken]] = {}
-    for entry in taken.provisional(tx, set(words.values())):
+    waiting: dict[int, list[ImportedItem]] = {}
+    for entry in imported.provisional(tx, set(words.values())):
         waiting.setdefault(entry.words, []).append(entry)
     pairs = [
         (entry.source != source, gap, n, entry.digest, entry)
@@ -244,7 +246,7 @@ def _claims(tx: Transaction, source: int, turns: Sequence[Turn]) -> dict[int, Ta
         for entry in waiting.get(words[n], ())
         if (gap := abs(entry.at - turns[n].item.at)) <= SAME_TURN or entry.source == source
     ]
-    claims: dict[int, Taken] = {}
+    claims: dict[int, ImportedItem] = {}
     used = set()
     for *_, n, id, entry in sorted(pairs):
         if n not in claims and id not in used:
@@ -253,7 +255,9 @@ def _claims(tx: Transaction, source: int, turns: Sequence[Turn]) -> dict[int, Ta
     return claims
 
 
-def _claim_on(turns: Sequence[Turn], n: int, claims: Mapping[int, Taken]) -> Taken | None:
+def _claim_on(
+    turns: Sequence[Turn], n: int, claims: Mapping[int, ImportedItem]
+) -> ImportedItem | None:
     """Return a turn's own claim or, for a remark on the way to an answer, that of the answer.
 
     Hooks see only the answer, and what led up to it would now be stored after it.

@@ -6,7 +6,7 @@ from wellkept.core.engine import Engine
 from wellkept.formats import native
 from wellkept.formats.native import Record
 from wellkept.records import Scope
-from wellkept.storage import Transaction, documents, facts, items, links, scopes, taken, threads
+from wellkept.storage import Transaction, documents, facts, imported, items, links, scopes, threads
 
 
 def records(engine: Engine, chosen: Iterable[Scope] | None = None) -> Iterator[Record]:
@@ -35,5 +35,5 @@ def _contents(tx: Transaction, now: int) -> Iterator[Record]:
         if expired.isdisjoint((link.item, link.origin)):
             yield native.record("link", link)
     yield from (native.record("confirmation", each) for each in facts.confirmations(tx))
-    yield from (native.record("taken", each) for each in taken.every(tx))
-    yield from (native.record("tombstone", each) for each in taken.tombstones(tx))
+    yield from (native.record("taken", each) for each in imported.every(tx))
+    yield from (native.record("tombstone", each) for each in imported.tombstones(tx))

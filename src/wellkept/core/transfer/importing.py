@@ -19,10 +19,10 @@ from wellkept.errors import Conflict
 from wellkept.formats import native
 from wellkept.formats.json_files import Value, at_position, strictly
 from wellkept.records import Scope
-from wellkept.storage import Transaction, taken, threads
+from wellkept.storage import Transaction, imported, threads
+from wellkept.storage.imported import ImportedItem
 from wellkept.storage.spool import spooled
 from wellkept.storage.stored import digest
-from wellkept.storage.taken import Taken
 
 
 def run(engine: Engine, reader: Reader, values: Iterator[Value], options: Options) -> None:
@@ -77,9 +77,9 @@ class Adding:
     def _message(self, each: Incoming, forgotten: Tombstones) -> str:
         """A transcript may repeat the start of its thread, and may go on from there."""
         tx, place = self._tx, (each.scope, each.thread)
-        if entry := taken.find(tx, [each.known_as]).get(each.known_as):
+        if entry := imported.find(tx, [each.known_as]).get(each.known_as):
             self._compared_to[place] = max(entry.item, self._compared_to.get(place, 0))
-            if taken.living(tx, [entry]):
+            if imported.living(tx, [entry]):
                 return "present"
             if not self._options.include_forgotten:
                 return "forgotten"
@@ -109,7 +109,9 @@ class Adding:
         return "added"
 
     def _note(self, each: Incoming, item: int) -> None:
-        taken.add(self._tx, [Taken(each.known_as, digest(each.thread), 0, each.item.at, item)])
+        imported.add(
+            self._tx, [ImportedItem(each.known_as, digest(each.thread), 0, each.item.at, item)]
+        )
 
     def _thread(self, name: str) -> int:
         id = threads.touch(self._tx, name, self._now, None)

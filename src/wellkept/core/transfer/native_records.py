@@ -13,10 +13,10 @@ from wellkept.errors import InvalidInput
 from wellkept.formats import native
 from wellkept.formats.native import Record
 from wellkept.formats.timestamps import moment
+from wellkept.storage.imported import ImportedItem, Tombstone
 from wellkept.storage.stored import Confirmation, Link, StoredItem, StoredThread
-from wellkept.storage.taken import Taken, Tombstone
 
-Stored = StoredItem | StoredThread | Link | Confirmation | Taken | Tombstone
+Stored = StoredItem | StoredThread | Link | Confirmation | ImportedItem | Tombstone
 
 LARGEST_ID = 2**40  # so that no file can use up a store's ids
 LONGEST_TTL_SECONDS = limits.SPAN_DAYS * 86_400
@@ -38,7 +38,7 @@ class NativeRecords:
 
     def checked(self, type: str, record: Record) -> Stored:
         if type == "taken":
-            return self._taken(record)
+            return self._imported(record)
         own = {n: self._field(n, record.get(n)) for n in native.FIELDS[type] if n in _OWN_FIELDS}
         given = {name: record[name] for name in record.keys() - own.keys() - {"type"}}
         match type:
@@ -73,14 +73,14 @@ class NativeRecords:
             return id
         return _CHECKS[name](value, name)
 
-    def _taken(self, record: Record) -> Taken:
+    def _imported(self, record: Record) -> ImportedItem:
         """Its `item` may be 0, or long gone."""
         digests = (_hash(record.get(name), name) for name in ("digest", "source", "words"))
         id, source, words = digests
         by_user, provisional = (checks.flag(record.get(n), n) for n in ("by_user", "provisional"))
         at, item = self._field("at", record.get("at")), record.get("item")
         item = self._field("item", item) if item else 0
-        return Taken(id, source, words, at, item, by_user, provisional)
+        return ImportedItem(id, source, words, at, item, by_user, provisional)
 
     def _message(self, role: Any, envelope: Any = None, **turn: Any) -> StoredItem:
         stored = checks.json_value(envelope or {}, "envelope", 2 * limits.CONTENT_CHARS)

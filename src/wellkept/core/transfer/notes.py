@@ -15,9 +15,9 @@ from wellkept.core.transfer.tally import NOBODY, Options, Tally
 from wellkept.errors import InvalidInput
 from wellkept.formats.markdown import files, sections
 from wellkept.formats.markdown.page import SUBSECTION
-from wellkept.storage import Transaction, documents, taken
+from wellkept.storage import Transaction, documents, imported
+from wellkept.storage.imported import ImportedItem
 from wellkept.storage.stored import StoredItem, digest
-from wellkept.storage.taken import Taken
 
 AGENT_HOMES = (".claude", ".codex", ".gemini")
 
@@ -40,8 +40,8 @@ class Notes:
         found = {_digest(each): each for each in self._sections(path)}
         self._tally.formats["markdown"] = self._tally.scopes[scoped.scope] = None
         with scoped.read() as tx:
-            known = taken.from_source(tx, digest(str(path)))
-            living = taken.living(tx, known)
+            known = imported.from_source(tx, digest(str(path)))
+            living = imported.living(tx, known)
         if {each.digest for each in known} == found.keys() and not self._options.include_forgotten:
             self._tally.outcomes.update(
                 "present" if e.item in living else "forgotten" for e in known
@@ -65,8 +65,8 @@ class Notes:
 
     def _write(self, tx: Transaction, path: Path, found: Mapping[int, StoredItem]) -> None:
         source, outcomes = digest(str(path)), self._tally.outcomes
-        known = {each.digest: each for each in taken.from_source(tx, source)}
-        living = taken.living(tx, known.values())
+        known = {each.digest: each for each in imported.from_source(tx, source)}
+        living = imported.living(tx, known.values())
         forgotten = Tombstones(None if self._options.include_forgotten else tx)
         entries, new = [], []
         for id, section in found.items():
@@ -75,19 +75,21 @@ class Notes:
             elif id in known and not self._options.include_forgotten:
                 outcomes["forgotten"] += 1
             elif body := forgotten.without(secrets.redact(section.text)):
-                new.append((Taken(id, source, 0, section.at), _document(path, section, body)))
+                new.append(
+                    (ImportedItem(id, source, 0, section.at), _document(path, section, body))
+                )
             else:
-                entries.append(Taken(id, source, 0, section.at))
+                entries.append(ImportedItem(id, source, 0, section.at))
                 outcomes["forgotten"] += 1
         outdated = [each for id, each in known.items() if id not in found]
         stale = {each.item for each in outdated} & living
         replaced = set(documents.with_keys(tx, [str(document.key) for _, document in new]))
         plan.deleting(tx, stale | replaced).apply(tx, self._engine.index)
-        taken.delete(tx, [each.digest for each in outdated])
+        imported.delete(tx, [each.digest for each in outdated])
         drafts, index = [document for _, document in new], self._engine.index
         stored = index.add(tx, drafts, index.prepare(drafts, defer=True))
         entries += (replace(e, item=item.id) for (e, _), item in zip(new, stored, strict=True))
-        taken.add(tx, entries)
+        imported.add(tx, entries)
         outcomes.update(added=len(stored), removed=len(stale - replaced))
 
     def _sections(self, path: Path) -> Iterator[StoredItem]:

@@ -16,9 +16,9 @@ from wellkept.core.transfer.reading import Incoming, Reader
 from wellkept.errors import Conflict
 from wellkept.formats.json_files import at_position
 from wellkept.search.index import SearchIndex
-from wellkept.storage import Transaction, documents, facts, items, links, scopes, taken, threads
+from wellkept.storage import Transaction, documents, facts, imported, items, links, scopes, threads
+from wellkept.storage.imported import ImportedItem, Tombstone
 from wellkept.storage.stored import Confirmation, Link, StoredItem, StoredThread
-from wellkept.storage.taken import Taken, Tombstone
 
 BATCH = 256
 # An id at the end of a recalled note, or in a memory tool's receipt.
@@ -65,16 +65,16 @@ class Restoring:
         self._flush()
         return self._used_ids
 
-    def _other(self, record: Link | Confirmation | Taken | Tombstone) -> None:
+    def _other(self, record: Link | Confirmation | ImportedItem | Tombstone) -> None:
         match record:
             case Link():
                 links.add(self._tx, [record])
             case Confirmation():
                 facts.confirm(self._tx, [record])
-            case Taken() if not taken.find(self._tx, [record.digest]):
-                taken.add(self._tx, [record])
+            case ImportedItem() if not imported.find(self._tx, [record.digest]):
+                imported.add(self._tx, [record])
             case Tombstone():
-                taken.add_tombstones(self._tx, [record])
+                imported.add_tombstones(self._tx, [record])
 
     def _id(self, id: int) -> int:
         return self._found.get(id) or self._ids[id]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from wellkept.core import pending
+from wellkept.core import unembedded
 from wellkept.core.engine import Engine
 from wellkept.core.transfer import importing, repeats
 from wellkept.core.transfer.histories import Histories
@@ -40,8 +40,8 @@ def run(engine: Engine, source: Path | IO[str] | IO[bytes], options: Options) ->
         importer.file(source)
         report = importer.tally.report()
     if not options.defer:
-        pending.embed(engine, report.scopes, options.progress)
-    return replace(report, pending=pending.count(engine, report.scopes))
+        unembedded.embed(engine, report.scopes, options.progress)
+    return replace(report, pending=unembedded.count(engine, report.scopes))
 
 
 def _unless_repeated(

@@ -8,7 +8,7 @@ from wellkept.core import checks
 from wellkept.core.engine import Engine
 from wellkept.records import Check, Scope
 from wellkept.search.index import Progress
-from wellkept.storage import owed, passages
+from wellkept.storage import passages, unembedded
 
 BATCH = 32  # items to a commit: the most that an interruption wastes
 
@@ -18,10 +18,10 @@ def count(engine: Engine, scopes: Iterable[Scope] | None = None) -> int:
     total = 0
     with engine.store.read() as tx:
         if scopes is None:
-            return owed.count_everywhere(tx)
+            return unembedded.count_everywhere(tx)
         for scope in scopes:
             tx.enter(scope)
-            total += owed.count(tx)
+            total += unembedded.count(tx)
     return total
 
 
@@ -34,7 +34,7 @@ def embed(
     """Embed up to `limit` waiting items, the newest first, and return how many."""
     most = limits.ID if limit is None else checks.whole(limit, "limit", 0, limits.ID)
     with engine.store.read() as tx:
-        scopes = owed.scopes(tx) if scopes is None else scopes
+        scopes = unembedded.scopes(tx) if scopes is None else scopes
     total, done = min(most, count(engine, scopes)), 0
     turns = [(-limits.ID, n) for n in range(len(scopes))]  # each scope's newest time, negated
     while turns and done < most:
@@ -60,4 +60,4 @@ def check(engine: Engine) -> Check:
 def _newest(engine: Engine, scope: Scope, most: int) -> list[tuple[int, int]]:
     with engine.store.read(scope) as tx:
         passages.require_embedder(tx, name := engine.index.embedder.name)
-        return owed.newest(tx, passages.embedder_code(name), most)
+        return unembedded.newest(tx, passages.embedder_code(name), most)

@@ -5,7 +5,7 @@ from datetime import timedelta
 import apsw
 import pytest
 
-from wellkept.integrations.hosts.descriptions import HOSTS, Stage
+from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
 from wellkept_hook import COMMAND
 
 DECISION = "We decided to drop Redis for NATS"

@@ -10,7 +10,7 @@ PAGE = 1_000
 
 
 @dataclass(frozen=True, slots=True)
-class Taken:
+class ImportedItem:
     """A message or a note's section that was imported or merged. See the table of that name."""
 
     digest: int
@@ -28,29 +28,29 @@ class Tombstone:
     at: int
 
 
-FIELDS = tuple(each.name for each in fields(Taken))
+FIELDS = tuple(each.name for each in fields(ImportedItem))
 
 
-def find(tx: Transaction, digests: Collection[int]) -> dict[int, Taken]:
+def find(tx: Transaction, digests: Collection[int]) -> dict[int, ImportedItem]:
     return {each.digest: each for each in _select(tx, "digest IN :ids", ids=list(digests))}
 
 
-def from_source(tx: Transaction, source: int) -> list[Taken]:
+def from_source(tx: Transaction, source: int) -> list[ImportedItem]:
     """Return all that was taken into one thread or from one file, oldest first."""
     return _select(tx, "source = :source ORDER BY at, item", source=source)
 
 
-def provisional(tx: Transaction, words: Collection[int]) -> list[Taken]:
+def provisional(tx: Transaction, words: Collection[int]) -> list[ImportedItem]:
     return _select(tx, "provisional = 1 AND words IN :ids ORDER BY at, item", ids=list(words))
 
 
-def living(tx: Transaction, entries: Iterable[Taken]) -> set[int]:
+def living(tx: Transaction, entries: Iterable[ImportedItem]) -> set[int]:
     """Return the ids of those entries' items that have not been deleted."""
     sql = "SELECT id FROM items WHERE scope = :scope AND id IN :ids"
     return set(tx.column(sql, ids=[each.item for each in entries]))
 
 
-def every(tx: Transaction) -> Iterator[Taken]:
+def every(tx: Transaction) -> Iterator[ImportedItem]:
     """Yield all the scope's entries in order of digest, reading a page at a time."""
     page = _select(tx, f"1 = 1 ORDER BY digest LIMIT {PAGE}")
     while page:
@@ -58,7 +58,7 @@ def every(tx: Transaction) -> Iterator[Taken]:
         page = _select(tx, f"digest > :after ORDER BY digest LIMIT {PAGE}", after=page[-1].digest)
 
 
-def add(tx: Transaction, entries: Iterable[Taken]) -> None:
+def add(tx: Transaction, entries: Iterable[ImportedItem]) -> None:
     """Store entries. One whose digest is there already takes over only to name another item."""
     sql = f"""
         INSERT INTO taken (scope, {", ".join(FIELDS)}) VALUES (:scope, :{", :".join(FIELDS)})
@@ -85,10 +85,10 @@ def add_tombstones(tx: Transaction, new: Iterable[Tombstone]) -> None:
     tx.run_many(sql, ({"digest": each.digest, "at": each.at} for each in new))
 
 
-def _select(tx: Transaction, condition: str, /, **parameters: Any) -> list[Taken]:
+def _select(tx: Transaction, condition: str, /, **parameters: Any) -> list[ImportedItem]:
     sql = f"SELECT {', '.join(FIELDS)} FROM taken WHERE scope = :scope AND {condition}"
     return [_decoded(*row) for row in tx.tuples(sql, **parameters)]
 
 
-def _decoded(digest: int, source: int, words: int, at: int, item: int, *flags: int) -> Taken:
-    return Taken(digest, source, words, at, item, *map(bool, flags))
+def _decoded(digest: int, source: int, words: int, at: int, item: int, *flags: int) -> ImportedItem:
+    return ImportedItem(digest, source, words, at, item, *map(bool, flags))

@@ -8,9 +8,9 @@ from itertools import compress
 
 import numpy as np
 
-from wellkept.core import prompt, recall
 from wellkept.core.engine import Scoped
-from wellkept.core.prompt import Note
+from wellkept.core.recall import prompt, search
+from wellkept.core.recall.prompt import Note
 from wellkept.models.embedders import unit
 from wellkept.records import Item, LogEntry, Message
 from wellkept.search.filters import Filter
@@ -46,7 +46,7 @@ class Repeats:
 
 def search_past_copies(scoped: Scoped, query: Query, k: int, only: Filter) -> list[Found]:
     """The best hits. If one text and its variants fill the list, those behind them are added."""
-    found = recall.search_joined(scoped, query, k, only)
+    found = search.search_joined(scoped, query, k, only)
     shapes = [shape(each.hit.item) for each in found]
     [(commonest, count)] = Counter(shapes).most_common(1) or [("", 0)]
     if len(found) < k or 2 * count < k:
@@ -56,11 +56,11 @@ def search_past_copies(scoped: Scoped, query: Query, k: int, only: Filter) -> li
     ]
     centre = unit(np.mean(crowd, axis=0))
     least, copies = np.vecdot(crowd, centre).min() - SLACK, set[int]()
-    for scope in (scoped.scope, *scoped.beside):
+    for scope in (scoped.scope, *scoped.included):
         ids, vectors = scoped.index.vectors(scope, only, scoped.now())
         copies.update(compress(ids, np.vecdot(vectors, centre) > least) if ids else ())
     seen = only.exclude | copies | {each.hit.id for each in found}
-    return found + recall.search_joined(scoped, query, k // 2, replace(only, exclude=seen))
+    return found + search.search_joined(scoped, query, k // 2, replace(only, exclude=seen))
 
 
 def shape(item: Item) -> str:

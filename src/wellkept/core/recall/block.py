@@ -3,14 +3,15 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from wellkept.core import joining, prompt
-from wellkept.core.context.companions import Part
-from wellkept.core.context.excerpts import Excerpt, wording
-from wellkept.core.context.repeats import Repeats
+from wellkept.core import included
 from wellkept.core.engine import Engine
-from wellkept.core.prompt import Note
+from wellkept.core.recall import prompt
+from wellkept.core.recall.companions import Part
+from wellkept.core.recall.excerpts import Excerpt, wording
+from wellkept.core.recall.prompt import Note
+from wellkept.core.recall.repeats import Repeats
 from wellkept.records import Context, Fact
-from wellkept.search import sentences
+from wellkept.text import sentences
 
 SHORTEST_REPEAT = 7  # in letters. Anything shorter, like "yes", means something new each time.
 
@@ -29,7 +30,7 @@ class Block:
         known: str,
         query: str,
         repeats: Repeats,
-        origins: Mapping[int, joining.Origin],
+        origins: Mapping[int, included.Origin],
     ) -> None:
         self._origins = origins
         self._count, self._timezone = engine.count_tokens, engine.clock.timezone

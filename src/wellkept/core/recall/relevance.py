@@ -6,7 +6,7 @@ The numbers were chosen on the tuning halves of `benchmarks/prompt.py`.
 import math
 from collections.abc import Sequence
 
-from wellkept.core.context.excerpts import Scored, speaks_of_self, tells_a_taste
+from wellkept.core.recall.excerpts import Scored, speaks_of_self, tells_a_taste
 
 # The strength that unrelated messages reach by chance grows with their number.
 CHANCE, CHANCE_SPREAD, MOST_CHANCE = 0.195, 0.064, 0.46

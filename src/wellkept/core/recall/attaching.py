@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import datetime
 
-from wellkept.core import context
 from wellkept.core.engine import Scoped
+from wellkept.core.recall import context
 from wellkept.records import Context
 
 

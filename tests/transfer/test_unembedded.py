@@ -7,7 +7,7 @@ import time
 import pytest
 
 from wellkept import ModelError
-from wellkept.core import pending
+from wellkept.core import unembedded
 from wellkept.search import index
 from wellkept.storage import shortlist
 
@@ -64,7 +64,7 @@ def test_a_keyword_beats_what_has_vectors_and_is_only_alike(user):
 
 
 def test_newest_first_and_resumable(user, monkeypatch):
-    monkeypatch.setattr(pending, "BATCH", 1)
+    monkeypatch.setattr(unembedded, "BATCH", 1)
     user.import_(chat(), defer=True)
 
     def interrupt(done, total):

@@ -13,8 +13,8 @@ from typing import Any
 import tomlkit
 
 from wellkept import Conflict, InvalidInput
-from wellkept.integrations.hosts.descriptions import Entry, Host, Stage, shell_line
-from wellkept.integrations.hosts.rules import CaptureRules, rules_file
+from wellkept.integrations.coding_agents.descriptions import Entry, Host, Stage, shell_line
+from wellkept.integrations.coding_agents.rules import CaptureRules, rules_file
 from wellkept_hook import COMMAND
 
 SERVER = "wellkept"

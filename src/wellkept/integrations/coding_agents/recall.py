@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import get_args
 
 from wellkept import Context, Item, Kind, Message, User, limits
-from wellkept.integrations.hosts.descriptions import Host
-from wellkept.integrations.hosts.events import Event
-from wellkept.integrations.hosts.scopes import FolderMemory
-from wellkept.integrations.hosts.state import Shown
+from wellkept.integrations.coding_agents.descriptions import Host
+from wellkept.integrations.coding_agents.events import Event
+from wellkept.integrations.coding_agents.scopes import FolderMemory
+from wellkept.integrations.coding_agents.state import Shown
 
 START_SIZE = 9_800  # past 10,000, hosts cut the text or move it to a file that `forget` misses
 PROMPT_SIZE = 3_000

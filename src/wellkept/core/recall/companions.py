@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wellkept.core.context.excerpts import Excerpt, Scored, is_question, of_item
+from wellkept.core.recall.excerpts import Excerpt, Scored, is_question, of_item
 from wellkept.records import Item, Message
 from wellkept.search import text
 from wellkept.search.traits import tells_of_change

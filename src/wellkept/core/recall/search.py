@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from wellkept import limits
-from wellkept.core import checks, joining, timeline
+from wellkept.core import checks, included
 from wellkept.core.clock import When
 from wellkept.core.engine import Scoped
+from wellkept.core.recall import timeline
 from wellkept.errors import InvalidInput
 from wellkept.records import Fact, Hit
 from wellkept.search.filters import Filter
@@ -39,7 +40,7 @@ def filter_of(
     )
     if section or source:
         with scoped.read() as tx:
-            filed = [items.filed_under(tx, section, source) for _ in joining.visit(tx, scoped)]
+            filed = [items.filed_under(tx, section, source) for _ in included.visit(tx, scoped)]
         among = frozenset().union(*filed)
     return Filter(checks.kinds(kinds), labels, *clock.period(since, until), moment, among)
 
@@ -55,12 +56,12 @@ def recall(scoped: Scoped, query: str, k: int, only: Filter, mark_used: bool = T
 
 def search_joined(scoped: Scoped, query: str | Query, k: int, only: Filter) -> list[Found]:
     """The best matches of all the scopes, each with its origin. Of equals, the user's own lead."""
-    if not scoped.beside:
+    if not scoped.included:
         return search(scoped, query, k, only)
     parsed = query if isinstance(query, Query) else parse(scoped, query)
     found = [
         replace(each, hit=replace(each.hit, origin=origin)) if origin else each
-        for origin, part in joining.parts(scoped)
+        for origin, part in included.parts(scoped)
         for each in search(part, parsed, k, only)
     ]
     return sorted(found, key=lambda each: -each.hit.score)[:k]
@@ -91,8 +92,8 @@ def related(scoped: Scoped, id: int, k: int) -> list[Fact]:
 
 def mark_referenced(scoped: Scoped, hits: Sequence[Hit]) -> None:
     """Note that the facts among these were used."""
-    for origin, part in joining.parts(scoped):
+    for origin, part in included.parts(scoped):
         if ids := [hit.id for hit in hits if hit.kind == "fact" and hit.origin == origin]:
             with part.read() as tx:
-                part.engine.references.note(tx, part.scope, ids, part.now())
-            part.engine.references.flush(part.scope)
+                part.engine.last_used.note(tx, part.scope, ids, part.now())
+            part.engine.last_used.flush(part.scope)

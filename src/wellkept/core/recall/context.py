@@ -10,15 +10,15 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from wellkept import limits
-from wellkept.core import checks, joining, prompt, recall
-from wellkept.core.context import excerpts, offers, relevance
-from wellkept.core.context.block import Block
-from wellkept.core.context.companions import Companions
-from wellkept.core.context.excerpts import Scored
-from wellkept.core.context.reading import Reading
-from wellkept.core.context.repeats import Repeats
+from wellkept.core import checks, included
 from wellkept.core.engine import Scoped
-from wellkept.core.prompt import Note
+from wellkept.core.recall import excerpts, offers, prompt, relevance, search
+from wellkept.core.recall.block import Block
+from wellkept.core.recall.companions import Companions
+from wellkept.core.recall.excerpts import Scored
+from wellkept.core.recall.prompt import Note
+from wellkept.core.recall.reading import Reading
+from wellkept.core.recall.repeats import Repeats
 from wellkept.records import Context, Fact, Item, Message
 from wellkept.search.filters import Filter
 from wellkept.search.index import Found
@@ -42,7 +42,7 @@ class Request:
     budget: int
     only: Filter
     relevant_only: bool = False
-    foremost_shown: bool = False  # so unless all other facts fit, only the relevant ones follow
+    top_facts_shown: bool = False  # so unless all other facts fit, only the relevant ones follow
     known: str = ""
     mark_used: bool = True
 
@@ -70,11 +70,11 @@ def build(scoped: Scoped, asked: Request) -> Context:
     facts: list[Fact] = []
     total = 0
     if "fact" in only.kinds and not asked.relevant_only:
-        facts, total = reading.foremost(most)
+        facts, total = reading.top_facts(most)
 
     has_subject = bool(asked.query) and not is_small_talk(asked.query)
     searches = has_subject and (only.kinds != ("fact",) or asked.relevant_only)
-    query = recall.parse(scoped, asked.query) if searches else asked.query
+    query = search.parse(scoped, asked.query) if searches else asked.query
     k = min(max(budget // TOKENS_A_HIT, LEAST_HITS), MOST_HITS)
     k += min(total, k)  # so that facts do not crowd out the rest
     found = reading.search(query, k) if isinstance(query, Query) else []
@@ -88,7 +88,7 @@ def build(scoped: Scoped, asked: Request) -> Context:
     if len(facts) == total and block.take_all(facts, for_facts):
         ranked = found
     else:
-        if asked.foremost_shown:
+        if asked.top_facts_shown:
             facts, total = [], 0
         block.take_facts((fact for fact in facts if fact.pinned), budget)
         ranked = reading.search_facts(query, min(most // 4 + 1, limits.K)) if has_subject else []
@@ -102,7 +102,7 @@ def build(scoped: Scoped, asked: Request) -> Context:
     wanted |= {fact.id for fact in relevant if not total or (present and fact.status == "past")}
     context = block.finish(total, wanted)
     if asked.mark_used:
-        recall.mark_referenced(
+        search.mark_referenced(
             scoped, [f.hit for f in ranked if f.relevant and f.hit.id in context.ids]
         )
     return context
@@ -114,13 +114,13 @@ def quote(scoped: Scoped, items: Sequence[Item], query: str | None) -> str:
     cuts = {}
     if query and long:
         only = Filter(("log", "message", "document"), among=long)
-        for hit in excerpts.of_hits(recall.search_joined(scoped, query, len(long), only)):
+        for hit in excerpts.of_hits(search.search_joined(scoped, query, len(long), only)):
             order = hit.by_worth()
             sizes = accumulate(len(hit.sentences[at]) + 3 for at in order)
             cuts[hit.item.id] = hit.quotation(
                 order[: sum(s <= prompt.EXCERPT_CHARS for s in sizes)]
             )
-    origins = joining.origins(scoped, [item.id for item in items])
+    origins = included.origins(scoped, [item.id for item in items])
     notes = [Note(item, cuts.get(item.id), origin=origins.get(item.id)) for item in items]
     text, engine = prompt.render(notes, 0, scoped.clock.timezone), scoped.engine
     if items and engine.meter.is_on:  # a caller's own counter may be slow

@@ -10,9 +10,9 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from wellkept import InvalidInput
-from wellkept.integrations.hosts.descriptions import CLAUDE_CODE, CODEX, HOSTS, shell_line
-from wellkept.integrations.hosts.rules import CaptureRules, rules_file
-from wellkept.integrations.hosts.settings import plan_setup, plan_undo
+from wellkept.integrations.coding_agents.descriptions import CLAUDE_CODE, CODEX, HOSTS, shell_line
+from wellkept.integrations.coding_agents.rules import CaptureRules, rules_file
+from wellkept.integrations.coding_agents.settings import plan_setup, plan_undo
 
 THEIR_HOOK = {"type": "command", "command": "echo héllo"}
 GROUPS = {"hooks": {"SessionStart": [{"matcher": "", "hooks": [THEIR_HOOK]}]}}

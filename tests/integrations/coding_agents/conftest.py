@@ -7,9 +7,9 @@ from functools import partial
 import pytest
 
 from wellkept import Memory
-from wellkept.integrations.hosts import capture, hook
-from wellkept.integrations.hosts.descriptions import HOSTS, Stage
-from wellkept.integrations.hosts.rules import CaptureRules
+from wellkept.integrations.coding_agents import capture, hook
+from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
+from wellkept.integrations.coding_agents.rules import CaptureRules
 
 
 @pytest.fixture(autouse=True)

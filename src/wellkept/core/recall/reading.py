@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wellkept import limits, storage
-from wellkept.core import joining, recall
-from wellkept.core.context.repeats import search_past_copies
+from wellkept.core import included
 from wellkept.core.engine import Scoped
+from wellkept.core.recall import search
+from wellkept.core.recall.repeats import search_past_copies
 from wellkept.records import Fact, Item
 from wellkept.search.filters import Filter
 from wellkept.search.index import Found
@@ -19,9 +20,9 @@ class Reading:
 
     def __init__(self, scoped: Scoped, only: Filter) -> None:
         self._scoped, self._only = scoped, only
-        self.origins: dict[int, joining.Origin] = {}
+        self.origins: dict[int, included.Origin] = {}
 
-    def foremost(self, most: int) -> tuple[list[Fact], int]:
+    def top_facts(self, most: int) -> tuple[list[Fact], int]:
         """The first facts, in the order that they claim room, and how many there are in all.
 
         Facts of equal weight go by their place in their own scope, not by date, so that a busy
@@ -32,8 +33,8 @@ class Reading:
         placed: list[tuple[int, Fact]] = []
         total, to_read = 0, limits.ID if filtered else most
         with self._scoped.read() as tx:
-            for origin in joining.visit(tx, self._scoped):
-                read, count = storage.facts.foremost(tx, only.exclude, to_read, now, only.as_of)
+            for origin in included.visit(tx, self._scoped):
+                read, count = storage.facts.top_facts(tx, only.exclude, to_read, now, only.as_of)
                 placed += enumerate(filter(self._passes, (each.as_fact(now) for each in read)))
                 self.origins.update((each.id, origin) for each in read)
                 total += count
@@ -45,13 +46,13 @@ class Reading:
 
     def search_facts(self, query: str | Query, k: int) -> list[Found]:
         only = replace(self._only, kinds=("fact",))
-        return self._noted(recall.search_joined(self._scoped, query, k, only))
+        return self._noted(search.search_joined(self._scoped, query, k, only))
 
     def fetch(self, ids: Sequence[int]) -> list[Item]:
         if not (wanted := [id for id in ids if id not in self._only.exclude]):
             return []
         with self._scoped.read() as tx:
-            found = joining.fetch(tx, self._scoped, wanted)
+            found = included.fetch(tx, self._scoped, wanted)
         self.origins.update((item.id, origin) for origin, item in found)
         return [item for _, item in found if self._passes(item)]
 

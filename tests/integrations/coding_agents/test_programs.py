@@ -44,7 +44,7 @@ DECISION = "We decided to drop Redis for NATS"
 def agent(home, cli, site):
     """Sets a host up if need be, and runs one prompt. Gives all that the model was sent."""
     if not PROGRAMS.exists():
-        pytest.skip("no coding agents: run `npm install` in tests/integrations/hosts/programs")
+        pytest.skip("no agents: run `npm install` in tests/integrations/coding_agents/programs")
     if not all(map(shutil.which, ("unshare", "ip"))) or subprocess.call([*ISOLATED, "true"]):
         pytest.skip("no network namespaces: the coding agents need `unshare --net` and `ip`")
     for name, text in SETTINGS.items():

@@ -19,7 +19,7 @@ Origin = str | None
 """A scope's name beside the reader's own, which has none."""
 
 
-def beside(own: Scope, others: Iterable[Scope]) -> tuple[Scope, ...]:
+def included(own: Scope, others: Iterable[Scope]) -> tuple[Scope, ...]:
     """Check the scopes to be read with one, and give each once."""
     distinct = tuple(scope for scope in dict.fromkeys(others) if scope != own)
     if len(distinct) > limits.JOINED:
@@ -32,7 +32,7 @@ def beside(own: Scope, others: Iterable[Scope]) -> tuple[Scope, ...]:
 def parts(scoped: Scoped) -> Iterator[tuple[Origin, Scoped]]:
     """Yield each scope by itself, the reader's own first."""
     yield None, Scoped(scoped.engine, scoped.scope)
-    for scope in scoped.beside:
+    for scope in scoped.included:
         yield scope.origin, Scoped(scoped.engine, scope)
 
 
@@ -41,7 +41,7 @@ def visit(
 ) -> Iterator[Origin]:
     """Bind a transaction to each scope in turn. Run the loop to its end, which binds it back."""
     yield None
-    for scope in scoped.beside:
+    for scope in scoped.included:
         with tx.visiting(scope, hold):
             yield scope.origin
 
@@ -59,7 +59,7 @@ def fetch(tx: Transaction, scoped: Scoped, ids: Sequence[int]) -> list[tuple[Ori
 def get(scoped: Scoped, id: int) -> Item:
     """An item of any of the scopes. A private thread is read only in its own."""
     with scoped.read() as tx:
-        for scope in scoped.beside:
+        for scope in scoped.included:
             with tx.visiting(scope):
                 stored = items.get(tx, [checks.item_id(id)])
                 if stored and stored[0].thread not in threads.private(tx):
@@ -69,7 +69,7 @@ def get(scoped: Scoped, id: int) -> Item:
 
 def origins(scoped: Scoped, ids: Sequence[int]) -> dict[int, Origin]:
     """Where these items are, if there is any doubt."""
-    if not scoped.beside:
+    if not scoped.included:
         return {}
     with scoped.read() as tx:
         return {item.id: origin for origin, item in fetch(tx, scoped, ids)}

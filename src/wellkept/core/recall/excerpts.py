@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellkept import secrets
-from wellkept.core import prompt
+from wellkept.core.recall import prompt
 from wellkept.records import Item, Message
-from wellkept.search import sentences, text
+from wellkept.search import text
 from wellkept.search.index import Found
 from wellkept.search.matches import Match, Matches
+from wellkept.text import sentences
 
 AROUND = 3  # passages on each side of the best one. No more of a long text is read.
 

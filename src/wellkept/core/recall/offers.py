@@ -11,10 +11,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import TypeVar
 
-from wellkept.core import prompt
-from wellkept.core.context import relevance
-from wellkept.core.context.excerpts import Scored, speaks_of_self, tells_a_taste
-from wellkept.core.context.repeats import shape
+from wellkept.core.recall import prompt, relevance
+from wellkept.core.recall.excerpts import Scored, speaks_of_self, tells_a_taste
+from wellkept.core.recall.repeats import shape
 from wellkept.records import Message
 
 Key = TypeVar("Key")

@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from wellkept import Memory
-from wellkept.integrations.hosts import state
-from wellkept.integrations.hosts.descriptions import HOSTS, Stage
-from wellkept.integrations.hosts.events import Event, Options, read_event
-from wellkept.integrations.hosts.recall import at_prompt, at_start
+from wellkept.integrations.coding_agents import state
+from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
+from wellkept.integrations.coding_agents.events import Event, Options, read_event
+from wellkept.integrations.coding_agents.recall import at_prompt, at_start
 
 LAST_TURN_SECONDS = 1.5  # how long a start waits for the conversation that has just ended
 

@@ -8,10 +8,10 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 
 from wellkept import Memory, Thread, WellkeptError, limits
-from wellkept.integrations.hosts import state
-from wellkept.integrations.hosts.descriptions import HOSTS, Stage
-from wellkept.integrations.hosts.events import Event, Options, read_event
-from wellkept.integrations.hosts.rules import CaptureRules
+from wellkept.integrations.coding_agents import state
+from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
+from wellkept.integrations.coding_agents.events import Event, Options, read_event
+from wellkept.integrations.coding_agents.rules import CaptureRules
 
 EMBEDDED_AT_ONCE = 20  # more than a turn adds, so that what an import left over shrinks too
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from wellkept import Memory
-from wellkept.integrations.hosts.descriptions import CURSOR, HOSTS, Host, Stage
-from wellkept.integrations.hosts.scopes import FolderMemory, listed
+from wellkept.integrations.coding_agents.descriptions import CURSOR, HOSTS, Host, Stage
+from wellkept.integrations.coding_agents.scopes import FolderMemory, listed
 
 
 @dataclass

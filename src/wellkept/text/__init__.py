@@ -1,0 +1,1 @@
+"""What all parts agree on about text: sentences, normal forms, list markers and dates."""
