@@ -1,6 +1,5 @@
 """Facts: curated, durable, and replaced when the truth changes."""
 
-import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -17,6 +16,7 @@ from wellkept.records import Fact, Message, Section
 from wellkept.search.labels import Labels
 from wellkept.storage import Transaction, items, links
 from wellkept.storage.stored import StoredItem
+from wellkept.text.forms import caseless
 
 PROMOTED = "promotion"  # the `source` of what promotion writes
 
@@ -131,7 +131,7 @@ def listed(
     if checks.flag(upcoming, "upcoming") and retired:
         raise InvalidInput("Ask for the retired facts or the upcoming ones, not both.")
     which, now = "retired" if retired else "upcoming" if upcoming else "current", scoped.now()
-    words = [] if containing is None else _folded(checks.text(containing, "containing")).split()
+    words = [] if containing is None else caseless(checks.text(containing, "containing")).split()
     begun = scoped.clock.period(*period)
     with scoped.read() as tx:
         facts = storage.facts.listed(tx, which, now, begun, start, **names)
@@ -239,12 +239,8 @@ def require_unique(
 def _contains(fact: StoredItem, words: Sequence[str]) -> bool:
     if not words:
         return True
-    written = _folded(" ".join([fact.text, fact.key or "", fact.section or "", *fact.tags]))
+    written = caseless(" ".join([fact.text, fact.key or "", fact.section or "", *fact.tags]))
     return all(word in written for word in words)
-
-
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def _checked_reason(reason: object) -> str | None:

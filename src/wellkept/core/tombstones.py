@@ -45,17 +45,31 @@ class Tombstones:
             return text
         if self.bars(text, at):
             return ""
-        spans = sentences.spans(text)
-        starts = [0, *(start for start, _ in spans[1:]), len(text)]
-        pieces = (text[start:following] for start, following in pairwise(starts))
-        kept = "".join(piece for piece in pieces if not self.bars(piece, at))
+        pieces = _pieces(text, sentences.format_2_spans(text))
+        joined = [piece for piece in pieces if sentences.split(piece)[1:] and self.bars(piece, at)]
+        kept = "".join(piece for piece in pieces if piece not in joined)
+        pieces = _pieces(kept, sentences.spans(kept))
+        kept = "".join(piece for piece in pieces if not self._bars_sentence(piece, at))
         return text if len(kept) == len(text) else kept.strip()
 
     def __bool__(self) -> bool:
         return bool(self._times)
 
+    def _bars_sentence(self, sentence: str, at: int | None) -> bool:
+        """Formats 1 and 2 cut a sentence at the likes of "a.m.", and marked the telling parts."""
+        parts = _pieces(sentence, sentences.format_2_spans(sentence))
+        telling = [part for part in parts if _is_telling(_wording(part))]
+        return self.bars(sentence, at) or {self.bars(part, at) for part in telling} == {True}
+
+
+def _pieces(text: str, spans: list[sentences.Span]) -> list[str]:
+    """Return the sentences, each with the space after it."""
+    starts = [0, *(start for start, _ in spans[1:]), len(text)]
+    return [text[start:following] for start, following in pairwise(starts)]
+
 
 def _wording(text: str) -> str:
+    """Return the form whose digest is stored. It cannot change while stores hold such digests."""
     marker = _LIST_MARKER.match(text)
     return " ".join(_WORD.findall(text[marker.end() if marker else 0 :].casefold()))
 

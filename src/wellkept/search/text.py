@@ -4,13 +4,14 @@ Terms are stored, so a change to them needs a migration that fills the table `ou
 """
 
 import re
-import unicodedata
 import zlib
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import Stemmer
+
+from wellkept.text.forms import unaccented
 
 PASSAGE_CHARS = 640
 _LONGEST_WORD = 64
@@ -21,7 +22,6 @@ UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # `\w` leaves them out
 _WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_MARKS}]){{1,{_LONGEST_WORD}}}")
 _PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")
-_ACCENT = re.compile("[\u0300-\u036f]")
 _BREAKS = tuple(map(re.compile, (r"\n\s*\n", r"[.!?]\s|[\n。！？]", r"\s")))
 
 _CAMEL_CASE = re.compile(
@@ -97,17 +97,11 @@ def count_words(text: str) -> int:
 @lru_cache(maxsize=50_000)
 def term_of(word: str) -> int:
     """The term of one word, or 0 for a stop word."""
-    plain = folded(word)
+    plain = unaccented(word)
     if plain in STOP_WORDS and word not in _NAMES:
         return 0
     # A stemmer may not be shared between threads, and a new one costs under a microsecond.
     return _hash(Stemmer.Stemmer("english", 0).stemWord(_IRREGULAR.get(plain, plain)))
-
-
-def folded(word: str) -> str:
-    """Without case or accents."""
-    plain = word.casefold()
-    return plain if plain.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", plain))
 
 
 def word_parts(text: str) -> list[Word]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from wellkept.search import phrasebooks
-from wellkept.search.text import STOP_WORDS, UNSPACED, folded
+from wellkept.search.text import STOP_WORDS, UNSPACED
 from wellkept.text.dates import MONTHS, WEEKDAYS
+from wellkept.text.forms import unaccented
 
 LONGEST_PHRASE = 5  # in tokens
 
@@ -92,7 +93,7 @@ def _phrases(language: Language, tokens: Phrase) -> Iterator[Match]:
 
 
 def _tokens(text: str) -> Phrase:
-    return tuple(map(folded, _TOKEN.findall(text)))
+    return tuple(map(unaccented, _TOKEN.findall(text)))
 
 
 @cache

@@ -5,7 +5,7 @@ Everything here is in calendar days. The caller says what day it is in the store
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
@@ -20,21 +20,23 @@ _MONTHS = [name[:3] for name in MONTHS]
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
 _VAGUE_NUMBERS = {"a": 1, "an": 1, "couple": 2, "few": 3}
+_SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _RANGE_LINKS = ("to", "until", "through", "onwards", "-")
 _DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
 
-_MONTH = (
+MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
 )
 _WEEKDAY = f"(?P<weekday>{'|'.join(WEEKDAYS)})"
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join([*_NUMBERS, *_VAGUE_NUMBERS])})(?: of)?"
+DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?\b"
+YEAR = r"(?P<year>(?:19|20)\d\d)"
+COUNT = rf"(?:a )?(?P<count>\d{{1,3}}|{'|'.join([*_NUMBERS, *_VAGUE_NUMBERS])})(?: of)?"
+SEASON = f"(?P<season>{'|'.join(_SEASON_STARTS)})"
 _UNIT = r"(?P<unit>day|week|month|year)s?"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, order=True)
 class Period:
     """The days from `start` up to, and not including, `end`."""
 
@@ -54,21 +56,32 @@ class Mention:
     periods: tuple[Period, ...]
 
 
+Form = tuple[str, Callable[[re.Match[str], date], Iterator[Period]]]
+"""A pattern, and the function that reads a match of it on a given day."""
+
+
 def find_dates(query: str, today: date) -> list[Mention]:
     """Every time that `query` names, in the order written. An impossible date is plain text."""
     if not _ANY_CLUE.search(query):
         return []
+    return list(_join_ranges(query, scan(query, today, _FORMS), today))
+
+
+def scan(text: str, today: date, forms: Iterable[Form]) -> list[Mention]:
+    """Read a text by each form in turn. The first form to claim a stretch of it keeps it."""
     found: list[Mention] = []
-    for pattern, read in _FORMS:
+    for pattern, read in forms:
         # ASCII, so that only plain letters and digits match, and Chinese text may touch a date.
         whole = re.compile(rf"(?<![\w./-])(?:{pattern})(?!\w|[./-]\d)", re.IGNORECASE | re.ASCII)
-        for match in whole.finditer(query):
-            if any(match.start() < m.span[1] and m.span[0] < match.end() for m in found):
-                continue
-            with suppress(ValueError, OverflowError):
-                found.append(Mention(match.span(), tuple(read(match, today))))
-    found = sorted((m for m in found if m.periods), key=lambda m: m.span)
-    return list(_join_ranges(query, found, today))
+        for match in whole.finditer(text):
+            if not any(overlap(match.span(), mention.span) for mention in found):
+                with suppress(ValueError, OverflowError):
+                    found.append(Mention(match.span(), tuple(read(match, today))))
+    return sorted((m for m in found if m.periods), key=lambda m: m.span)
+
+
+def overlap(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
 
 
 def _join_ranges(query: str, mentions: list[Mention], today: date) -> Iterator[Mention]:
@@ -86,55 +99,75 @@ def _join_ranges(query: str, mentions: list[Mention], today: date) -> Iterator[M
                     (begin, mentions.pop(0).span[1]), (Period(first.start, last.end),)
                 )
         elif (before == ["since"] or after == ["onwards"]) and mention.periods[0].start <= today:
-            mention = Mention(mention.span, (Period(mention.periods[0].start, _day(today).end),))
+            mention = Mention(mention.span, (Period(mention.periods[0].start, day(today).end),))
         yield mention
 
 
-def _day(day: date) -> Period:
-    return Period(day, day + timedelta(1))
+def day(start: date) -> Period:
+    return Period(start, start + timedelta(1))
 
 
-def _month(year: int, month: int) -> Period:
+def month(year: int, month: int) -> Period:
     """`month` may run past either end of the year."""
     first, following = divmod(year * 12 + month - 1, 12), divmod(year * 12 + month, 12)
     return Period(date(first[0], first[1] + 1, 1), date(following[0], following[1] + 1, 1))
+
+
+def month_number(name: str) -> int:
+    return int(name) if name.isdigit() else _MONTHS.index(name[:3].lower()) + 1
+
+
+def season(year: int, name: str) -> Period:
+    """Return the three months of the northern season that starts in this year."""
+    first = _SEASON_STARTS[name.lower()]
+    return Period(month(year, first).start, month(year, first + 2).end)
 
 
 def _year(year: int) -> Period:
     return Period(date(year, 1, 1), date(year + 1, 1, 1))
 
 
-def _back(today: date, unit: str, count: int) -> Period:
-    """The calendar day, week, weekend, month or year `count` before the present one."""
+def back(today: date, unit: str, ago: int) -> Period:
+    """The calendar day, week, weekend, month or year `ago` before the present one."""
     if unit == "day":
-        return _day(today - timedelta(count))
+        return day(today - timedelta(ago))
     if unit == "month":
-        return _month(today.year, today.month - count)
+        return month(today.year, today.month - ago)
     if unit == "year":
-        return _year(today.year - count)
-    monday = today - timedelta(today.weekday() + 7 * count)
+        return _year(today.year - ago)
+    monday = today - timedelta(today.weekday() + 7 * ago)
     return Period(monday + timedelta(5 if unit == "weekend" else 0), monday + timedelta(7))
 
 
-def _count(match: re.Match[str]) -> int:
+def count(match: re.Match[str]) -> int:
     word = (match["count"] or "1").lower()
     return int(word) if word.isdigit() else _VAGUE_NUMBERS.get(word) or _NUMBERS.index(word) + 1
 
 
 def _calendar(match: re.Match[str], today: date) -> Iterator[Period]:
     parts = match.groupdict()
-    name = parts["month"].lower()
-    month = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1
-    if not 1 <= month <= len(_MONTHS):
+    number, year, nth = month_number(parts["month"]), parts.get("year"), parts.get("day")
+    if not 1 <= number <= len(MONTHS):
         return
-    year = parts.get("year")
     for candidate in [int(year)] if year else range(today.year, today.year - _YEARS_BACK, -1):
         with suppress(ValueError):  # 29 February is in some years only, 31 April in none
-            day = parts.get("day")
-            period = _day(date(candidate, month, int(day))) if day else _month(candidate, month)
+            period = day(date(candidate, number, int(nth))) if nth else month(candidate, number)
             ongoing = parts.get("last") and today < period.end
             if year or (period.start <= today and not ongoing):
                 yield period
+
+
+def _seasons(match: re.Match[str], today: date) -> Iterator[Period]:
+    which = (match["which"] or "").lower()
+    each = [season(today.year - ago, match["season"]) for ago in range(_YEARS_BACK)]
+    if match["year"]:
+        yield season(int(match["year"]), match["season"])
+    elif which == "this":
+        yield min(each, key=lambda p: max(p.start - today, today - p.end))
+    elif which == "last":
+        yield next(period for period in each if period.end <= today)
+    else:
+        yield from (period for period in each if period.start <= today)
 
 
 def _months(match: re.Match[str], today: date) -> Iterator[Period]:
@@ -142,16 +175,16 @@ def _months(match: re.Match[str], today: date) -> Iterator[Period]:
     for period in _calendar(match, today):
         # A year written after "November to February" is February's.
         year = period.start.year - (last < first and bool(match["year"]))
-        yield Period(_month(year, first + 1).start, _month(year + (last < first), last + 1).end)
+        yield Period(month(year, first + 1).start, month(year + (last < first), last + 1).end)
 
 
-def _numeric(match: re.Match[str], today: date) -> Iterator[Period]:
+def numeric(match: re.Match[str], today: date) -> Iterator[Period]:
     """03/04/2024 is 3 April to some and 4 March to others. With dots, the day comes first."""
     first, second = int(match["first"]), int(match["second"])
     readings = [(second, first)] if match["mark"] == "." else [(first, second), (second, first)]
-    for month, day in dict.fromkeys(readings):
+    for number, nth in dict.fromkeys(readings):
         with suppress(ValueError):
-            yield _day(date(int(match["year"]), month, day))
+            yield day(date(int(match["year"]), number, nth))
 
 
 def _whole_year(match: re.Match[str], today: date) -> Iterator[Period]:
@@ -160,68 +193,70 @@ def _whole_year(match: re.Match[str], today: date) -> Iterator[Period]:
 
 def _named_day(match: re.Match[str], today: date) -> Iterator[Period]:
     words = match[0].lower()
-    back = 2 if "before" in words else 1 if words.startswith(("yesterday", "last")) else 0
-    yield _back(today, "day", back)
+    ago = 2 if "before" in words else 1 if words.startswith(("yesterday", "last")) else 0
+    yield back(today, "day", ago)
 
 
 def _weekday(match: re.Match[str], today: date) -> Iterator[Period]:
     weekday = WEEKDAYS.index(match["weekday"].lower())
-    back = (today.weekday() - weekday) % 7
+    ago = (today.weekday() - weekday) % 7
     if match["week"]:
-        back = today.weekday() + 7 - weekday
-    elif back == 0:
+        ago = today.weekday() + 7 - weekday
+    elif ago == 0:
         if not match["last"]:
-            yield _day(today)
-        back = 7
-    yield _back(today, "day", back)
+            yield day(today)
+        ago = 7
+    yield back(today, "day", ago)
 
 
 def _ago(match: re.Match[str], today: date) -> Iterator[Period]:
-    yield _back(today, match["unit"].lower(), _count(match))
+    yield back(today, match["unit"].lower(), count(match))
 
 
 def _trailing(match: re.Match[str], today: date) -> Iterator[Period]:
-    days = _count(match) * _DAYS_IN[match["unit"].lower()]
-    yield Period(today - timedelta(days), _day(today).end)
+    days = count(match) * _DAYS_IN[match["unit"].lower()]
+    yield Period(today - timedelta(days), day(today).end)
 
 
 def _this_or_last(match: re.Match[str], today: date) -> Iterator[Period]:
-    yield _back(today, match["unit"].lower(), 0 if match["which"].lower() == "this" else 1)
+    yield back(today, match["unit"].lower(), 0 if match["which"].lower() == "this" else 1)
 
 
-# The first form to claim a stretch of the query keeps it, so the more exact forms come first.
-_FORMS: tuple[tuple[str, Callable[[re.Match[str], date], Iterator[Period]]], ...] = (
-    (rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T[\d:.]+Z?)?", _calendar),
-    (rf"(?:{_YEAR} ?[年년] ?)?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日号號일])?",
+# The more exact forms come first.
+_FORMS: tuple[Form, ...] = (
+    (rf"{YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T[\d:.]+Z?)?", _calendar),
+    (rf"(?:{YEAR} ?[年년] ?)?(?P<month>\d\d?) ?[月월](?: ?(?P<day>\d\d?) ?[日号號일])?",
      _calendar),
-    (rf"{_YEAR}[年년]", _whole_year),
-    (rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){_YEAR}", _numeric),
-    (rf"(?:{_WEEKDAY},? (?:the )?)?{_DAY}\.? (?:of )?{_MONTH}(?:,? ?(?:of )?{_YEAR})?",
+    (rf"{YEAR}[年년]", _whole_year),
+    (rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark){YEAR}", numeric),
+    (rf"(?:{_WEEKDAY},? (?:the )?)?{DAY}\.? (?:of )?{MONTH}(?:,? ?(?:of )?{YEAR})?",
      _calendar),
-    (rf"(?:{_WEEKDAY},? )?{_MONTH} (?:the )?{_DAY}(?:,? ?{_YEAR})?", _calendar),
-    (rf"(?:from|between|of) {_MONTH} (?:to|and|until) {_MONTH.replace('month', 'until')}"
-     rf"(?:,? {_YEAR})?", _months),
-    (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
-    (rf"{_YEAR}-(?P<month>\d\d)", _calendar),
+    (rf"(?:{_WEEKDAY},? )?{MONTH} (?:the )?{DAY}(?:,? ?{YEAR})?", _calendar),
+    (rf"(?:from|between|of) {MONTH} (?:to|and|until) {MONTH.replace('month', 'until')}"
+     rf"(?:,? {YEAR})?", _months),
+    (rf"{MONTH},? (?:of )?{YEAR}", _calendar),
+    (rf"{YEAR}-(?P<month>\d\d)", _calendar),
     # Alone, "may", "march" and "June" are as often a verb or a name.
-    (rf"(?:in|during|(?:end|start|beginning|middle|week|weekend|month) of|early|late|mid|this"
-     rf"(?! may)|(?P<last>last))[ -]{_MONTH}(?!'s)", _calendar),
-    (rf"(?:^|(?<=since )){_MONTH}\W*$", _calendar),
-    (rf"(?=\w+(?:ary|ber)\b){_MONTH}", _calendar),
-    (rf"(?:^|(?<=\bin )|(?<=\bof )|(?<=during )|(?<=since )){_YEAR}", _whole_year),
+    (rf"(?:in|during|until|(?:end|start|beginning|middle|week|weekend|month) of|early|late|mid"
+     rf"|this(?! may)|(?P<last>last))[ -]{MONTH}(?!'s)", _calendar),
+    (rf"(?:^|(?<=since )){MONTH}\W*$", _calendar),
+    (rf"(?=\w+(?:ary|ber)\b){MONTH}", _calendar),
+    (rf"(?:(?P<which>this|last)|in|during|over|(?<=since )the)(?: the| past)? {SEASON}"
+     rf"(?: (?:of )?{YEAR})?", _seasons),
+    (rf"(?:^|(?<=\bin )|(?<=\bof )|(?<=during )|(?<=since )){YEAR}", _whole_year),
     (r"(?:the )?day before yesterday|yesterday|last night|today|tonight"
      r"|this (?:morning|afternoon|evening)", _named_day),
     (rf"(?P<week>last week,? (?:on )?){_WEEKDAY}", _weekday),
     (rf"(?<!next )(?<!every )(?P<last>last )?{_WEEKDAY}"
      r"(?P<week>,? (?:of )?last week)?", _weekday),
-    (rf"{_COUNT} {_UNIT} ago", _ago),
-    (rf"(?:last|past|previous) {_COUNT} {_UNIT}", _trailing),
-    (rf"(?:past|in the last) (?:{_COUNT} )?{_UNIT}(?! of)", _trailing),
+    (rf"{COUNT} {_UNIT} ago", _ago),
+    (rf"(?:last|past|previous) {COUNT} {_UNIT}", _trailing),
+    (rf"(?:past|in the last) (?:{COUNT} )?{_UNIT}(?! of)", _trailing),
     (r"(?P<which>over|at|on) the (?P<unit>weekend)(?! of)", _this_or_last),
     (r"(?P<which>this|last|previous) (?P<unit>weekend|week|month|year)(?! of)", _this_or_last),
 )  # fmt: skip
 
 # Most queries name no time. They pay for this one pattern, and the others are never compiled.
 _ANY_CLUE = re.compile(
-    rf"\d{{4}}|[月월]|day|night|morning|noon|evening|week|month|year|\b{_MONTH}", re.IGNORECASE
+    rf"\d{{4}}|[月월]|day|night|morning|noon|evening|week|month|year|{SEASON}|\b{MONTH}", re.I
 )

@@ -1,33 +1,89 @@
 """Splits text into sentences: the unit in which memories are recalled, promoted and erased."""
 
 import re
+from collections.abc import Callable
+
+from wellkept.text import abbreviations as known
+
+Span = tuple[int, int]
 
 # A line ends a sentence too, since lists, code and chat have no full stops.
 _END = re.compile(r"""[.!?…]++["'”’)\]*_]*+(?=\s|$)|[。！？]++[」』”）]*+|\n""")
-# What a full stop may follow without ending the sentence: an initial, a title, a list's number.
-_SHORTENED = re.compile(
-    r"(?:\b(?:[A-HJ-Z]|[Mm]rs?|Ms|Dr|Prof|St|Mt|Jr|Sr|vs|approx|e\.g|i\.e|U\.S)|^[\W_]*\d{1,2})\Z"
+_REACH = 40  # characters on either side of a full stop that say what it means
+_LAST_WORD = re.compile(r"(?<![\w'’/°])(?:[^\W\d]\. (?=[^\W\d]{1,2}\Z))?\w[\w.]*\Z")
+_NEXT_WORD = re.compile(r"\W*(\w*)(\.?)")
+_DOTTED = re.compile(r"\d*(?:[^\W\d]{1,2}\.)+[^\W\d]|[\d.]+[ap]\.m")  # p.m, Ph.D, т.д
+_LIST_NUMBER = re.compile(r"[\W_]*\d{1,2}")
+_SHORTENED_IN_FORMAT_2 = re.compile(
+    r"\b(?:[A-HJ-Z]|[Mm]rs?|Ms|Dr|Prof|St|Mt|Jr|Sr|vs|approx|e\.g|i\.e|U\.S)\Z"
 )
-_LONGEST_SHORTENED = 12
-
-
-def spans(text: str) -> list[tuple[int, int]]:
-    """The start and end of each sentence, without the space around it."""
-    found, start = [], 0
-    for mark in _END.finditer(text):
-        before = text[max(start, mark.start() - _LONGEST_SHORTENED) : mark.start()]
-        is_cut = mark.start() - start > _LONGEST_SHORTENED
-        if mark[0] != "." or not _SHORTENED.search("x" * is_cut + before):
-            found.append(_trimmed(text, start, mark.end()))
-            start = mark.end()
-    found.append(_trimmed(text, start, len(text)))
-    return [(start, end) for start, end in found if start < end]
 
 
 def split(text: str) -> list[str]:
     return [text[start:end] for start, end in spans(text)]
 
 
-def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
+def spans(text: str) -> list[Span]:
+    """Return the start and end of each sentence, without the space around it."""
+    return _spans(text, _goes_on)
+
+
+def format_2_spans(text: str) -> list[Span]:
+    """Return the sentences as formats 1 and 2 cut them. Stores still hold hashes of those."""
+    return _spans(
+        text, lambda before, mark, *_: mark == "." and bool(_SHORTENED_IN_FORMAT_2.search(before))
+    )
+
+
+def _spans(text: str, goes_on: Callable[[str, str, str, str], bool]) -> list[Span]:
+    found, start = [], 0
+    for mark in _END.finditer(text):
+        at, end = mark.span()
+        if mark[0] == "." and at - start <= 12 and _LIST_NUMBER.fullmatch(text, start, at):
+            continue
+        before, opening = text[max(start, at - _REACH) : at], text[start : start + _REACH]
+        if not goes_on(before, mark[0], text[end : end + _REACH], opening):
+            found.append(_trimmed(text, start, end))
+            start = end
+    found.append(_trimmed(text, start, len(text)))
+    return [(start, end) for start, end in found if start < end]
+
+
+def _goes_on(before: str, mark: str, after: str, opening: str) -> bool:
+    """Return whether a mark only closes an abbreviation, an initial or an ordinal."""
+    if mark.rstrip("\"'”’)]*_") != ".":
+        return False
+    last, ahead = _LAST_WORD.search(before), _NEXT_WORD.match(after)
+    if not last or not ahead:
+        return False
+    written, following, stop = last[0].replace(" ", ""), ahead[1], ahead[2]
+    word = written.lower()
+    if word.isdigit():
+        return _is_ordinal(before.lower().split(), following)
+    if word in known.LINKING or (len(word) == 1 and stop and len(following) <= 2):  # z. B.
+        return True
+    if word in known.BEFORE_NUMBERS and following[:1].isdigit():
+        return True
+    is_dotted = bool(_DOTTED.fullmatch(word))
+    if following in ("I", "i") and (is_dotted or word in known.TRAILING):
+        return opening.lower().split()[0] in known.LEAD_INS
+    is_initial = written.isupper() and (len(word) == 1 or is_dotted) and written != "I"
+    if is_initial or (word in known.TITLES and not written.isupper()):  # MS is an illness
+        opens = following == "i" or (following.istitle() and following.lower() in known.OPENERS)
+        return not opens or (len(following) == 1 and bool(stop))
+    if is_dotted or word in known.TRAILING:
+        is_zone = following.isupper() and len(following) > 2 and following[-1] in "TC"
+        return is_zone or not following[:1].isupper() or following.lower() in known.AFTER_TIMES
+    return False
+
+
+def _is_ordinal(words: list[str], following: str) -> bool:
+    """Return whether the last of these words is a German ordinal, as in "am 3. Mai"."""
+    if len(words[-1]) > 2 or following.lower() in known.OPENERS or words[-3:-1] == ["i", "am"]:
+        return False
+    return following.lower() in known.AFTER_ORDINALS or bool(known.BEFORE_ORDINALS & {*words[-2:]})
+
+
+def _trimmed(text: str, start: int, end: int) -> Span:
     piece = text[start:end]
     return end - len(piece.lstrip()), start + len(piece.rstrip())

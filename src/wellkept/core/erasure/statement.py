@@ -5,12 +5,13 @@ only shares words with the statement is left for the caller to pick.
 """
 
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
 from wellkept.search.text import Word, pairs, term_of, words
+from wellkept.text.forms import caseless
+from wellkept.text.lists import LINE_MARK
 from wellkept.text.sentences import spans, split
 
 Closeness = Callable[[str, Sequence[str]], Sequence[float]]
@@ -34,10 +35,9 @@ _FRAME = frozenset(
     """.split()
 )
 _YOU = re.compile(r"\byour?\b|[你您]", re.IGNORECASE)
-_LIST_MARKER = r"(?:[-*+•>]|#{1,6}|\d{1,3}[.)])(?: \[[ xX]\])?"
-_OPENING = re.compile(rf"\A(?:{_LIST_MARKER}\s|[\s*_`\"'“‘«「])+")
+_OPENING = re.compile(rf"\A(?:{LINE_MARK}\s|[\s*_`\"'“‘«「])+")
 _CLOSING = " .!…。*_`\"'”’»」"
-_BARE_LINE = re.compile(rf"\s*+(?:{_LIST_MARKER}\s*+)*+")
+_BARE_LINE = re.compile(rf"\s*+(?:{LINE_MARK}\s*+)*+")
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,7 @@ def terms(text: str) -> set[int]:
 
 def plain(text: str) -> str:
     """Return a text in lower case, without its list marker, quotation marks and full stop."""
-    words = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
+    words = " ".join(caseless(text).replace("’", "'").split())
     return _OPENING.sub("", f"{words} ").rstrip(_CLOSING)
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from wellkept.core.erasure import statement
 from wellkept.search.text import fingerprint
 from wellkept.storage.stored import StoredItem
-from wellkept.text.sentences import split
+from wellkept.text.sentences import format_2_spans, spans
 
 MASK = "[forgotten]"  # stands for a text that cannot be left empty, such as a tool's result
 
@@ -25,11 +25,13 @@ def sentences(message: StoredItem) -> set[str]:
     if not isinstance(stored, list):
         return set()
     held = {each for each in stored if isinstance(each, int)}
-    return {
-        sentence
-        for sentence in split(message.text)
-        if held & {fingerprint(sentence), *statement.terms(sentence)}
-    }
+    text, found = message.text, spans(message.text)
+    named = [
+        (start, end)
+        for start, end in {*found, *format_2_spans(text)}
+        if held & {fingerprint(text[start:end]), *statement.terms(text[start:end])}
+    ]
+    return {text[start:end] for start, end in found if any(a < end and start < b for a, b in named)}
 
 
 def including(message: StoredItem, more: Collection[str] = ()) -> StoredItem:
