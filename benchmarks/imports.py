@@ -1,4 +1,4 @@
-"""How soon an import can be searched, how much memory it takes, and what a repeat costs.
+"""How soon an import can be searched, and how much memory it takes.
 
 The messages are BEAM's, repeated up to the number wanted and saved as a ChatGPT export. The time to
 embed them is taken on an even sample and scaled by length, since the whole takes many minutes.
@@ -75,21 +75,11 @@ def time_to_search(folder: Path, open_memory: Callable[..., Memory], texts: list
         [hit] = memory.user("default").recall("Marzipan", k=1, kinds=["message"])
         searchable = perf_counter() - start
         assert NEEDLE in hit.text
-        again = timed(lambda: memory.import_(export, defer=True))
-        memory.user("default").log("A write, after which the file has to be parsed again")
-        after_write = timed(lambda: memory.import_(export, defer=True))
     print(f"{len(texts):,} messages: found in {searchable:.1f} s, embedded in {embedding:.0f} s")
     print(
         f"A message of 100,000 characters: added in {adding:.1f} s, embedded whole in {rest:.1f} s"
     )
-    return {
-        "Stored and found by keyword / embedding": (searchable / embedding, 1 / 10),
-        "Chat export again / first, without vectors": (again / searchable, 1 / 20),
-        "The same after a write / first, with vectors": (
-            after_write / (searchable + embedding),
-            1 / 20,
-        ),
-    }
+    return {"Stored and found by keyword / embedding": (searchable / embedding, 1 / 10)}
 
 
 def peak_memory(folder: Path, texts: list[str], speech: float) -> dict:
@@ -109,24 +99,6 @@ def peak_memory(folder: Path, texts: list[str], speech: float) -> dict:
     return {"Peak memory on 500 MB / on 50 MB": (peaks[1] / peaks[0], 1.5)}
 
 
-def repeats(folder: Path, open_memory: Callable[..., Memory], texts: list[str]) -> dict:
-    lines = [f"{' '.join(text.split()[:12])} ({n})" for n, text in enumerate(texts[:600:2])]
-    (workspace := folder / "workspace" / "memory").mkdir(parents=True)
-    (workspace.parent / "MEMORY.md").write_text("".join(f"- {line}\n" for line in lines[:150]))
-    for day in range(30):
-        entries = (f"## {n}\n- {line}\n" for n, line in enumerate(lines[150 + day :: 30]))
-        (workspace / f"2026-01-{day + 1:02}.md").write_text("".join(entries))
-    (facts := folder / "facts.json").write_text(json.dumps(lines))
-    with open_memory("repeats") as memory:
-        calls = {
-            "Sync": lambda: memory.user("a").sync(workspace.parent),
-            "Notes": lambda: memory.user("b").import_(workspace.parent),
-            "List of facts": lambda: memory.user("c").import_(facts),
-        }
-        times = {name: (timed(call), timed(call)) for name, call in calls.items()}
-    return {f"{name} again / first": (b / a, 1 / 20) for name, (a, b) in times.items()}
-
-
 def main() -> None:
     parser = datasets.parser(__doc__)
     parser.add_argument("--messages", type=int, default=20_000)
@@ -140,7 +112,7 @@ def main() -> None:
         def open_memory(store: str) -> Memory:
             return Memory(folder / f"{store}.db", embedder=embedder)
 
-        figures = time_to_search(folder, open_memory, texts) | repeats(folder, open_memory, beam)
+        figures = time_to_search(folder, open_memory, texts)
         figures |= peak_memory(folder, beam, arguments.speech)
     for name, (value, most) in figures.items():
         print(f"{name:48}{value:7.3f}   at most {most:<5} {'met' if value <= most else 'MISSED'}")

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from wellkept import Memory
-from wellkept.integrations.claude_code import project_name
+from wellkept.projects import project_name
 
 with Memory("example.db") as memory:
     memory.user("default").remember("Prefers short answers")

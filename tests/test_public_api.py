@@ -26,7 +26,7 @@ MODULES = {
     "wellkept.server": None,
     "wellkept.tools": ["MemoryTools", "ToolDefinition", "ToolResult"],
     "wellkept.integrations.anthropic": ["AsyncWellkeptMemoryTool", "WellkeptMemoryTool"],
-    "wellkept.integrations.claude_code": None,
+    "wellkept.projects": ["project_name"],
     "wellkept.integrations.langgraph": ["WellkeptStore"],
     "wellkept.integrations.openai_agents": ["WellkeptSession"],
 }

@@ -19,18 +19,6 @@ def project_name(folder: Folder) -> str:
     return _name(_repository(checkout) if checkout else start)
 
 
-def project_names(folder: Folder) -> list[str]:
-    """The folder's project, then the paths of its repository's worktrees.
-
-    Version 0.1 made each worktree a project, so a reader of the project should read those too.
-    """
-    names = [project_name(folder)]
-    if checkout := _checkout(Path(folder).resolve()):
-        links = sorted(_shared_git_folder(checkout).glob("worktrees/*/gitdir"))
-        names += [_name(checkout), *(_name(_follow(link).parent) for link in links)]
-    return list(dict.fromkeys(names))
-
-
 def in_repository(folder: Folder) -> bool:
     return _checkout(Path(folder).resolve()) is not None
 
@@ -44,20 +32,15 @@ def _checkout(start: Path) -> Path | None:
 
 def _repository(checkout: Path) -> Path:
     """The main checkout of a worktree, or the repository's own folder if that is bare."""
-    shared = _shared_git_folder(checkout)
-    if shared == _git_folder(checkout):
+    link = _git_folder(checkout) / "commondir"
+    if not link.is_file():
         return checkout
+    shared = _follow(link)
     return shared.parent if _git_folder(shared.parent) == shared else shared
 
 
 def _git_folder(checkout: Path) -> Path:
     return _follow(checkout / ".git")
-
-
-def _shared_git_folder(checkout: Path) -> Path:
-    own = _git_folder(checkout)
-    link = own / "commondir"
-    return _follow(link) if link.is_file() else own
 
 
 def _follow(link: Path) -> Path:

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from wellkept import Conflict
+from wellkept.atomic import DRAFT
 from wellkept.core import erasure
-from wellkept.formats.markdown.folder import DRAFT
 
 START = "# Memory\n\n<!-- mine -->\n- Owns a canoe\n- The codeword is marzipan\n"
 CLEAN = "# Memory\n\n<!-- mine -->\n- Owns a canoe\n"

@@ -2,8 +2,6 @@
 
 import pytest
 
-from wellkept.formats.markdown import folder as folders
-
 
 def texts(found):
     return [each.text for each in found]
@@ -95,12 +93,10 @@ def test_definitions_comments_and_more_front_matter_are_no_facts(local, folder):
     assert folder["MEMORY.md"] == ASIDES.replace("Rows", "Sails &#37;% not a comment &#37;%")
 
 
-def test_a_sync_with_nothing_changed_parses_nothing_and_says_the_same(user, folder, monkeypatch):
+def test_a_sync_with_nothing_changed_says_the_same(user, folder):
     folder["MEMORY.md"] = "- Rows\n- password: hunter2-x9Qv\n- [More](more.md)\n"
     first = user.sync(folder)
-    with monkeypatch.context() as patched:
-        patched.delattr(folders, "read")
-        assert user.sync(folder).skipped == first.skipped != ()
+    assert user.sync(folder).skipped == first.skipped != ()
     folder["more.md"] = "- Sails\n"
     assert texts(user.sync(folder).changes) == ["Sails"]
     folder.edit("Rows", "Rown")

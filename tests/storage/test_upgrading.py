@@ -11,8 +11,7 @@ from storage.test_wiping import PLAIN_AND_ENCRYPTED, leftovers
 from transfer.test_released import RELEASED, assert_whole
 
 from wellkept.storage import migrations, open_store, wiping
-from wellkept.storage.copies import copy_sqlite
-from wellkept.storage.sqlite_connection import SqliteTransaction, connect
+from wellkept.storage.sqlite_connection import SqliteTransaction, connect, copy_sqlite
 
 # Forks to open a copy of the store, and kills the child at ever later calls into the migration.
 KILLED_MIDWAY = """

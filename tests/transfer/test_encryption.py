@@ -15,10 +15,10 @@ OLD, NEW = "the old key", "a new key: 'é' & 100%?#" + "long" * 30
 # Forks once for each line that a change of key runs, and kills the child just before that line.
 KILLED_AT_EVERY_STEP = """
 import itertools, os, shutil, signal, sys
-from wellkept import Memory
-from wellkept.storage import copies, rekeying
+from wellkept import Memory, atomic
+from wellkept.storage import rekeying
 store, folder, old, new = sys.argv[1:]
-watched = (rekeying.__file__, copies.__file__)
+watched = (rekeying.__file__, atomic.__file__)
 for step in itertools.count():
     os.mkdir(f"{folder}/{step}")
     for suffix in ("", "-wal"):

@@ -153,6 +153,12 @@ def test_a_list_reads_the_same_wherever_it_is_cut(monkeypatch, chunk, indent):
         [list(value) for _, value in json_files.values(io.StringIO(broken))]
 
 
+def test_a_streamed_list_keeps_halves_of_emoji_and_long_numbers():
+    records = ["cut \ud83d\u2026", "\ude00 cut", 2**64]
+    [(_, found)] = json_files.values(io.StringIO(json.dumps(records, indent=1)))
+    assert list(found) == records
+
+
 def test_a_record_past_the_limit_is_refused(local, monkeypatch):
     monkeypatch.setattr(json_files, "CHUNK_CHARS", 100)
     monkeypatch.setattr(json_files, "VALUE_CHARS", 500)

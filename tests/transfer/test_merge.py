@@ -138,3 +138,11 @@ def test_what_is_barred_moves_with_an_export_but_no_text_does(user, thread, open
     moved.log("Takes up an id")
     moved.import_(tmp_path / "all.jsonl")
     assert moved.import_(TRANSCRIPT).added == moved.import_(file(["Likes figs"])).added == 0
+
+
+def test_a_turn_that_is_not_kept_stays_out_of_a_later_import(user, thread):
+    turns = [{"role": "user", "content": PROMPT, "keep": False}]
+    assert thread.merge(turns) == []
+    assert user.import_(TRANSCRIPT).forgotten == 1
+    assert PROMPT not in texts(thread)
+    assert ANSWER in texts(thread)

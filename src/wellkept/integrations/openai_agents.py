@@ -87,7 +87,7 @@ def _item(message: Message) -> dict[str, Any] | None:
 
 
 def _replay(messages: Sequence[Message]) -> list[Any]:
-    """Items that the API accepts, although a limit or `forget` may have taken some of the rest."""
+    """Items that the API accepts, although a limit or `forget` may have removed others."""
     items = []
     seen = set()
     for message in messages:

@@ -1,24 +1,24 @@
-"""A backup is a SQLite store, whichever kind of store it was taken from."""
+"""A backup is a SQLite store, whichever kind of store it was made from."""
 
 from contextlib import closing
 from pathlib import Path
 
-from wellkept.errors import InvalidInput
-from wellkept.storage.copies import written_whole
+from wellkept import atomic
+from wellkept.errors import InvalidInput, using_files
 from wellkept.storage.sqlite import SqliteStore
 from wellkept.storage.store import Store, Transaction
 
 
 def back_up(store: Store, path: Path) -> None:
-    # Beside another database's WAL, the copy would be "recovered" into nonsense.
-    for taken in (path, path.with_name(f"{path.name}-wal")):
-        if taken.exists():
-            raise InvalidInput(f"{taken} already exists. A backup never replaces a file.")
-    with written_whole(path) as partial:
+    # Next to another database's WAL, the copy would be "recovered" into nonsense.
+    for file in (path, path.with_name(f"{path.name}-wal")):
+        if file.exists():
+            raise InvalidInput(f"{file} already exists. A backup never replaces a file.")
+    with using_files(path), atomic.replacing(path) as draft:
         if isinstance(store, SqliteStore):
-            store.copy_to(partial)
+            store.copy_to(draft)
         else:
-            with closing(SqliteStore(partial)) as copy, store.read() as old, copy.write() as new:
+            with closing(SqliteStore(draft)) as copy, store.read() as old, copy.write() as new:
                 _copy_from_postgres(old, new)
 
 

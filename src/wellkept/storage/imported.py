@@ -36,7 +36,7 @@ def find(tx: Transaction, digests: Collection[int]) -> dict[int, ImportedItem]:
 
 
 def from_source(tx: Transaction, source: int) -> list[ImportedItem]:
-    """Return all that was taken into one thread or from one file, oldest first."""
+    """Return all that was imported into one thread or from one file, oldest first."""
     return _select(tx, "source = :source ORDER BY at, item", source=source)
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from wellkept.storage.store import Transaction
 from wellkept.storage.stored import Link
 
-SOURCE = "source"  # the relation of a fact or log entry to a message that it was taken from
+SOURCE = "source"  # the relation of a fact or log entry to a message that it came from
 ENDING = "ending"  # the relation of a fact to a message that ended it
 
 

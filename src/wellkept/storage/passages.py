@@ -33,7 +33,7 @@ _FOR_CORPUS = f"""
 
 @dataclass(frozen=True)
 class Passage:
-    vector: bytes  # see `pack`; empty while it is owed
+    vector: bytes  # see `pack`; empty until it is embedded
     terms: bytes  # distinct, uint32
     word_bits: bytes  # for each word, the sign bits of its vector; empty if the embedder gives none
     length: int  # in words
@@ -47,7 +47,7 @@ def pack(vector: NDArray[np.float32]) -> bytes:
 
 
 def unpack(vectors: Sequence[bytes], out: NDArray[np.float32]) -> None:
-    """An owed vector reads as zeros."""
+    """An unembedded passage reads as zeros."""
     zeros = bytes(2 * out.shape[-1])
     joined = b"".join([vector or zeros for vector in vectors])
     if len(joined) != 2 * out.size:
@@ -195,7 +195,7 @@ def unindexed(tx: Transaction, embedder: str, after: int, limit: int) -> list[St
 
 
 def count_sound(tx: Transaction, one_passage: int) -> dict[int, int]:
-    """By item id, how many of its passages have a vector of the right length, or are owed one.
+    """By item id, how many of its passages have a vector of the right length, or wait for one.
 
     It leaves out the items that are plainly whole: up to `one_passage` characters, with one.
     """
@@ -205,7 +205,7 @@ def count_sound(tx: Transaction, one_passage: int) -> dict[int, int]:
         LEFT JOIN passages ON passages.scope = items.scope AND passages.item = id
             AND passages.embedder = :embedder
             AND (length(vector) = :bytes OR length(vector) = 0 AND EXISTS (
-                SELECT 1 FROM owed_vectors owed WHERE owed.scope = :scope AND owed.item = id
+                SELECT 1 FROM owed_vectors u WHERE u.scope = :scope AND u.item = id
             ))
         WHERE items.scope = :scope AND text <> '' GROUP BY id
         HAVING count(passages.item) = 0 OR max(length(text)) > :most

@@ -1,6 +1,6 @@
 """Which schema of a PostgreSQL database holds the store.
 
-It is the connection's current schema if that is empty or already holds the store. Beside another
+It is the connection's current schema if that is empty or already holds the store. If it has another
 program's tables, the store gets a schema of its own, so that no name can clash, now or later.
 """
 
@@ -41,7 +41,7 @@ def choose(tx: Transaction) -> str:
         tx.script(tx.value("SELECT 'CREATE SCHEMA ' || quote_ident(:schema)", schema=own))
         return own
     if may_fill:
-        return current  # which works unless a name is taken
+        return current  # which works unless a name is in use
     raise StorageError(f"This role may not create tables. {advice(tx)}")
 
 
@@ -59,6 +59,6 @@ def entering(tx: Transaction, schema: str) -> str:
 
 
 def _places(tx: Transaction) -> tuple[str, str]:
-    """The current schema, and the one beside it. Two search paths never share a store."""
+    """The current schema, and its companion. Two search paths never share a store."""
     current = tx.value("SELECT current_schema()") or "public"
     return current, "wellkept" if current == "public" else f"wellkept_{current}"

@@ -1,6 +1,6 @@
 """Rewrites a SQLite store under a new key, so that a crash at any moment loses nothing.
 
-1. With the store locked, a complete copy under the new key is written beside it.
+1. With the store locked, a complete copy under the new key is written in the same folder.
 2. The store's first bytes are replaced by a mark. This is the commit: no key opens it now.
 3. The copy is written over the store, the first bytes last, and is then deleted.
 
@@ -15,9 +15,9 @@ from pathlib import Path
 
 import apsw
 
+from wellkept.atomic import flush
 from wellkept.errors import StorageError
-from wellkept.storage.copies import copy_sqlite, flush
-from wellkept.storage.sqlite_connection import PLAIN_VFS
+from wellkept.storage.sqlite_connection import PLAIN_VFS, copy_sqlite
 
 MARK = b"wellkept: rekey\0"
 CHUNK = 65_536  # the most that SQLite itself writes at once
@@ -29,7 +29,7 @@ def begin(connection: apsw.Connection, path: Path, key: str) -> None:
     connection.pragma("locking_mode", "exclusive")
     connection.execute("BEGIN IMMEDIATE; COMMIT")  # in this mode the lock outlasts the commit
     connection.pragma("wal_checkpoint", "truncate")
-    copy = _copy_beside(path)
+    copy = _copy_path(path)
     try:
         discard_copy(path)
         copy.touch(mode=0o600)
@@ -51,11 +51,11 @@ def finish(path: Path) -> None:
         if store.xRead(len(MARK), 0) != MARK:
             return
         store.xLock(apsw.SQLITE_LOCK_EXCLUSIVE)
-        copy = _copy_beside(path)
+        copy = _copy_path(path)
         if not copy.exists():
             raise StorageError(
                 f"{path} was interrupted while changing its key, and its contents are in "
-                f"{copy.name}. Put that file back beside it."
+                f"{copy.name}. Put that file back in the same folder."
             )
         with copy.open("rb") as source:
             head = source.read(len(MARK))
@@ -75,10 +75,10 @@ def finish(path: Path) -> None:
 def discard_copy(path: Path) -> None:
     """Remove what an unfinished step 1 left. The caller must hold a lock on the store."""
     for ending in ("-journal", ""):
-        Path(f"{_copy_beside(path)}{ending}").unlink(missing_ok=True)
+        Path(f"{_copy_path(path)}{ending}").unlink(missing_ok=True)
 
 
-def _copy_beside(path: Path) -> Path:
+def _copy_path(path: Path) -> Path:
     return Path(f"{path.resolve()}-rekey")
 
 

@@ -14,12 +14,12 @@ from wellkept import forks
 from wellkept.errors import StorageError
 from wellkept.records import Check, Scope
 from wellkept.storage import rekeying, scopes, wiping
-from wellkept.storage.copies import copy_sqlite
 from wellkept.storage.migrations import is_behind, migrate
 from wellkept.storage.sqlite_connection import (
     PATIENCE_SECONDS,
     POLL_SECONDS,
     SqliteTransaction,
+    copy_sqlite,
     explained,
     retry_while_busy,
 )

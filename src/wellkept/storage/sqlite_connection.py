@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from time import monotonic, sleep
 from typing import Any
+from urllib.parse import quote
 
 import apsw
 
@@ -140,3 +141,9 @@ def explained(path: Path, keyed: bool) -> Iterator[None]:
         ) from error
     except tuple(_CAUSES) as error:
         raise StorageError(f"Cannot use {path}: {_CAUSES[type(error)]}.") from error
+
+
+def copy_sqlite(connection: apsw.Connection, empty: Path, key: str | None) -> None:
+    """Write one snapshot of the live rows into an empty file, encrypted if there is a key."""
+    keyed = "" if key is None else f"?key={quote(key, safe='')}"
+    connection.execute("VACUUM INTO ?", (empty.absolute().as_uri() + keyed,))

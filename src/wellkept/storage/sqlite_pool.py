@@ -68,7 +68,9 @@ class Pool:
                     "agent, and try again. The store was not changed."
                 ) from error
             except OSError as error:
-                raise StorageError(f"Cannot write beside {self.path}: {error.strerror}.") from error
+                raise StorageError(
+                    f"Cannot write in the folder of {self.path}: {error.strerror}."
+                ) from error
             self.key = key
             retry_while_busy(lambda: rekeying.finish(self.path))
 

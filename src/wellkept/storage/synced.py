@@ -55,17 +55,6 @@ def mark_erasing(tx: Transaction) -> None:
     tx.run("UPDATE synced_folders SET erasing = 1 WHERE scope = :scope")
 
 
-def at_rest(tx: Transaction, root: Path) -> str | None:
-    sql = "SELECT at_rest FROM synced_folders WHERE scope = :scope AND path = :path AND erasing = 0"
-    state: str | None = tx.value(sql, path=str(root))
-    return state
-
-
-def set_at_rest(tx: Transaction, folder: int, state: str) -> None:
-    sql = "UPDATE synced_folders SET at_rest = :state WHERE scope = :scope AND id = :id"
-    tx.run(sql, id=folder, state=state)
-
-
 def lines(tx: Transaction, folder: int) -> list[Line]:
     columns = "file, item, line_words, line_section, item_words, item_section"
     sql = f"SELECT {columns} {LINES} ORDER BY file, position"

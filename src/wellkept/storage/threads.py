@@ -103,7 +103,7 @@ def require_unrevised(tx: Transaction, seen: StoredThread, *unchanged: str) -> N
 
 
 def revise(tx: Transaction, thread: StoredThread, *, drop_summary: bool) -> None:
-    """Note that messages were taken or rewritten, which voids any model call now reading them."""
+    """Note that messages were removed or rewritten, which voids any model call now reading them."""
     dropped = {"summary": None, "summarised_to": 0} if drop_summary else {}
     update(tx, thread.id, revision=thread.revision + 1, **dropped)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from wellkept.records import Scope
 from wellkept.storage.store import Transaction
 
-OWED = "FROM owed_vectors WHERE scope = :scope"
+ROWS = "FROM owed_vectors WHERE scope = :scope"
 
 
 def add(tx: Transaction, embedder: int, ids: Collection[int]) -> None:
@@ -18,7 +18,7 @@ def add(tx: Transaction, embedder: int, ids: Collection[int]) -> None:
 
 
 def discard(tx: Transaction, item: int) -> None:
-    tx.run(f"DELETE {OWED} AND item = :item", item=item)
+    tx.run(f"DELETE {ROWS} AND item = :item", item=item)
 
 
 def drop_other_embedders(tx: Transaction, embedder: int) -> None:
@@ -27,12 +27,12 @@ def drop_other_embedders(tx: Transaction, embedder: int) -> None:
 
 def newest(tx: Transaction, embedder: int, most: int) -> list[tuple[int, int]]:
     """Return the time and the id of the newest such items in the scope."""
-    sql = f"SELECT at, item {OWED} AND embedder = :embedder ORDER BY at DESC, item DESC LIMIT :most"
+    sql = f"SELECT at, item {ROWS} AND embedder = :embedder ORDER BY at DESC, item DESC LIMIT :most"
     return [(at, item) for at, item in tx.tuples(sql, embedder=embedder, most=most)]
 
 
 def count(tx: Transaction) -> int:
-    return int(tx.value(f"SELECT count(*) {OWED}"))
+    return int(tx.value(f"SELECT count(*) {ROWS}"))
 
 
 def count_everywhere(tx: Transaction) -> int:

@@ -7,22 +7,19 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
-from wellkept.integrations import claude_code
 from wellkept.projects import project_name
 
 
-def test_a_project_is_its_repositorys_full_path(site, tmp_path, home, monkeypatch):
+def test_a_project_is_its_repositorys_full_path(site, tmp_path, home):
     assert project_name(site / "src/deep") == str(site)
     assert project_name(tmp_path / "gone/site") == str(tmp_path / "gone/site")
     (home / ".git").mkdir()
     assert project_name(home / "notes") == str(home / "notes")
     assert len(project_name("/folder" * 100)) == 64
-    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(site))
-    assert claude_code.project_name(tmp_path) == str(site)
 
 
 def test_a_worktree_is_in_its_repositorys_project(site, worktree):
-    assert project_name(worktree / "src") == claude_code.project_name(worktree) == str(site)
+    assert project_name(worktree / "src") == str(site)
     (worktree / ".git").write_text("gitdir: ../site/.git/worktrees/site-fix\r\n")
     assert project_name(worktree) == str(site)
 
@@ -43,20 +40,25 @@ def test_a_submodule_or_a_broken_link_is_a_project_of_its_own(site, link):
     assert project_name(site / "theme") == str(site / "theme")
 
 
-def test_what_was_stored_under_a_worktrees_path_stays_reachable(
-    talk, memory, project, site, worktree
+def test_what_was_stored_under_a_worktrees_path_can_join_its_repository(
+    cli, talk, memory, project, site, worktree, tmp_path
 ):
-    memory.user("default", str(worktree)).remember("Uses pnpm")
+    old = memory.user("default", str(worktree))
+    old.remember("Uses pnpm")
     talk("one", folder=worktree).prompt("We decided to drop Redis for NATS")
     assert project.stats().messages == 1
+    assert "pnpm" in cli("list", "--project", worktree).stdout
+    cli("export", tmp_path / "old.jsonl", "--project", worktree)
+    cli("import", tmp_path / "old.jsonl", "--project", site)
+    old.erase()
     for folder in (site, worktree):
         start = talk("two", folder=folder).start()
         assert "pnpm" in start
         assert "NATS" in start
 
 
-def test_the_tools_reach_a_worktrees_facts_and_a_personal_one(memory, path, site, worktree, home):
-    memory.user("default", str(worktree)).remember("Uses pnpm")
+def test_the_tools_reach_the_projects_facts_and_a_personal_one(memory, path, site, home):
+    memory.user("default", str(site)).remember("Uses pnpm")
     shop = memory.user("default", str(home / "shop"))
     private, personal = shop.remember("Uses yarn"), shop.remember("Is vegan", tags=["personal"])
     arguments = ["-m", "wellkept", "mcp", "--with-project", f"--db={path}"]

@@ -14,13 +14,13 @@ ABOUT_IT = "What did we decide about Redis?"
 
 
 @pytest.fixture
-def released_hook(path, site):
-    """Runs the command of version 0.1, which must exit with 0. Gives its reply or its complaint."""
+def run_hook(path, site):
+    """Runs the recall hook, which must exit with 0. Gives its reply or its complaint."""
 
     def run(event, *arguments, env=None):
-        module = "wellkept.integrations.claude_code"
+        command = [sys.executable, "-P", "-m", "wellkept_hook", "recall", "--host=claude-code"]
         done = subprocess.run(
-            [sys.executable, "-P", "-m", module, f"--db={path}", "--timeout=50", *arguments],
+            [*command, f"--db={path}", "--timeout=50", *arguments],
             input=json.dumps(event and {"session_id": "../s", "cwd": str(site)} | event),
             env=os.environ | (env or {}),
             capture_output=True,
@@ -158,42 +158,40 @@ def test_a_huge_or_malformed_prompt_is_still_searched(talk, memory):
     assert "certificate" in talk("s").prompt("\0\ud83d" + " " * 300_000 + QUESTION)
 
 
-def test_the_released_command_recalls_and_does_not_capture(released_hook, memory, home):
+def test_without_capture_the_hook_only_recalls(run_hook, memory, home):
     memory.user("u-7").log("The deploy failed because a certificate had expired")
-    assert "certificate" in added(released_hook(PROMPT, env={"WELLKEPT_USER": "u-7"}))
-    assert released_hook({"hook_event_name": "Stop", "last_assistant_message": "Done."}) == ""
+    assert "certificate" in added(run_hook(PROMPT, env={"WELLKEPT_USER": "u-7"}))
+    assert run_hook({"hook_event_name": "Stop", "last_assistant_message": "Done."}) == ""
     assert not list(home.rglob("queue/*"))
     assert memory.scopes() == [memory.user("u-7").scope]
 
 
-def test_bad_arguments_and_bad_input_do_not_block(released_hook):
-    assert "unrecognized" in released_hook(PROMPT, "--nonsense")
-    assert "failed" in released_hook(None)
+def test_bad_arguments_and_bad_input_do_not_block(run_hook):
+    assert "unrecognized" in run_hook(PROMPT, "--nonsense")
+    assert "failed" in run_hook(None)
 
 
-def test_a_store_that_cannot_be_read_does_not_block(released_hook, open_memory, path):
+def test_a_store_that_cannot_be_read_does_not_block(run_hook, open_memory, path):
     open_memory(path, encryption_key="a key").close()
-    assert "WELLKEPT_ENCRYPTION_KEY" in released_hook(START)["systemMessage"]
+    assert "WELLKEPT_ENCRYPTION_KEY" in run_hook(START)["systemMessage"]
     path.write_bytes(b"not a database" * 1000)
-    assert "corrupt" in released_hook(PROMPT)
+    assert "corrupt" in run_hook(PROMPT)
 
 
-def test_a_writer_does_not_delay_it_and_a_full_lock_does_not_block_it(released_hook, memory, path):
+def test_a_writer_does_not_delay_it_and_a_full_lock_does_not_block_it(run_hook, memory, path):
     memory.user("default").remember("The deploy needs a VPN")
     memory.close()
     other = apsw.Connection(str(path))
     other.execute("BEGIN IMMEDIATE")
-    assert "VPN" in added(released_hook(PROMPT))
+    assert "VPN" in added(run_hook(PROMPT))
     other.execute("ROLLBACK; PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE").fetchall()
-    assert "too long" in released_hook(PROMPT, "--timeout=0.3")
+    assert "too long" in run_hook(PROMPT, "--timeout=0.3")
     other.close()
 
 
-def test_without_the_model_facts_still_load_and_nothing_is_downloaded(
-    released_hook, memory, tmp_path
-):
+def test_without_the_model_facts_still_load_and_nothing_is_downloaded(run_hook, memory, tmp_path):
     memory.user("default").remember("Prefers short answers")
     empty = {"HF_HUB_CACHE": str(tmp_path / "empty")}
-    assert "short answers" in added(released_hook(START, env=empty))
-    assert "embedding model" in released_hook(PROMPT, env=empty)
+    assert "short answers" in added(run_hook(START, env=empty))
+    assert "embedding model" in run_hook(PROMPT, env=empty)
     assert not list(tmp_path.rglob("*.onnx"))

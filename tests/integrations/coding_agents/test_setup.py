@@ -99,7 +99,7 @@ def test_capture_can_be_switched_off(read, host):
     assert "--capture" not in written
 
 
-def test_the_hooks_of_the_released_version_are_replaced(read, home):
+def test_a_hook_that_runs_any_module_of_ours_is_replaced(read, home):
     command = "'/a venv/python' -P -m wellkept.integrations.claude_code --user=ada"
     group = {"hooks": [THEIR_HOOK, {"type": "command", "command": command, "timeout": 15}]}
     (home / ".claude/settings.json").write_text(json.dumps({"hooks": {"SessionStart": [group]}}))

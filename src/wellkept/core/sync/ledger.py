@@ -5,7 +5,7 @@ from datetime import UTC
 from wellkept.core.clock import Clock
 from wellkept.formats.markdown.page import Entry, Note
 from wellkept.records import Fact, LogEntry
-from wellkept.storage import Transaction, facts, items, links, synced
+from wellkept.storage import Transaction, items, links, synced
 from wellkept.storage.stored import StoredItem, digest
 from wellkept.storage.synced import Line
 
@@ -43,7 +43,7 @@ class Ledger:
     """One snapshot of a scope's facts and log, and of how they stood in one folder."""
 
     def __init__(self, tx: Transaction, folder: int, clock: Clock) -> None:
-        self.folder, self.revision = folder, tx.revision
+        self.folder = folder
         self.clock = clock
         self.links = synced.lines(tx, folder)
         self.forgotten = synced.forgotten_wordings(tx)
@@ -52,7 +52,6 @@ class Ledger:
         self.items = {item.id: item for item in items.facts_and_log(tx)}
         self.notes = {id: note_of(item, clock) for id, item in self.items.items()}
         now = clock.now()
-        self.waiting = facts.waiting(tx, now)
         status = {id: item.status(now) for id, item in self.items.items() if item.kind == "fact"}
         self.current = [id for id in self.items if status.get(id, "current") == "current"]
         self._latest = {self.items[id].lineage: id for id in self.current}

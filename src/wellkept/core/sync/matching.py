@@ -14,7 +14,7 @@ from wellkept.formats.markdown.page import SUBSECTION, Entry, Note
 from wellkept.storage.stored import digest
 from wellkept.storage.synced import Line
 
-ALIKE = 0.5  # the score from which a new line is taken for an edit of a missing one
+ALIKE = 0.5  # the score from which a new line counts as an edit of a missing one
 NEARBY = 40  # how many missing lines, each way, a new one is compared with
 
 
@@ -132,11 +132,11 @@ class Matching:
                 if score >= ALIKE:
                     scored.append((score, entry, link))
         pairs: dict[Entry, Line] = {}
-        taken = set()
+        paired = set()
         for _, entry, link in sorted(scored, key=lambda each: -each[0]):
-            if entry not in pairs and link not in taken:
+            if entry not in pairs and link not in paired:
                 pairs[entry] = link
-                taken.add(link)
+                paired.add(link)
         return pairs
 
 

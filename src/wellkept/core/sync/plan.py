@@ -41,7 +41,7 @@ class Plan:
         self.moved: dict[int, Entry] = {}
         self.retired: dict[int, str] = {}  # with the file that each was in
         self.items: dict[Entry | Note, int] = {}  # the stored item that each line stands for
-        self.held: dict[Entry, Line] = {}  # an edit that is not taken in keeps its old link
+        self.held: dict[Entry, Line] = {}  # an edit that is not imported keeps its old link
         self.conflicts: list[Remark] = []
         self.skipped = [Remark(name, f"Not read. {why}.") for name, why in contents.unread.items()]
         if store.folder == NOWHERE:  # once is enough to be told

@@ -28,7 +28,7 @@ class Synced:
     """What a sync did, or in a dry run would do.
 
     `changes` are to the store. `files` are those written, relative to the folder, and `diff` shows
-    how. `skipped` holds all that was not taken from the files as it stood.
+    how. `skipped` holds all that was not imported from the files as it stood.
     """
 
     changes: tuple[SyncChange, ...] = ()

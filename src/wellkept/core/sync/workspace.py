@@ -7,12 +7,10 @@ write lock is what keeps syncs and erasures apart: files are replaced only while
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from wellkept.core.engine import Scoped
-from wellkept.core.sync import resting
 from wellkept.core.sync.ledger import ATTEMPTS, Ledger
 from wellkept.core.sync.outcome import Outcome
 from wellkept.core.sync.plan import NOT_MEMORY, Plan
@@ -63,16 +61,6 @@ class Workspace:
             last = report
 
     def _sync(self) -> Synced:
-        if (report := resting.report(self._scoped, self._files)) is not None:
-            return report
-        report, at_rest = self._carry_over()
-        # Looking once more costs little now that the files are parsed, and spares the next sync.
-        with suppress(InvalidInput, NotFound, OSError):
-            resting.note(self._scoped, at_rest or self._look())
-        return report
-
-    def _carry_over(self) -> tuple[Synced, Plan | None]:
-        """Return what was done, and the plan if there was nothing to do."""
         files, index = self._files, self._scoped.index
         embedded: dict[Searchable, Prepared] = {}
         notices: tuple[SyncNotice, ...] = ()
@@ -86,7 +74,7 @@ class Workspace:
                 with self._scoped.write() as tx:
                     synced.add_folder(tx, files.root)
             elif (outcome := Outcome(plan)).is_nothing():
-                return outcome.report(dry_run=False), plan
+                return outcome.report(dry_run=False)
             new = {searchable(draft.item): draft.item for draft in plan.incoming.values()}
             new = {key: item for key, item in new.items() if key not in embedded}
             embedded.update(zip(new, index.prepare(list(new.values())), strict=True))
@@ -101,7 +89,7 @@ class Workspace:
                     outcome = Outcome(plan)
                     outcome.apply(tx, files, index, prepared, self._scoped.now())
                 report = outcome.report(dry_run=False)
-                return replace(report, skipped=notices + report.skipped), None
+                return replace(report, skipped=notices + report.skipped)
             except Disturbed as error:
                 failure = error
         raise failure

@@ -1,7 +1,7 @@
-"""Takes a conversation that is held elsewhere into a thread, each message once.
+"""Merges a conversation that is held elsewhere into a thread, each message once.
 
 The same turn may arrive from a hook, twice from a hook, in a transcript, and again in a fork's
-transcript. So every message that is taken leaves an entry of digests, which outlives it.
+transcript. So every message that is merged leaves an entry of digests, which outlives it.
 """
 
 from collections import Counter
@@ -30,6 +30,7 @@ class Turn:
 
     item: StoredItem
     id: int | None
+    keep: bool
 
 
 @dataclass(frozen=True)
@@ -58,17 +59,18 @@ def turn(
     at: When | None = None,
     id: str | None = None,
     metadata: Mapping[str, Any] | None = None,
+    keep: bool = True,
 ) -> Turn:
-    """Check one of the messages of `Thread.merge`."""
+    """Check one of the messages of `Thread.merge`. Without `keep`, it counts as forgotten."""
     if role not in ("user", "assistant"):
         raise InvalidInput("role must be user or assistant.")
     item = messages.draft(clock, role, content, at=at, metadata=metadata)
-    text = item.text.strip()
-    return Turn(_saying(item, text), None if id is None else digest(checks.text(id, "id")))
+    known_as = None if id is None else digest(checks.text(id, "id"))
+    return Turn(_saying(item, item.text.strip()), known_as, checks.flag(keep, "keep"))
 
 
 def merge(scoped: Scoped, batch: Sequence[Incoming], *, include_forgotten: bool = False) -> Merged:
-    """Store what is new in these conversations, in one write. Its vectors are left owing."""
+    """Store what is new in these conversations, in one write. It is embedded later."""
     merger = _Merger(scoped, include_forgotten)
     with scoped.read() as tx:
         unknown = [(each, turns) for each in batch if (turns := merger.unknown(tx, each.turns))]
@@ -115,11 +117,11 @@ class _Merger:
     def write(self, tx: Transaction, incoming: Incoming, forgotten: Tombstones) -> None:
         source, thread = digest(incoming.name), threads.find(tx, incoming.name)
         earlier = imported.from_source(tx, source)
-        # Another process may have taken some since they were last looked for.
+        # Another process may have stored some since they were last looked for.
         turns = _without_repeats(self.unknown(tx, incoming.turns), earlier, self.outcomes)
         claims = _claims(tx, source, turns)
         living = imported.living(tx, claims.values())
-        deleted_until = None if self._include_forgotten else _deleted_until(thread, earlier)
+        cutoff = None if self._include_forgotten else _deleted_until(thread, earlier)
 
         entries, new = [], []
         for n, each in enumerate(turns):
@@ -128,7 +130,7 @@ class _Merger:
             text = forgotten.without(item.text, item.at if item.role == "user" else None)
             if (claim := _claim_on(turns, n, claims)) and self._settles(claim, living):
                 entries.append(replace(entry, item=claim.item))
-            elif not text or (deleted_until is not None and item.at <= deleted_until):
+            elif not (each.keep and text) or (cutoff is not None and item.at <= cutoff):
                 entries.append(entry)
                 self.outcomes["forgotten"] += 1
             else:

@@ -42,18 +42,18 @@ def room(engine: Engine, model: LanguageModel, instructions: str, wanted: int) -
 
 def read(engine: Engine, messages: Iterable[StoredItem], tokens: int) -> Transcript:
     """The first messages that fit, as one JSON object a line, so that none can forge another."""
-    imported: list[StoredItem] = []
+    fitting: list[StoredItem] = []
     lines, last, longest = [], None, min(tokens, MESSAGE_TOKENS)
     for message in messages:
         if message.text.strip():
             written = line(engine, message, longest)
             tokens -= engine.count_tokens(f"{written}\n")
-            if tokens < 0 and imported:
+            if tokens < 0 and fitting:
                 break
-            imported.append(message)
+            fitting.append(message)
             lines.append(written)
         last = message.id
-    return Transcript(imported, "\n".join(lines), last)
+    return Transcript(fitting, "\n".join(lines), last)
 
 
 def readable(message: StoredItem) -> str:

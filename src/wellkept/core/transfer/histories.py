@@ -38,7 +38,7 @@ class Histories:
         self._accounts: set[str] = set()  # of the files so far
         self.folders: dict[str, str] = {}  # where agents were started, and the project of each
 
-    def take(self, found: Iterable[Found]) -> None:
+    def import_(self, found: Iterable[Found]) -> None:
         """Import the conversations of one file."""
         accounts: set[str] = set()
         with spooled(self._check_all(found, accounts)) as (total, checked):

@@ -31,7 +31,7 @@ class Notes:
         self._engine, self._options, self._tally = engine, options, tally
         self._folders = folders
 
-    def take(self, path: Path) -> None:
+    def import_(self, path: Path) -> None:
         """Bring one file's sections up to date."""
         project = self._options.into.get("project") or self._project(path.parent)
         if self._options.excludes(project):

@@ -1,4 +1,4 @@
-"""Puts one scope of an export into a store, beside whatever that scope already holds."""
+"""Puts one scope of an export into a store, adding to whatever that scope already holds."""
 
 import re
 from collections.abc import Iterable

@@ -1,6 +1,5 @@
 """Finds what a file or a folder holds, and hands each part to what imports it."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -9,7 +8,7 @@ from typing import IO, Any
 
 from wellkept.core import unembedded
 from wellkept.core.engine import Engine
-from wellkept.core.transfer import importing, repeats
+from wellkept.core.transfer import importing
 from wellkept.core.transfer.histories import Histories
 from wellkept.core.transfer.notes import Notes
 from wellkept.core.transfer.reading import Reader
@@ -34,33 +33,14 @@ def run(engine: Engine, source: Path | IO[str] | IO[bytes], options: Options) ->
     with engine.store.read() as tx:
         passages.require_embedder(tx, engine.index.embedder.name)
     importer = _Importer(engine, options)
-    if isinstance(source, Path) and (source.is_dir() or source.is_file()):
-        report = _unless_repeated(engine, importer, source, options)
+    if isinstance(source, Path) and source.is_dir():
+        importer.folder(source.resolve())
     else:
         importer.file(source)
-        report = importer.tally.report()
+    report = importer.tally.report()
     if not options.defer:
         unembedded.embed(engine, report.scopes, options.progress)
     return replace(report, pending=unembedded.count(engine, report.scopes))
-
-
-def _unless_repeated(
-    engine: Engine, importer: "_Importer", path: Path, options: Options
-) -> Imported:
-    names = _names(path.resolve()) if path.is_dir() else []
-    paths = [path / name for name in names if _is_history(name) or is_markdown(name)] or [path]
-    stamps = _stamps(paths)
-    before = repeats.digest(engine, paths, names, options)
-    if report := repeats.find(engine, before):
-        return report
-    if path.is_dir():
-        importer.folder(path.resolve(), names)
-    else:
-        importer.file(path)
-    report = importer.tally.report()
-    if stamps == _stamps(paths):
-        repeats.save(engine, before, report)
-    return report
 
 
 class _Importer:
@@ -87,20 +67,21 @@ class _Importer:
         try:
             if is_markdown(source.name):
                 with at_position(str(source)):
-                    self._notes().take(source.resolve())
+                    self._notes().import_(source.resolve())
             else:
                 self._json(source, source.stem, only_history=False)
         except OSError as error:
             raise InvalidInput(f"Cannot read {source}: {error.strerror}.") from error
 
-    def folder(self, root: Path, names: list[str]) -> None:
+    def folder(self, root: Path) -> None:
         """Import each file by itself. One that cannot be read is reported, and stops no other."""
         if self._options.thread:
             raise InvalidInput("Each conversation in a folder gets a thread. Do not name one.")
         self._histories = Histories(self._engine, self._quiet, self.tally)
+        names = [n for n in files.names(root) if n.startswith(AGENT_HOMES.get(root.name, ("",)))]
         notes, copies = self._notes(), files.copies(names)
         # Oldest first, so that what a fork repeats goes to the conversation that it came from.
-        histories = sorted(filter(_is_history, names), key=lambda name: _stamps([root / name]))
+        histories = sorted(filter(_is_history, names), key=lambda name: _modified(root / name))
         wanted = [*histories, *filter(is_markdown, names)]
         for done, name in enumerate(wanted, 1):
             with self._reporting(name):
@@ -111,7 +92,7 @@ class _Importer:
                 if not (root / name).resolve().is_relative_to(root):
                     raise InvalidInput("It is a link to outside the folder")
                 if is_markdown(name):
-                    notes.take(root / name)
+                    notes.import_(root / name)
                 else:
                     self._json(root / name, Path(name).stem, only_history=True)
             if self._options.defer and self._options.progress:
@@ -138,10 +119,10 @@ class _Importer:
                 texts = opened.enter_context(archives.opened(source))
             member, text = next(texts)
             if member:
-                return self._histories.take(_zipped(member, text, texts))
+                return self._histories.import_(_zipped(member, text, texts))
             found, values = chats.recognise(json_files.values(text), name)
             if found:
-                return self._histories.take(found)
+                return self._histories.import_(found)
             if only_history:
                 raise InvalidInput("It is no transcript or chat export. Try to import it by itself")
             reader = Reader(self._engine, self._options, self._options.thread or name, self.tally)
@@ -173,18 +154,18 @@ def _zipped(
         member, text = next(rest, ("", text))
 
 
-def _names(root: Path) -> list[str]:
-    return [n for n in files.names(root) if n.startswith(AGENT_HOMES.get(root.name, ("",)))]
-
-
 def _is_history(name: str) -> bool:
     is_transcript = name.endswith((".jsonl", ".jsonl.zst"))
     return is_transcript or bool(archives.CONVERSATIONS.fullmatch(name))
 
 
-def _stamps(paths: list[Path]) -> list[tuple[int, int]]:
-    found = (os.stat(path) for path in paths if path.exists())  # noqa: PTH116
-    return [(status.st_mtime_ns, status.st_size) for status in found]
+def _modified(path: Path) -> tuple[int, int]:
+    """Return a file's time, and its size to settle a tie: a fork is longer than its parent."""
+    try:
+        status = path.stat()
+    except OSError:  # reported when the file is read
+        return 0, 0
+    return status.st_mtime_ns, status.st_size
 
 
 def _shown(name: str) -> str:

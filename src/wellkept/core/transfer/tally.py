@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from wellkept.core import checks
@@ -24,8 +24,8 @@ class Options:
     exclude_projects: tuple[str, ...] = ()
     ttl: int | None = None
     keep_ids: bool = True
-    defer: bool = field(default=False, repr=False)
-    progress: Progress | None = field(default=None, repr=False)
+    defer: bool = False
+    progress: Progress | None = None
 
     def __post_init__(self) -> None:
         for part, name in self.into.items():

@@ -39,7 +39,7 @@ def recognise(values: Iterator[Value], name: str) -> tuple[Iterator[Found] | Non
 
 
 def _peek(value: Any, count: int) -> tuple[list[Any], Any]:
-    """Return the first records in a value, and the value with nothing taken from it."""
+    """Return the first records in a value, and the whole value again."""
     if isinstance(value, Iterator):
         opening = list(islice(value, count))
         return opening, chain(list(opening), value)

@@ -119,7 +119,7 @@ def _wrapped(value: Any) -> list[list[Any]]:
         if isinstance(found := value.get(name), list)
         and (name in CERTAIN_WRAPPERS or all(isinstance(each, dict) for each in found[:1]))
     ]
-    if "results" in value:  # beside it, mem0's `relations` are a graph that it derived from them
+    if "results" in value:  # mem0's `relations` are a graph that it derived from them
         return lists[:1]
     if any(lists):
         return lists

@@ -1,22 +1,18 @@
 """Finds a workspace's files, and replaces them without losing an edit made meanwhile."""
 
-import glob
-import hashlib
 import os
-import stat
-import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
+from wellkept import atomic
 from wellkept.errors import Conflict, InvalidInput
 from wellkept.formats.markdown import files
 from wellkept.formats.markdown.files import FILE_BYTES
 from wellkept.formats.markdown.page import DAYS, MAIN, Page, is_main, is_markdown
 from wellkept.formats.markdown.reading import read
-
-DRAFT = ".wellkept-draft"
 
 
 class Disturbed(Conflict):
@@ -30,8 +26,6 @@ class Contents:
     pages: dict[str, Page] = field(default_factory=dict)
     unread: dict[str, str] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)  # Markdown files that are no part of a memory
-    looked_for: list[str] = field(default_factory=list)
-    digest: str = ""  # of all that was found under those names
 
     @property
     def main(self) -> str:
@@ -48,10 +42,10 @@ class Folder:
     def read(self, known: Collection[str] = ()) -> Contents:
         """The standard files, those known from before, and all that their indexes link to."""
         standard, left_out, others = self._listing()
-        contents, texts = Contents(), {}
+        contents = Contents()
         names = list(dict.fromkeys([*standard, *sorted(known)]))
         for name, text in self._texts(names, contents.unread):
-            texts[name], before = text, self._parsed.get(name)
+            before = self._parsed.get(name)
             page = before if before and before.text == text else read(name, text)
             contents.pages[name] = page
             targets = (entry.target for entry in page.entries if entry.target)
@@ -61,18 +55,9 @@ class Folder:
                 if target.isprintable()
             )
         self._parsed, self._looked_for = contents.pages, set(names)
-        contents.looked_for = list(dict.fromkeys(names))
-        contents.digest = _digest(standard, left_out, contents.unread, texts)
         contents.unread |= {n: why for n, why in left_out.items() if n not in self._looked_for}
         contents.others = [name for name in others if name not in self._looked_for]
         return contents
-
-    def digest(self, looked_for: list[str]) -> str:
-        """Return the digest that `read` would give if nothing has changed, without parsing."""
-        standard, left_out, _ = self._listing()
-        unread: dict[str, str] = {}
-        texts = dict(self._texts(looked_for, unread))
-        return _digest(standard, left_out, unread, texts)
 
     def fingerprint(self) -> object:
         """Changes when one of the files does. It opens none of them."""
@@ -97,17 +82,16 @@ class Folder:
         path.parent.mkdir(mode=0o700, exist_ok=True)
         if old is not None and not os.access(path, os.W_OK) and path.exists():
             raise PermissionError(f"{path} is read-only.")
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, Disturbed):
             if _swap(path, None if old is None else old.encode(), data):
                 return
         raise Disturbed(f"{path} keeps changing. Try again when it is at rest.")
 
     def discard_drafts(self) -> None:
-        """Remove the copies that a killed process may have left beside the files."""
+        """Remove the copies that a killed process may have left in the folder."""
         parents = {self._inside(name).parent for name in self._parsed}
         for parent in parents | {self.root, self.root / DAYS}:
-            for draft in parent.glob(f".*{DRAFT}"):
-                draft.unlink(missing_ok=True)
+            atomic.remove_abandoned(parent)
 
     def _listing(self) -> tuple[list[str], dict[str, str], list[str]]:
         """Return the files to read, the reason for each that is left out, and other Markdown."""
@@ -144,47 +128,27 @@ class Folder:
         return path
 
 
-def _digest(*found: object) -> str:
-    return hashlib.sha256(repr(found).encode()).hexdigest()
-
-
 def _swap(path: Path, old: bytes | None, new: bytes) -> bool:
-    """Put `new` in the place of `old`, and say whether `old` was still there."""
-    descriptor, name = tempfile.mkstemp(DRAFT, f".{path.name}.", path.parent)
-    draft = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(new)
-            file.flush()
-            os.fsync(descriptor)
-        # This also settles a race with another store's sync: whoever loses its draft starts over.
-        for other in path.parent.glob(f".{glob.escape(path.name)}.*{DRAFT}"):
-            if other != draft:
-                other.unlink(missing_ok=True)
-        if old is None:
-            if path.exists():
-                return False
-            draft.replace(path)
-        elif not _replace(path, old, new, draft):
-            return False
-        _flush(path.parent)
-        return True
-    finally:
-        draft.unlink(missing_ok=True)
+    """Put `new` in the place of `old`, and return whether `old` was there until the end."""
+    with ExitStack() as opened:
+        file = None if old is None else opened.enter_context(path.open("rb", buffering=0))
 
+        def require_old(draft: Path) -> None:
+            # This settles a race with another store's sync: whoever loses its draft starts over.
+            for other in atomic.drafts(path.parent):
+                if other != draft and other.name.startswith(f".{path.name}."):
+                    other.unlink(missing_ok=True)
+            if not _holds(path, file, old):
+                raise Disturbed(f"{path} has changed.")
+            if file and os.name != "posix":
+                file.close()  # Windows does not replace a file that is open
 
-def _replace(path: Path, old: bytes, new: bytes, draft: Path) -> bool:
-    status = path.stat()
-    draft.chmod(stat.S_IMODE(status.st_mode))
-    if os.name == "posix" and os.geteuid() == 0:
-        os.chown(draft, status.st_uid, status.st_gid)
-    with path.open("rb", buffering=0) as file:
-        if file.read() != old or not os.path.samestat(os.fstat(file.fileno()), path.stat()):
-            return False
-        if os.name != "posix":
-            file.close()  # Windows does not replace a file that is open
-        draft.replace(path)
-        if file.closed:
+        with (
+            atomic.replacing(path, keep_access=True, check=require_old) as draft,
+            draft.open("r+b") as written,  # a draft that was removed is not made again
+        ):
+            written.write(new)
+        if file is None or file.closed:
             return True
         file.seek(0)
         late = file.read()
@@ -193,11 +157,8 @@ def _replace(path: Path, old: bytes, new: bytes, draft: Path) -> bool:
     return late == old
 
 
-def _flush(folder: Path) -> None:
-    """The store is about to record the new file, so a power cut must not bring back the old."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+def _holds(path: Path, file: IO[bytes] | None, data: bytes | None) -> bool:
+    """Return whether a path still names this open file with this data or, for None, no file."""
+    if file is None:
+        return not path.exists()
+    return file.read() == data and os.path.samestat(os.fstat(file.fileno()), path.stat())

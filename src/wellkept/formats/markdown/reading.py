@@ -35,7 +35,7 @@ def read(name: str, text: str) -> Page:
     reader = _Reader(name, outline, front)
     blocks = list(reader.joined())
     for block, following in zip_longest(blocks, blocks[1:]):
-        reader.take(block, above_list=bool(following and following.kind == "bullet"))
+        reader.add(block, above_list=bool(following and following.kind == "bullet"))
     return Page(name, text, lines, reader.entries, reader.anchors, outline.end, reader.level)
 
 
@@ -91,7 +91,7 @@ class _Reader:
         if held:
             yield held
 
-    def take(self, block: Block, *, above_list: bool) -> None:
+    def add(self, block: Block, *, above_list: bool) -> None:
         if block.kind != "bullet":
             self._caption = None
         entry = None

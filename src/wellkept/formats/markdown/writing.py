@@ -16,7 +16,7 @@ FENCES: tuple[list[str], ...] = ([], [""], ["", "<!-- -->", ""])
 
 @dataclass(frozen=True)
 class Revision:
-    """A page after changes. Each of its entries comes from the old entry or new note beside it."""
+    """A page after changes. Each of its entries comes from an old entry or a new note."""
 
     page: Page
     origins: list[Entry | Note]

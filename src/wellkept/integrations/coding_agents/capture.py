@@ -61,8 +61,7 @@ def _store(thread: Thread, event: Event, at: datetime) -> None:
         return
     if event.stage is Stage.PROMPT:
         forgetting.unlink(missing_ok=True)
-    role = "user" if event.stage is Stage.PROMPT else "assistant"
-    turn = {"role": role, "content": limits.cut(event.text, limits.TEXT_CHARS), "at": at}
-    # Added and removed, so that a later import of the transcript knows to leave it out.
-    if event.text and thread.merge([turn], defer=True) and forgetting.exists():
-        thread.pop()
+    if event.text:
+        role = "user" if event.stage is Stage.PROMPT else "assistant"
+        text, keep = limits.cut(event.text, limits.TEXT_CHARS), not forgetting.exists()
+        thread.merge([{"role": role, "content": text, "at": at, "keep": keep}], defer=True)

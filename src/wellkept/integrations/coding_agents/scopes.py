@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wellkept import Fact, Memory, NotFound, User
 from wellkept.limits import JOINED
-from wellkept.projects import project_names
+from wellkept.projects import project_name
 
 PERSONAL = "personal"  # the tag of a fact that is about the person, wherever they work
 
@@ -29,15 +29,8 @@ class FolderMemory:
         self._memory = memory
         self.general = general
         apart = has_projects(memory) and not general.scope.shared
-        name, *self._worktrees = project_names(folder) if apart else [general.scope.project]
-        self.project = self._user(name)
-
-    @cached_property
-    def users(self) -> list[User]:
-        """The general scope, the project's, and those of its worktrees that hold anything."""
-        worktrees = [name for name in self._worktrees if name in self._stored_projects]
-        names = [self.general.scope.project, self.project.scope.project, *worktrees]
-        return [self._user(name) for name in dict.fromkeys(names)]
+        self.project = self._user(project_name(folder)) if apart else general
+        self.users = [general] if self.project is general else [general, self.project]
 
     @property
     def joined(self) -> User:
@@ -47,8 +40,9 @@ class FolderMemory:
     @cached_property
     def other_folders(self) -> list[User]:
         """The person's other repositories and folders. Only their personal facts are seen here."""
-        seen = {user.scope.project for user in self.users}
-        others = (name for name in self._stored_projects if name not in seen)
+        own, seen = self.general.scope, {user.scope.project for user in self.users}
+        stored = self._memory.scopes(environment=own.environment, user=own.user)
+        others = (scope.project for scope in stored if scope.project not in seen)
         return [self._user(name) for name in others if Path(name).is_absolute()]
 
     def personal_facts(self) -> list[tuple[User, Fact]]:
@@ -69,11 +63,6 @@ class FolderMemory:
                 user.get(id)
                 return user
         return next((user for user, fact in _personal(self.other_folders) if fact.id == id), None)
-
-    @cached_property
-    def _stored_projects(self) -> list[str]:
-        own = self.general.scope
-        return [s.project for s in self._memory.scopes(environment=own.environment, user=own.user)]
 
     def _user(self, project: str) -> User:
         own = self.general.scope

@@ -2,25 +2,22 @@
 
 import json
 import re
-import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import tomlkit
 
-from wellkept import Conflict, InvalidInput
+from wellkept import Conflict, InvalidInput, atomic
 from wellkept.integrations.coding_agents.descriptions import Entry, Host, Stage, shell_line
 from wellkept.integrations.coding_agents.rules import CaptureRules, rules_file
 from wellkept_hook import COMMAND
 
 SERVER = "wellkept"
 SERVER_ARGUMENTS = ["-P", "-m", "wellkept", "mcp", "--with-project"]
-# The second is the module that version 0.1 registered.
-OUR_HOOK = re.compile(r"-m\W+(wellkept_hook|wellkept\.integrations\.claude_code)\b")
+OUR_HOOK = re.compile(r"-m\W+wellkept(_hook\b|\.)")  # not the command line, which users may hook
 
 Settings = dict[str, Any]
 
@@ -37,14 +34,9 @@ class Change:
         """Replace the file in one step, keeping its permissions and any link to it."""
         path = self.path.resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.touch(0o600)
+        with atomic.replacing(path, keep_access=True) as draft:
             # JavaScript can leave half an emoji in a string, which this writes as its JSON escape.
             draft.write_bytes(_dump(self.path, self.settings).encode(errors="backslashreplace"))
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path)
 
 
 def plan_setup(

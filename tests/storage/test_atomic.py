@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from wellkept.storage.copies import written_whole
+from wellkept import StorageError, atomic
 
 KILLED = """
 import os, signal, sys
@@ -50,7 +50,7 @@ def test_a_killed_export_leaves_nothing(memory, path, folder):
 @pytest.mark.parametrize("call", ["export", "backup"])
 def test_the_next_copy_removes_what_a_killed_one_left(memory, path, folder, call):
     kill(path, call, folder / "first.copy", "with no nameless files")
-    [left] = folder.glob("*.partial/*")
+    [left] = atomic.drafts(folder)
     assert b"marzipan" in left.read_bytes()
     getattr(memory, call)(folder / "second")
     assert [file.name for file in folder.iterdir()] == ["second"]
@@ -60,8 +60,22 @@ def test_a_copy_under_way_and_other_programs_files_are_left_alone(memory, folder
     (theirs := folder / "film.12345678.partial").mkdir()
     (theirs / "reel").touch()
     (folder / "song.12345678.partial").touch()
-    with written_whole(folder / "slow") as slow:
+    with atomic.replacing(folder / "slow") as slow:
         slow.write_text("Done")
         memory.export(folder / "quick")
     assert (folder / "slow").read_text() == "Done"
     assert len(list(folder.rglob("*"))) == 5
+
+
+@pytest.mark.parametrize("call", ["export", "backup"])
+def test_a_missing_folder_is_named_and_not_created(memory, folder, call):
+    with pytest.raises(StorageError, match="mistyped"):
+        getattr(memory, call)(folder / "mistyped" / "copy")
+    assert list(folder.iterdir()) == []
+
+
+def test_a_failed_write_leaves_only_the_old_file(folder):
+    (file := folder / "notes").write_text("Before")
+    with pytest.raises(ZeroDivisionError), atomic.replacing(file) as draft:
+        draft.write_text(str(1 / 0))
+    assert [each.read_text() for each in folder.iterdir()] == ["Before"]
