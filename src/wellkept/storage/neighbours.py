@@ -16,7 +16,7 @@ _SELECT = "SELECT item, vector, terms FROM passages WHERE scope = :scope AND emb
 
 
 @dataclass(frozen=True)
-class Page:
+class PassageBatch:
     """Some passages. `terms` holds those of all of them, and `owners` the passage of each."""
 
     ids: Sequence[int]
@@ -33,7 +33,7 @@ class Page:
         return best
 
 
-def of_items(tx: Transaction, ids: Sequence[int]) -> Iterator[Page]:
+def of_items(tx: Transaction, ids: Sequence[int]) -> Iterator[PassageBatch]:
     sql = f"{_SELECT} AND item IN :ids AND position < :most"
     for start in range(0, len(ids), PAGE // 10):
         some = list(ids[start : start + PAGE // 10])
@@ -41,7 +41,7 @@ def of_items(tx: Transaction, ids: Sequence[int]) -> Iterator[Page]:
             yield _page(rows)
 
 
-def around(tx: Transaction, id: int, most: int) -> Iterator[Page]:
+def around(tx: Transaction, id: int, most: int) -> Iterator[PassageBatch]:
     """Yield about `most` passages of the items before an id, and as many of those after it."""
     for beyond, order in (("<", "DESC"), (">", "ASC")):
         sql, last = f"{_SELECT} AND item {beyond} :last ORDER BY item {order} LIMIT {PAGE}", id
@@ -56,10 +56,10 @@ def _embedder(tx: Transaction) -> int:
     return embedder_code(tx.setting("embedder") or "")
 
 
-def _page(rows: list[tuple[Any, ...]]) -> Page:
+def _page(rows: list[tuple[Any, ...]]) -> PassageBatch:
     ids, packed, terms = zip(*rows, strict=True)
     size = max(map(len, packed))
     vectors = np.empty((len(ids), size // 2), np.float32)
     unpack([each if len(each) == size else bytes(size) for each in packed], out=vectors)
     owners = np.repeat(np.arange(len(ids)), [len(each) // 4 for each in terms])
-    return Page(ids, vectors, np.frombuffer(b"".join(terms), "<u4"), owners)
+    return PassageBatch(ids, vectors, np.frombuffer(b"".join(terms), "<u4"), owners)

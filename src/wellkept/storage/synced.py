@@ -19,7 +19,7 @@ class LinkedFolder:
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class SyncedLine:
     """A line and its item as a sync left them. Each side is later compared with its own past."""
 
     file: str
@@ -55,13 +55,13 @@ def mark_erasing(tx: Transaction) -> None:
     tx.run("UPDATE synced_folders SET erasing = 1 WHERE scope = :scope")
 
 
-def lines(tx: Transaction, folder: int) -> list[Line]:
+def lines(tx: Transaction, folder: int) -> list[SyncedLine]:
     columns = "file, item, line_words, line_section, item_words, item_section"
     sql = f"SELECT {columns} {LINES} ORDER BY file, position"
-    return [Line(*row) for row in tx.tuples(sql, folder=folder)]
+    return [SyncedLine(*row) for row in tx.tuples(sql, folder=folder)]
 
 
-def replace_lines(tx: Transaction, folder: int, file: str, new: Sequence[Line]) -> None:
+def replace_lines(tx: Transaction, folder: int, file: str, new: Sequence[SyncedLine]) -> None:
     tx.run(f"DELETE {LINES} AND file = :file", folder=folder, file=file)
     tx.run_many(
         """

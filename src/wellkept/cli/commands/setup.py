@@ -16,7 +16,7 @@ from wellkept.cli.session import Session, command
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Host
 from wellkept.integrations.coding_agents.rules import CaptureRules, rules_file
 from wellkept.integrations.coding_agents.scopes import has_projects
-from wellkept.integrations.coding_agents.settings import Change, plan_setup, plan_undo
+from wellkept.integrations.coding_agents.settings import SettingsChange, plan_setup, plan_undo
 from wellkept.projects import project_name
 
 Agent = Literal["claude-code", "codex", "gemini", "cursor"]
@@ -71,7 +71,7 @@ def app(
         _offer_import(session, host, rules, agreed=bool(import_history), dry_run=dry_run)
 
 
-def _apply(changes: list[Change], verb: str, dry_run: bool) -> None:
+def _apply(changes: list[SettingsChange], verb: str, dry_run: bool) -> None:
     for change in changes:
         if not dry_run:
             change.save()

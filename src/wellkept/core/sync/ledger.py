@@ -7,14 +7,14 @@ from wellkept.formats.markdown.page import Entry, Note
 from wellkept.records import Fact, LogEntry
 from wellkept.storage import Transaction, items, links, synced
 from wellkept.storage.stored import StoredItem, digest
-from wellkept.storage.synced import Line
+from wellkept.storage.synced import SyncedLine
 
 ATTEMPTS = 10  # at a folder whose files keep changing
 
 
-def line_of(entry: Entry, item: int, stored: Note) -> Line:
+def line_of(entry: Entry, item: int, stored: Note) -> SyncedLine:
     said = entry.note
-    return Line(entry.file, item, words(said), section(said), words(stored), section(stored))
+    return SyncedLine(entry.file, item, words(said), section(said), words(stored), section(stored))
 
 
 def words(note: Note) -> int:
@@ -68,7 +68,7 @@ class Ledger:
             return id
         return self._latest.get(item.lineage, id if id in self._upcoming else None)
 
-    def has_changed(self, link: Line) -> bool:
+    def has_changed(self, link: SyncedLine) -> bool:
         """Whether the store has reworded, replaced or retired a line's fact since the last sync."""
         note = self.notes[link.item]
         may_change = note.at is None or link.item in self._redacted  # a log entry only by erasure

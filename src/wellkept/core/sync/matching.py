@@ -12,7 +12,7 @@ from wellkept.core.sync.ledger import Ledger
 from wellkept.formats.markdown.folder import Contents
 from wellkept.formats.markdown.page import SUBSECTION, Entry, Note
 from wellkept.storage.stored import digest
-from wellkept.storage.synced import Line
+from wellkept.storage.synced import SyncedLine
 
 ALIKE = 0.5  # the score from which a new line counts as an edit of a missing one
 NEARBY = 40  # how many missing lines, each way, a new one is compared with
@@ -43,13 +43,13 @@ class Matching:
         self.missing = [link for link in self._links if link not in used]
         """The links whose lines are gone."""
 
-    def _unchanged(self) -> dict[Entry, Line]:
+    def _unchanged(self) -> dict[Entry, SyncedLine]:
         """Equal lines go first to links of living items, and first to those in the same place."""
         marks = {e: (ledger.words(e.note), e.file, ledger.section(e.note)) for e in self._entries}
-        found: dict[Entry, Line] = {}
+        found: dict[Entry, SyncedLine] = {}
         for living, depth in [(True, 3), (True, 2), (True, 1), (False, 2), (False, 1)]:
             used = set(found.values())
-            waiting: dict[Hashable, deque[Line]] = defaultdict(deque)
+            waiting: dict[Hashable, deque[SyncedLine]] = defaultdict(deque)
             for link in self._links:
                 if link not in used and (link.item in self._store.items) == living:
                     waiting[(link.line_words, link.file, link.line_section)[:depth]].append(link)
@@ -88,10 +88,12 @@ class Matching:
                     break
         return known
 
-    def _edits(self, new: Sequence[Entry], found: Mapping[Entry, Line]) -> dict[Entry, Line]:
+    def _edits(
+        self, new: Sequence[Entry], found: Mapping[Entry, SyncedLine]
+    ) -> dict[Entry, SyncedLine]:
         """Pair each new line with the missing line of its file that it is most like."""
         used, fresh = set(found.values()), set(new)
-        missing: dict[str, dict[Line, Line | None]] = defaultdict(dict)
+        missing: dict[str, dict[SyncedLine, SyncedLine | None]] = defaultdict(dict)
         for file, links in groupby(self._links, attrgetter("file")):
             above = None
             for link in links:
@@ -99,7 +101,7 @@ class Matching:
                     above = link
                 else:
                     missing[file][link] = above
-        edits: dict[Entry, Line] = {}
+        edits: dict[Entry, SyncedLine] = {}
         for file, entries in groupby(self._entries, attrgetter("file")):
             above, added = None, {}
             for entry in entries:
@@ -110,8 +112,10 @@ class Matching:
         return edits
 
     def _pair(
-        self, added: Mapping[Entry, Line | None], missing: Mapping[Line, Line | None]
-    ) -> dict[Entry, Line]:
+        self,
+        added: Mapping[Entry, SyncedLine | None],
+        missing: Mapping[SyncedLine, SyncedLine | None],
+    ) -> dict[Entry, SyncedLine]:
         """Each line comes with the unchanged line above it, which names the gap that it is in."""
         links, scored = list(missing), []
         turn = _turns(added) | _turns(missing)
@@ -131,7 +135,7 @@ class Matching:
                     score -= ALIKE / 2
                 if score >= ALIKE:
                     scored.append((score, entry, link))
-        pairs: dict[Entry, Line] = {}
+        pairs: dict[Entry, SyncedLine] = {}
         paired = set()
         for _, entry, link in sorted(scored, key=lambda each: -each[0]):
             if entry not in pairs and link not in paired:
@@ -162,9 +166,11 @@ def resembles(note: Note, stored: Note) -> bool:
     return same_key or _overlap(note, stored, _trigrams) >= ALIKE
 
 
-def _turns(gaps: Mapping[Entry, Line | None] | Mapping[Line, Line | None]) -> dict[object, object]:
+def _turns(
+    gaps: Mapping[Entry, SyncedLine | None] | Mapping[SyncedLine, SyncedLine | None],
+) -> dict[object, object]:
     """Each line's number within its gap, and the size of that gap."""
-    sizes, seen = Counter(gaps.values()), Counter[Line | None]()
+    sizes, seen = Counter(gaps.values()), Counter[SyncedLine | None]()
     turns: dict[object, object] = {}
     for line, gap in gaps.items():
         seen[gap] += 1

@@ -8,21 +8,21 @@ from difflib import unified_diff
 from wellkept import secrets
 from wellkept.core import versions
 from wellkept.core.sync import ledger
-from wellkept.core.sync.plan import Plan, Remark
+from wellkept.core.sync.plan import Remark, SyncPlan
 from wellkept.core.sync.reports import SyncChange, Synced, SyncNotice
 from wellkept.formats.markdown.folder import Folder
-from wellkept.formats.markdown.page import Entry, Note, Page
+from wellkept.formats.markdown.page import Entry, MarkdownPage, Note
 from wellkept.search.index import Prepared, SearchIndex
 from wellkept.storage import Transaction, items, synced
-from wellkept.storage.synced import Line
+from wellkept.storage.synced import SyncedLine
 
 
 class Outcome:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: SyncPlan) -> None:
         self._plan = plan
         self._ids: dict[Entry | Note, int] = dict(plan.items)
         self._notes = dict(plan.store.notes)
-        self._written: list[tuple[Page | None, Page]] = [
+        self._written: list[tuple[MarkdownPage | None, MarkdownPage]] = [
             (old, revision.page)
             for name, revision in plan.revisions.items()
             if not (old := plan.contents.pages.get(name)) or old.text != revision.page.text
@@ -78,7 +78,7 @@ class Outcome:
             dry_run=dry_run,
         )
 
-    def _relinked(self) -> dict[str, list[Line]]:
+    def _relinked(self) -> dict[str, list[SyncedLine]]:
         """The new links of each file in which they differ from the old."""
         plan = self._plan
         old, new = defaultdict(list), defaultdict(list)
@@ -125,7 +125,7 @@ class Outcome:
         return tuple(sorted(notices, key=lambda each: (each.file, each.line or 0, each.message)))
 
 
-def _diff(old: Page | None, new: Page) -> str:
+def _diff(old: MarkdownPage | None, new: MarkdownPage) -> str:
     """With no lines of context, since one of them could hold a secret."""
     before, after = (
         [line.rstrip("\r\n") + "\n" for line in page.lines] if page else [] for page in (old, new)

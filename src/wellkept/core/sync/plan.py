@@ -13,10 +13,10 @@ from wellkept.core.sync.matching import Matching, has_label, qualified
 from wellkept.core.versions import Draft
 from wellkept.errors import InvalidInput, SecretRefused
 from wellkept.formats.markdown.folder import Contents
-from wellkept.formats.markdown.page import MAIN, Entry, Note, Page, daily_name, day_of
+from wellkept.formats.markdown.page import MAIN, Entry, MarkdownPage, Note, daily_name, day_of
 from wellkept.formats.markdown.writing import Revision, blank_page, find_section, revise
 from wellkept.storage.stored import StoredItem, digest
-from wellkept.storage.synced import NOWHERE, Line
+from wellkept.storage.synced import NOWHERE, SyncedLine
 
 NOT_MEMORY = "Not read, as it is outside memory/. To search it, import it."
 TO_REVIVE = "To have it back, remember or log it again."
@@ -32,7 +32,7 @@ class Remark:
     offset: int = 0
 
 
-class Plan:
+class SyncPlan:
     """Compares each side with how the last sync left it, and carries its changes to the other."""
 
     def __init__(self, contents: Contents, store: Ledger, engine: Engine) -> None:
@@ -41,7 +41,7 @@ class Plan:
         self.moved: dict[int, Entry] = {}
         self.retired: dict[int, str] = {}  # with the file that each was in
         self.items: dict[Entry | Note, int] = {}  # the stored item that each line stands for
-        self.held: dict[Entry, Line] = {}  # an edit that is not imported keeps its old link
+        self.held: dict[Entry, SyncedLine] = {}  # an edit that is not imported keeps its old link
         self.conflicts: list[Remark] = []
         self.skipped = [Remark(name, f"Not read. {why}.") for name, why in contents.unread.items()]
         if store.folder == NOWHERE:  # once is enough to be told
@@ -72,7 +72,7 @@ class Plan:
         self._write_out(emptied)
         self.revisions = self._revise()
 
-    def _follow_store(self, entry: Entry, link: Line) -> None:
+    def _follow_store(self, entry: Entry, link: SyncedLine) -> None:
         """The line says what it did, so it takes on whatever has become of its fact."""
         id = self.store.latest(link.item)
         if id is None or (id != link.item and id in self._present):
@@ -98,7 +98,7 @@ class Plan:
         elif ledger.section(entry.note) != link.line_section:
             self.moved[id] = entry
 
-    def _follow_edit(self, entry: Entry, link: Line) -> None:
+    def _follow_edit(self, entry: Entry, link: SyncedLine) -> None:
         old = self.store.items.get(link.item)
         if old is None:
             self.held[entry] = link
@@ -118,7 +118,7 @@ class Plan:
             if not self._take_in(entry, old):
                 self.held[entry] = link
 
-    def _follow_removals(self, missing: Sequence[Line]) -> set[int]:
+    def _follow_removals(self, missing: Sequence[SyncedLine]) -> set[int]:
         """Retire the facts whose lines were removed, and give the items of files that were lost."""
         had = Counter(link.file for link in self.store.links if link.item in self.store.items)
         present, lost = self._present | set(self.items.values()), set()
@@ -257,6 +257,6 @@ def _draft(engine: Engine, note: Note, old: StoredItem | None) -> Draft:
     return Draft(replace(kept, until=old.expires), replaces=old.id)
 
 
-def _is_emptied(page: Page | None, had: int) -> bool:
+def _is_emptied(page: MarkdownPage | None, had: int) -> bool:
     """Removing a file's only line is an edit. Losing several and keeping none is an accident."""
     return not page or not "".join(page.lines).strip() or (had > 1 and not page.entries)

@@ -13,7 +13,7 @@ from pathlib import Path
 from wellkept.core.engine import Scoped
 from wellkept.core.sync.ledger import ATTEMPTS, Ledger
 from wellkept.core.sync.outcome import Outcome
-from wellkept.core.sync.plan import NOT_MEMORY, Plan
+from wellkept.core.sync.plan import NOT_MEMORY, SyncPlan
 from wellkept.core.sync.reports import Synced, SyncNotice
 from wellkept.errors import Conflict, InvalidInput, NotFound, StoreUnavailable, using_files
 from wellkept.formats.markdown.folder import Disturbed, Folder
@@ -94,11 +94,11 @@ class Workspace:
                 failure = error
         raise failure
 
-    def _look(self) -> Plan:
+    def _look(self) -> SyncPlan:
         with self._scoped.read() as tx:
             return self._plan(tx)
 
-    def _plan(self, tx: Transaction) -> Plan:
+    def _plan(self, tx: Transaction) -> SyncPlan:
         files = self._files
         linked = synced.find_folder(tx, files.root)
         if linked and linked.erasing:
@@ -109,7 +109,7 @@ class Workspace:
                 "If it is gone for good, create it again or unlink it."
             )
         store = Ledger(tx, linked.id if linked else synced.NOWHERE, self._scoped.clock)
-        return Plan(files.read({link.file for link in store.links}), store, self._scoped.engine)
+        return SyncPlan(files.read({link.file for link in store.links}), store, self._scoped.engine)
 
     def _warn_if_encrypted(self) -> None:
         if self._scoped.engine.store.encrypted:

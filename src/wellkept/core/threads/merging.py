@@ -25,7 +25,7 @@ SAME_TURN = 120 * 10**6  # the most by which a hook and a transcript differ on a
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class IncomingTurn:
     """A checked message that is not yet stored. One from a hook has no `id`."""
 
     item: StoredItem
@@ -38,7 +38,7 @@ class Incoming:
     """Turns for the thread of this name. `ttl` is for one that has none."""
 
     name: str
-    turns: list[Turn]
+    turns: list[IncomingTurn]
     ttl: int | None = None
     private: bool = False
 
@@ -60,13 +60,13 @@ def turn(
     id: str | None = None,
     metadata: Mapping[str, Any] | None = None,
     keep: bool = True,
-) -> Turn:
+) -> IncomingTurn:
     """Check one of the messages of `Thread.merge`. Without `keep`, it counts as forgotten."""
     if role not in ("user", "assistant"):
         raise InvalidInput("role must be user or assistant.")
     item = messages.draft(clock, role, content, at=at, metadata=metadata)
     known_as = None if id is None else digest(checks.text(id, "id"))
-    return Turn(_saying(item, item.text.strip()), known_as, checks.flag(keep, "keep"))
+    return IncomingTurn(_saying(item, item.text.strip()), known_as, checks.flag(keep, "keep"))
 
 
 def merge(scoped: Scoped, batch: Sequence[Incoming], *, include_forgotten: bool = False) -> Merged:
@@ -94,7 +94,7 @@ class _Merger:
         self.added: list[StoredItem] = []
         self.outcomes = Counter[str]()
 
-    def unknown(self, tx: Transaction, turns: Sequence[Turn]) -> list[Turn]:
+    def unknown(self, tx: Transaction, turns: Sequence[IncomingTurn]) -> list[IncomingTurn]:
         """Return the turns that say something and whose ids are new, and count the others."""
         known = imported.find(tx, [each.id for each in turns if each.id is not None])
         living = imported.living(tx, known.values())
@@ -109,7 +109,7 @@ class _Merger:
                 new.append(each)
         return new
 
-    def masked(self, turn: Turn) -> Turn:
+    def masked(self, turn: IncomingTurn) -> IncomingTurn:
         item = _saying(turn.item, secrets.redact(turn.item.text))
         self._keywords(item)
         return replace(turn, item=item)
@@ -190,11 +190,11 @@ def _saying(item: StoredItem, text: str) -> StoredItem:
     return replace(item, text=text, content=text)
 
 
-def _words(turn: Turn) -> int:
+def _words(turn: IncomingTurn) -> int:
     return digest(f"{turn.item.role}: {turn.item.text}")
 
 
-def _entry(source: int, turn: Turn, number: int) -> ImportedItem:
+def _entry(source: int, turn: IncomingTurn, number: int) -> ImportedItem:
     words, at = _words(turn), turn.item.at
     id = digest(f"{source} {words} {at} {number}") if turn.id is None else turn.id
     return ImportedItem(
@@ -213,8 +213,8 @@ def _deleted_until(thread: StoredThread | None, earlier: Sequence[ImportedItem])
 
 
 def _without_repeats(
-    turns: list[Turn], earlier: Sequence[ImportedItem], outcomes: Counter[str]
-) -> list[Turn]:
+    turns: list[IncomingTurn], earlier: Sequence[ImportedItem], outcomes: Counter[str]
+) -> list[IncomingTurn]:
     """Drop the leading turns with no id that the thread has already.
 
     A person may well say "yes" twice. So a turn counts as a repeat only if the thread has it from
@@ -233,7 +233,7 @@ def _without_repeats(
     return turns[repeats:]
 
 
-def _claims(tx: Transaction, source: int, turns: Sequence[Turn]) -> dict[int, ImportedItem]:
+def _claims(tx: Transaction, source: int, turns: Sequence[IncomingTurn]) -> dict[int, ImportedItem]:
     """Return, by position, the entry that a hook made for each turn that now comes with its id.
 
     The entry may be in another thread if this conversation is a fork of that one.
@@ -258,7 +258,7 @@ def _claims(tx: Transaction, source: int, turns: Sequence[Turn]) -> dict[int, Im
 
 
 def _claim_on(
-    turns: Sequence[Turn], n: int, claims: Mapping[int, ImportedItem]
+    turns: Sequence[IncomingTurn], n: int, claims: Mapping[int, ImportedItem]
 ) -> ImportedItem | None:
     """Return a turn's own claim or, for a remark on the way to an answer, that of the answer.
 

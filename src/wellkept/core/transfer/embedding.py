@@ -9,7 +9,7 @@ from wellkept.core import messages
 from wellkept.core.engine import Engine
 from wellkept.core.messages import blocks
 from wellkept.core.tombstones import Tombstones
-from wellkept.core.transfer.reading import Incoming
+from wellkept.core.transfer.reading import IncomingRecord
 from wellkept.core.transfer.tally import Options
 from wellkept.records import Scope
 from wellkept.search.index import Prepared, SearchIndex, searchable
@@ -25,7 +25,7 @@ class Embedding:
         self._store, self._index = engine.store, engine.index
         self._ids_by_text = cache(self._scan)
 
-    def run(self, incoming: Iterator[Incoming], total: int) -> Iterator[Incoming]:
+    def run(self, incoming: Iterator[IncomingRecord], total: int) -> Iterator[IncomingRecord]:
         done = 0
         while batch := list(islice(incoming, BATCH)):
             made = self._prepare([(e.scope, e.item) for e in batch if e.is_item])
@@ -55,7 +55,9 @@ class Embedding:
             return {hash(item.text): item.id for item in items.every(tx)}
 
 
-def screened(each: Incoming, forgotten: Tombstones, index: SearchIndex) -> Incoming | None:
+def screened(
+    each: IncomingRecord, forgotten: Tombstones, index: SearchIndex
+) -> IncomingRecord | None:
     """Return an item without what was forgotten, or None if that leaves nothing of it."""
     item = each.item
     if not (forgotten and item.text):

@@ -16,7 +16,7 @@ from wellkept.core.threads import merging
 from wellkept.core.transfer.tally import NOBODY, Options, Tally
 from wellkept.errors import InvalidInput
 from wellkept.formats.chats import Found
-from wellkept.formats.chats.conversation import Conversation
+from wellkept.formats.chats.conversation import ChatHistory
 from wellkept.formats.json_files import Unreadable, at_position
 from wellkept.records import Scope
 from wellkept.storage.spool import spooled
@@ -32,7 +32,7 @@ class _Checked:
     incoming: merging.Incoming
 
 
-class Histories:
+class HistoryImporter:
     def __init__(self, engine: Engine, options: Options, tally: Tally) -> None:
         self._engine, self._options, self._tally = engine, options, tally
         self._accounts: set[str] = set()  # of the files so far
@@ -73,7 +73,7 @@ class Histories:
                 accounts.update(filter(None, [conversation.account]))
                 yield _Checked(replace(NOBODY, project=project), conversation.account, incoming)
 
-    def _check(self, position: str, conversation: Conversation) -> merging.Incoming:
+    def _check(self, position: str, conversation: ChatHistory) -> merging.Incoming:
         app, turns = conversation.app, []
         at = next((said.at for said in conversation.messages if said.at), None)
         for n, said in enumerate(conversation.messages, 1):

@@ -12,7 +12,7 @@ from wellkept.core import versions
 from wellkept.core.engine import Engine
 from wellkept.core.tombstones import Tombstones
 from wellkept.core.transfer.embedding import Embedding, screened
-from wellkept.core.transfer.reading import Incoming, Reader
+from wellkept.core.transfer.reading import IncomingRecord, Reader
 from wellkept.core.transfer.restoring import Restoring
 from wellkept.core.transfer.tally import Options
 from wellkept.errors import Conflict
@@ -58,13 +58,13 @@ class Adding:
         # By scope and thread: the last message that the file repeats.
         self._compared_to: dict[tuple[Scope, str], int] = {}
 
-    def add(self, each: Incoming, forgotten: Tombstones) -> str:
+    def add(self, each: IncomingRecord, forgotten: Tombstones) -> str:
         """Return what became of a record: "added", "present" or "forgotten"."""
         with at_position(each.position):
             add = self._fact if each.item.kind == "fact" else self._message
             return add(each, forgotten)
 
-    def _fact(self, each: Incoming, forgotten: Tombstones) -> str:
+    def _fact(self, each: IncomingRecord, forgotten: Tombstones) -> str:
         # Past versions count too, or importing a file again would undo what was corrected since.
         if versions.same_text(self._tx, each.item):
             return "present"
@@ -74,7 +74,7 @@ class Adding:
         versions.place(self._tx, self._index, draft, each.prepared, self._now)
         return "added"
 
-    def _message(self, each: Incoming, forgotten: Tombstones) -> str:
+    def _message(self, each: IncomingRecord, forgotten: Tombstones) -> str:
         """A transcript may repeat the start of its thread, and may go on from there."""
         tx, place = self._tx, (each.scope, each.thread)
         if entry := imported.find(tx, [each.known_as]).get(each.known_as):
@@ -99,7 +99,7 @@ class Adding:
         self._note(each, stored.id)
         return "present"
 
-    def _append(self, each: Incoming, forgotten: Tombstones) -> str:
+    def _append(self, each: IncomingRecord, forgotten: Tombstones) -> str:
         if not (left := screened(each, forgotten, self._index)):
             self._note(each, 0)
             return "forgotten"
@@ -108,7 +108,7 @@ class Adding:
         self._note(each, added.id)
         return "added"
 
-    def _note(self, each: Incoming, item: int) -> None:
+    def _note(self, each: IncomingRecord, item: int) -> None:
         imported.add(
             self._tx, [ImportedItem(each.known_as, digest(each.thread), 0, each.item.at, item)]
         )

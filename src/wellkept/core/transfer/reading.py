@@ -21,7 +21,7 @@ from wellkept.storage.stored import StoredItem, digest, to_json
 
 
 @dataclass(frozen=True, slots=True)
-class Incoming:
+class IncomingRecord:
     """A checked record of a file, with its passages once it has been embedded."""
 
     position: str
@@ -53,7 +53,7 @@ class Reader:
         self.format = "empty"
         self.tally = tally
 
-    def read(self, values: Iterator[Value]) -> Iterator[Incoming]:
+    def read(self, values: Iterator[Value]) -> Iterator[IncomingRecord]:
         first = next(values)
         line, value = first
         if native.is_header(value):
@@ -66,7 +66,7 @@ class Reader:
             first = None, chain(opening, rest)
         return self._from_another_tool(chain([first], values))
 
-    def _from_another_tool(self, values: Iterable[Value]) -> Iterator[Incoming]:
+    def _from_another_tool(self, values: Iterable[Value]) -> Iterator[IncomingRecord]:
         for self.format, position, call in foreign.read(values):
             with at_position(position):
                 whose = None if call.user is None else Scope(checks.name(call.user, "user_id"))
@@ -75,7 +75,9 @@ class Reader:
                 elif isinstance(text := call.arguments["text"], str) and not text.strip():
                     self.tally.skip(position, "It is empty.")
                 elif self._admits(position, (draft := self._fact(**call.arguments)).item):
-                    yield Incoming(position, self._destination(whose), draft.item, draft.dated)
+                    yield IncomingRecord(
+                        position, self._destination(whose), draft.item, draft.dated
+                    )
 
     def _fact(self, until: date | None = None, **arguments: Any) -> Draft:
         draft = facts.draft(self._engine, **arguments, allow_secrets=True)
@@ -86,14 +88,14 @@ class Reader:
         item = replace(draft.item, at=min(draft.item.at, end - 1), until=end)
         return replace(draft, item=item, dated=draft.dated or item.at != draft.item.at)
 
-    def _message(self, position: str, scope: Scope, call: foreign.Call) -> Incoming:
+    def _message(self, position: str, scope: Scope, call: foreign.ForeignRecord) -> IncomingRecord:
         """A message has no id, so it is known by its thread and by all that came before it."""
         item = messages.draft(self._engine.clock, **call.arguments)
         thread = self._thread_name(call.thread)
         so_far = self._transcripts.get((scope, thread), thread)
         known_as = digest(to_json([so_far, item.role, item.content]))
         self._transcripts[scope, thread] = known_as
-        return Incoming(position, scope, item, thread=thread, known_as=known_as)
+        return IncomingRecord(position, scope, item, thread=thread, known_as=known_as)
 
     def _thread_name(self, given: object) -> str:
         if isinstance(given, tuple):
@@ -120,7 +122,9 @@ class Reader:
             return False
         return True
 
-    def _from_export(self, header: Record, values: Iterator[tuple[str, Any]]) -> Iterator[Incoming]:
+    def _from_export(
+        self, header: Record, values: Iterator[tuple[str, Any]]
+    ) -> Iterator[IncomingRecord]:
         self.format = native.HEADER
         with at_position("The header"):
             if (version := checks.whole(header.get("version"), "version", 1, 999)) > native.VERSION:
@@ -143,5 +147,5 @@ class Reader:
                     raise InvalidInput("a scope must come before what it holds.")
                 order.require(checked := self.native.checked(type, record))
                 if self._admits(position, checked):
-                    yield Incoming(position, scope, checked)
+                    yield IncomingRecord(position, scope, checked)
         raise InvalidInput("This export was cut short: its last line, of type 'end', is missing.")

@@ -12,7 +12,7 @@ from wellkept.core.tombstones import Tombstones
 from wellkept.core.transfer.embedding import screened
 from wellkept.core.transfer.native_records import ID_FIELDS
 from wellkept.core.transfer.numbering import Numbering
-from wellkept.core.transfer.reading import Incoming, Reader
+from wellkept.core.transfer.reading import IncomingRecord, Reader
 from wellkept.errors import Conflict
 from wellkept.formats.json_files import at_position
 from wellkept.search.index import SearchIndex
@@ -39,7 +39,7 @@ class Restoring:
         self._ids, self._forgotten, self._outcomes = ids, forgotten, reader.tally.outcomes
         self._used_ids = False
         self._merging = scopes.has_items(tx)
-        self._pending: list[Incoming] = []
+        self._pending: list[IncomingRecord] = []
         self._found: dict[int, int] = {}  # the file's id of what was here already, and ours
         self._claimed: set[int] = set()
         self._kin: dict[int, int] = {}  # one of the file's lineages, and a fact of ours in it
@@ -48,7 +48,7 @@ class Restoring:
         ] = {}  # by thread of ours: when its last message was stored
         self._rewritten: set[int | None] = set()  # threads with a message whose ids were changed
 
-    def restore(self, incoming: Iterable[Incoming]) -> bool:
+    def restore(self, incoming: Iterable[IncomingRecord]) -> bool:
         """Store the records, and return whether any of the file's ids came into use."""
         for source in incoming:
             ids = {name: getattr(source.record, name, None) for name in ID_FIELDS}
@@ -98,7 +98,7 @@ class Restoring:
                 tx, ours.id, updated_at=new.updated_at, ttl=new.ttl, archived=new.archived
             )
 
-    def _item(self, source: Incoming, new: StoredItem) -> None:
+    def _item(self, source: IncomingRecord, new: StoredItem) -> None:
         lineage = self._ids[source.item.lineage] if source.item.lineage else 0
         new = replace(new, lineage=lineage) if new.kind == "fact" else new
         if ours := self._merging and self._same(new):

@@ -9,7 +9,7 @@ from typing import IO, Any
 from wellkept.core import unembedded
 from wellkept.core.engine import Engine
 from wellkept.core.transfer import importing
-from wellkept.core.transfer.histories import Histories
+from wellkept.core.transfer.histories import HistoryImporter
 from wellkept.core.transfer.notes import Notes
 from wellkept.core.transfer.reading import Reader
 from wellkept.core.transfer.reports import Imported
@@ -48,7 +48,9 @@ class _Importer:
         self._engine, self._options, self.tally = engine, options, Tally()
         # Embedding takes far longer than storing, so a caller who waits for it sees only that.
         self._quiet = replace(options, progress=None)
-        self._histories = Histories(engine, options if options.defer else self._quiet, self.tally)
+        self._histories = HistoryImporter(
+            engine, options if options.defer else self._quiet, self.tally
+        )
 
     def file(self, source: Any) -> None:
         if not isinstance(source, Path):
@@ -77,7 +79,7 @@ class _Importer:
         """Import each file by itself. One that cannot be read is reported, and stops no other."""
         if self._options.thread:
             raise InvalidInput("Each conversation in a folder gets a thread. Do not name one.")
-        self._histories = Histories(self._engine, self._quiet, self.tally)
+        self._histories = HistoryImporter(self._engine, self._quiet, self.tally)
         names = [n for n in files.names(root) if n.startswith(AGENT_HOMES.get(root.name, ("",)))]
         notes, copies = self._notes(), files.copies(names)
         # Oldest first, so that what a fork repeats goes to the conversation that it came from.

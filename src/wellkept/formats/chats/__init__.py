@@ -6,14 +6,14 @@ from typing import Any
 
 from wellkept.errors import InvalidInput
 from wellkept.formats.chats import chatgpt, claude_ai, claude_code, codex
-from wellkept.formats.chats.conversation import Conversation, Record
+from wellkept.formats.chats.conversation import ChatHistory, Record
 from wellkept.formats.json_files import Unreadable, Value, at_position, strictly
 
 EXPORTS = (chatgpt, claude_ai)  # each record is a conversation
 TRANSCRIPTS = (claude_code, codex)  # each file is a conversation
 OPENING_ENTRIES = 20  # a transcript may open with entries of kinds that we do not know
 
-Found = tuple[str, Conversation | Unreadable]
+Found = tuple[str, ChatHistory | Unreadable]
 """A conversation or a damaged line, after its position in the file."""
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from wellkept.errors import InvalidInput
 from wellkept.formats.chats.conversation import (
-    Conversation,
+    ChatHistory,
     Record,
     Said,
     ancestry,
@@ -30,7 +30,7 @@ def matches(record: Any) -> bool:
     return "current_node" in record or (isinstance(first, dict) and "message" in first)
 
 
-def read(record: Record) -> Conversation:
+def read(record: Record) -> ChatHistory:
     """Return the branch that was last on screen, without edited or regenerated messages."""
     nodes = record["mapping"]
     started = at = moment(record.get("create_time"), "create_time")
@@ -42,7 +42,7 @@ def read(record: Record) -> Conversation:
             at = moment(message.get("create_time") or None, "create_time") or at
             messages.append(Said(role, text, at, id))
     id = identifier(record, "conversation_id", "id") or next(iter(nodes), str(started))
-    return Conversation(NAME, id, messages)
+    return ChatHistory(NAME, id, messages)
 
 
 def _last_node(record: Record) -> str | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from wellkept.errors import InvalidInput
 from wellkept.formats.chats.conversation import (
-    Conversation,
+    ChatHistory,
     Record,
     Said,
     identifier,
@@ -22,7 +22,7 @@ def matches(record: Any) -> bool:
     return isinstance(record, dict) and isinstance(record.get("chat_messages"), list)
 
 
-def read(record: Record) -> Conversation:
+def read(record: Record) -> ChatHistory:
     """Return what was said, without thinking, tool use or the contents of attachments."""
     if not (id := identifier(record, "uuid", "id")):
         raise InvalidInput("uuid is missing.")
@@ -34,4 +34,4 @@ def read(record: Record) -> Conversation:
         if text := joined(text_of(message.get("content") or message.get("text"), "text")):
             at = moment(message.get("created_at"), "created_at") or at
             messages.append(Said(role, text, at, identifier(message, "uuid") or f"{id}/{n}"))
-    return Conversation(NAME, id, messages, account=identifier(part(record, "account"), "uuid"))
+    return ChatHistory(NAME, id, messages, account=identifier(part(record, "account"), "uuid"))

@@ -5,7 +5,7 @@ from typing import Any
 
 from wellkept.formats import harness
 from wellkept.formats.chats.conversation import (
-    Conversation,
+    ChatHistory,
     Record,
     Said,
     identifier,
@@ -35,7 +35,7 @@ def matches(entry: Any) -> bool:
     )
 
 
-def read(entries: Iterable[Record], name: str) -> Conversation:
+def read(entries: Iterable[Record], name: str) -> ChatHistory:
     """Return what was said in a session. `name` stands in for its id if no entry has one."""
     session, folder, messages = name, None, list[Said]()
     for entry in entries:
@@ -46,7 +46,7 @@ def read(entries: Iterable[Record], name: str) -> Conversation:
         if text:
             id = identifier(entry, "uuid") or f"{session}/{len(messages)}"
             messages.append(Said(role, text, moment(entry.get("timestamp"), "timestamp"), id))
-    return Conversation(NAME, session, messages, folder)
+    return ChatHistory(NAME, session, messages, folder)
 
 
 def _speech(entry: Record) -> tuple[str, str]:

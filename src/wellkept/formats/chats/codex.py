@@ -7,7 +7,7 @@ from typing import Any
 
 from wellkept.formats import harness
 from wellkept.formats.chats.conversation import (
-    Conversation,
+    ChatHistory,
     Record,
     Said,
     identifier,
@@ -32,7 +32,7 @@ def matches(entry: Any) -> bool:
     )
 
 
-def read(entries: Iterable[Record], name: str) -> Conversation:
+def read(entries: Iterable[Record], name: str) -> ChatHistory:
     """Return what was said in a session. `name` stands in for its id if no entry has one."""
     sessions: list[Record] = []
     messages: list[Said] = []
@@ -48,7 +48,7 @@ def read(entries: Iterable[Record], name: str) -> Conversation:
     own = sessions[0] if sessions else {}
     if isinstance(own.get("source"), dict) and "subagent" in own["source"]:
         messages = []  # its "user" is another agent
-    return Conversation(NAME, identifier(own, "id") or name, messages, identifier(own, "cwd"))
+    return ChatHistory(NAME, identifier(own, "id") or name, messages, identifier(own, "cwd"))
 
 
 def _text(item: Record) -> str:

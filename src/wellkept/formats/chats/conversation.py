@@ -21,7 +21,7 @@ class Said:
 
 
 @dataclass(frozen=True, slots=True)
-class Conversation:
+class ChatHistory:
     app: str
     id: str
     messages: list[Said]

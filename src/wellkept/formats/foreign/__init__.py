@@ -36,7 +36,7 @@ UNKNOWN = (
 
 
 @dataclass(frozen=True)
-class Call:
+class ForeignRecord:
     """The arguments of `remember` or, with `message`, of `thread.add`."""
 
     arguments: Record
@@ -59,14 +59,16 @@ class _Place:
         return replace(self, user=user or self.user, thread=thread or self.thread)
 
 
-def read(values: Iterable[Value]) -> Iterator[tuple[str, str, Call]]:
+def read(values: Iterable[Value]) -> Iterator[tuple[str, str, ForeignRecord]]:
     """Yield each call that a file stands for, after the name of its format and its position."""
     format, reader = "", None
     for line, value in values:
         if line is None and _is_key_values(value):
             owner = fields.find(value, ("user_id",))
             user = fields.user({owner: value.pop(owner)}) if owner else None
-            yield from (("key-value", at, Call(f, user=user)) for at, f in facts.key_values(value))
+            yield from (
+                ("key-value", at, ForeignRecord(f, user=user)) for at, f in facts.key_values(value)
+            )
             continue
         for place, record in _records(
             value, _Place(f"Line {line}", thread=(line,)) if line else _Place("")
@@ -83,7 +85,11 @@ def read(values: Iterable[Value]) -> Iterator[tuple[str, str, Call]]:
                     raise InvalidInput(f"expected an object, not {type(record).__name__}.")
             for each in found:
                 each["at"] = each.get("at") or place.at
-                yield format, position, Call(each, format == "transcript", place.user, place.thread)
+                yield (
+                    format,
+                    position,
+                    ForeignRecord(each, format == "transcript", place.user, place.thread),
+                )
 
 
 def _records(value: Any, place: _Place, depth: int = 0) -> Iterator[tuple[_Place, Any]]:

@@ -36,7 +36,7 @@ _FIELD_GOES_ON = re.compile(r"[ \t]+.*|- .*|[\w -]+:(?: .*)?")
 
 
 @dataclass(frozen=True)
-class Block:
+class MarkdownBlock:
     kind: Kind
     start: int
     end: int
@@ -69,7 +69,7 @@ class Outline:
         last = tokens[-1]
         self.end = min(len(lines), last.map[0] if last.map else len(lines))
 
-    def _blocks(self, tokens: "list[Token]") -> Iterator[Block]:
+    def _blocks(self, tokens: "list[Token]") -> Iterator[MarkdownBlock]:
         columns: tuple[str, ...] = ()
         for n, token in enumerate(tokens):
             if token.map is None or token.map[0] >= len(self.lines):
@@ -80,10 +80,10 @@ class Outline:
             elif token.type == "tr_open" and token.level == 2:
                 if tokens[n - 1].type == "thead_open":
                     columns = _cells(self.lines[start])
-                    yield Block("header", start, end + 1)
+                    yield MarkdownBlock("header", start, end + 1)
                 else:
                     cells = _cells(self.lines[start], len(columns))
-                    yield Block("row", start, end, cells=cells, columns=columns)
+                    yield MarkdownBlock("row", start, end, cells=cells, columns=columns)
             elif token.level or token.type.endswith(("list_open", "table_open")):
                 continue
             elif token.type == "heading_open":
@@ -92,22 +92,22 @@ class Outline:
                 yield self._trimmed("prose", start, end)
             elif token.type == "html_block":
                 more = start not in self._comments and "-->" in token.content
-                yield Block("prose" if more else "comment", start, end)
+                yield MarkdownBlock("prose" if more else "comment", start, end)
             else:
-                yield Block(_KINDS[token.type], start, end)
+                yield MarkdownBlock(_KINDS[token.type], start, end)
 
-    def _heading(self, token: "Token", text: str, start: int, end: int) -> Iterator[Block]:
+    def _heading(self, token: "Token", text: str, start: int, end: int) -> Iterator[MarkdownBlock]:
         sentence = end - start > 2 or _begins_anew(text) or text.endswith(".")
         if sentence and token.markup == "-":
             yield self._trimmed("prose", start, end - 1)  # the dashes were meant as a rule
-            yield Block("rule", end - 1, end)
+            yield MarkdownBlock("rule", end - 1, end)
         else:
-            yield Block("heading", start, end, level=int(token.tag[1]), cells=(text,))
+            yield MarkdownBlock("heading", start, end, level=int(token.tag[1]), cells=(text,))
 
-    def _trimmed(self, kind: Kind, start: int, end: int) -> Block:
+    def _trimmed(self, kind: Kind, start: int, end: int) -> MarkdownBlock:
         while end - 1 > start and (end - 1 in self._comments or not self.lines[end - 1].strip()):
             end -= 1
-        return Block(kind, start, end)
+        return MarkdownBlock(kind, start, end)
 
 
 def _begins_anew(line: str) -> bool:

@@ -11,7 +11,7 @@ from wellkept import atomic
 from wellkept.errors import Conflict, InvalidInput
 from wellkept.formats.markdown import files
 from wellkept.formats.markdown.files import FILE_BYTES
-from wellkept.formats.markdown.page import DAYS, MAIN, Page, is_main, is_markdown
+from wellkept.formats.markdown.page import DAYS, MAIN, MarkdownPage, is_main, is_markdown
 from wellkept.formats.markdown.reading import read
 
 
@@ -23,7 +23,7 @@ class Disturbed(Conflict):
 class Contents:
     """The files that could be read, and the reason for each that could not."""
 
-    pages: dict[str, Page] = field(default_factory=dict)
+    pages: dict[str, MarkdownPage] = field(default_factory=dict)
     unread: dict[str, str] = field(default_factory=dict)
     others: list[str] = field(default_factory=list)  # Markdown files that are no part of a memory
 
@@ -36,7 +36,7 @@ class Contents:
 class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._parsed: dict[str, Page] = {}
+        self._parsed: dict[str, MarkdownPage] = {}
         self._looked_for: set[str] = set()
 
     def read(self, known: Collection[str] = ()) -> Contents:

@@ -46,7 +46,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Page:
+class MarkdownPage:
     """One file. `anchors` gives, for each section, the line at which it would go on."""
 
     name: str

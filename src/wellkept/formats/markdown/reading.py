@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from wellkept import limits
-from wellkept.formats.markdown.blocks import Block, Outline
+from wellkept.formats.markdown.blocks import MarkdownBlock, Outline
 from wellkept.formats.markdown.inline import LABEL, STAMP, decode, split_stamp, unescape
-from wellkept.formats.markdown.page import SUBSECTION, Entry, Note, Page, day_of, is_main
+from wellkept.formats.markdown.page import SUBSECTION, Entry, MarkdownPage, Note, day_of, is_main
 
 BOM = "\ufeff"
 
@@ -29,14 +29,16 @@ _INDEX_LINE = re.compile(
 )
 
 
-def read(name: str, text: str) -> Page:
+def read(name: str, text: str) -> MarkdownPage:
     lines = lines_of(text)
     outline, front = outline_of(lines)
     reader = _Reader(name, outline, front)
     blocks = list(reader.joined())
     for block, following in zip_longest(blocks, blocks[1:]):
         reader.add(block, above_list=bool(following and following.kind == "bullet"))
-    return Page(name, text, lines, reader.entries, reader.anchors, outline.end, reader.level)
+    return MarkdownPage(
+        name, text, lines, reader.entries, reader.anchors, outline.end, reader.level
+    )
 
 
 def lines_of(text: str) -> list[str]:
@@ -77,10 +79,10 @@ class _Reader:
         self.anchors = {self._section(): len(front)}
         self.level = 2
 
-    def joined(self) -> Iterator[Block]:
+    def joined(self) -> Iterator[MarkdownBlock]:
         """The blocks, with code joined to the line that announces it, and a timed heading to all
         that stands under it."""
-        held: Block | None = None
+        held: MarkdownBlock | None = None
         for block in self._outline.blocks:
             if held and block.start < self._outline.end and self._belongs(block, held):
                 held = replace(held, end=block.end)
@@ -91,7 +93,7 @@ class _Reader:
         if held:
             yield held
 
-    def add(self, block: Block, *, above_list: bool) -> None:
+    def add(self, block: MarkdownBlock, *, above_list: bool) -> None:
         if block.kind != "bullet":
             self._caption = None
         entry = None
@@ -113,7 +115,7 @@ class _Reader:
         if goes_on and block.start < self._outline.end:
             self.anchors[section] = block.end
 
-    def _belongs(self, block: Block, to: Block) -> bool:
+    def _belongs(self, block: MarkdownBlock, to: MarkdownBlock) -> bool:
         if to.kind == "heading":
             deeper = block.kind != "heading" or block.level > to.level
             ends = block.kind in ("rule", "comment")
@@ -121,13 +123,13 @@ class _Reader:
         announces = self._outline.lines[to.end - 1].rstrip("* ").endswith((":", "："))
         return block.kind == "code" and to.kind in ("bullet", "prose") and announces
 
-    def _time_of(self, block: Block) -> datetime | None:
+    def _time_of(self, block: MarkdownBlock) -> datetime | None:
         if not self._day:
             return None
         line = _title(block) if block.kind == "heading" else self._outline.lines[block.start]
         return split_stamp(line[len(_marker(line)) :], self._day.date())[0]
 
-    def _bold_line(self, block: Block) -> str | None:
+    def _bold_line(self, block: MarkdownBlock) -> str | None:
         """A few bold words on their own, as people write a minor heading. In a log, an entry."""
         if block.kind != "prose" or self._day:
             return None
@@ -151,7 +153,7 @@ class _Reader:
         section = SUBSECTION.join(filter(None, [*path, self._caption]))
         return section.encode()[: limits.NAME_BYTES].decode(errors="ignore") or None
 
-    def _row(self, block: Block) -> Entry | None:
+    def _row(self, block: MarkdownBlock) -> Entry | None:
         cells = [without_comments(cell)[0].strip() for cell in block.cells]
         said = [
             f"{column}: {cell}" if column else cell
@@ -162,7 +164,7 @@ class _Reader:
         entry = Entry(self._name, block.start, block.end, note, columns=block.columns)
         return entry if said else None
 
-    def _entry(self, block: Block) -> Entry | None:
+    def _entry(self, block: MarkdownBlock) -> Entry | None:
         lines = self._outline.lines[block.start : block.end]
         marker = "" if block.kind in ("code", "heading") else _marker(lines[0])
         if block.kind == "heading":
@@ -193,7 +195,7 @@ class _Reader:
         target = unquote(link[1]) if link else None
         return Entry(self._name, block.start, block.end, note, marker, lead, (), comments, target)
 
-    def _text(self, block: Block, source: str, marker: str) -> str:
+    def _text(self, block: MarkdownBlock, source: str, marker: str) -> str:
         """Wrapped lines are joined. Hard breaks, nested bullets and code keep their lines."""
         margin = re.compile(rf"^(?:\t| {{0,{len(marker)}}})" if marker else "^")
         lines, parts = source.split("\n"), []
@@ -211,7 +213,7 @@ class _Reader:
         return "".join(parts[:-1])
 
 
-def _title(heading: Block) -> str:
+def _title(heading: MarkdownBlock) -> str:
     """A heading that is only a time, such as `## 16:20`, reads as `[16:20]` does."""
     text = heading.cells[0]
     return f"[{text}]" if STAMP.fullmatch(f"[{text}]") else text

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from wellkept.errors import InvalidInput
 from wellkept.formats.markdown.inline import escape, escape_name
-from wellkept.formats.markdown.page import MAIN, SUBSECTION, Entry, Note, Page, day_of
+from wellkept.formats.markdown.page import MAIN, SUBSECTION, Entry, MarkdownPage, Note, day_of
 from wellkept.formats.markdown.reading import BOM, read
 
 # What is put around a change: nothing, unless its neighbours would then run together.
@@ -18,7 +18,7 @@ FENCES: tuple[list[str], ...] = ([], [""], ["", "<!-- -->", ""])
 class Revision:
     """A page after changes. Each of its entries comes from an old entry or a new note."""
 
-    page: Page
+    page: MarkdownPage
     origins: list[Entry | Note]
 
 
@@ -34,12 +34,12 @@ class _Splice:
     in_table: bool = False
 
 
-def blank_page(name: str) -> Page:
+def blank_page(name: str) -> MarkdownPage:
     day = day_of(name)
     return read(name, f"# {day.date() if day else 'Memory'}\n")
 
 
-def find_section(page: Page, section: str | None) -> int | None:
+def find_section(page: MarkdownPage, section: str | None) -> int | None:
     """Where a section goes on. "food" will do for "Preferences / 🍜 Food" if nothing is closer."""
     if section in page.anchors or section is None:
         return page.anchors.get(section)
@@ -51,7 +51,9 @@ def find_section(page: Page, section: str | None) -> int | None:
     return next(alike, None)
 
 
-def revise(page: Page, changed: Mapping[Entry, Note | None], added: Sequence[Note]) -> Revision:
+def revise(
+    page: MarkdownPage, changed: Mapping[Entry, Note | None], added: Sequence[Note]
+) -> Revision:
     """Reword or remove entries and add notes, and prove it by reading the result."""
     if not changed and not added:
         return Revision(page, [*page.entries])
@@ -94,7 +96,7 @@ def _spell(note: Note, marker: str, lead: str = "") -> list[str]:
     return [marker + lead + first, *(" " * max(2, len(marker)) + line for line in rest)]
 
 
-def _additions(page: Page, notes: Sequence[Note]) -> list[_Splice]:
+def _additions(page: MarkdownPage, notes: Sequence[Note]) -> list[_Splice]:
     if day_of(page.name):
         return [_Splice(page.end, page.end, _spell(note, ""), [note], True) for note in notes]
     sections: dict[str | None, list[Note]] = defaultdict(list)
@@ -118,7 +120,7 @@ def _additions(page: Page, notes: Sequence[Note]) -> list[_Splice]:
     return continued + begun
 
 
-def _after_title(page: Page) -> int:
+def _after_title(page: MarkdownPage) -> int:
     """Nothing goes above a file's title, even if the title reads as a section."""
     top = page.anchors[None]
     n, line = next(((n, x) for n, x in enumerate(page.lines[top:], top) if x.strip()), (top, ""))
@@ -132,7 +134,7 @@ def _following(marker: str, steps: int) -> str:
     return re.sub(r"\d+", lambda number: str(int(number[0]) + steps), marker)
 
 
-def _change(page: Page, entry: Entry, note: Note | None) -> list[_Splice]:
+def _change(page: MarkdownPage, entry: Entry, note: Note | None) -> list[_Splice]:
     if note is None:
         return [_Splice(entry.start, entry.end, in_table=bool(entry.columns))]
     if entry.columns:
@@ -156,7 +158,7 @@ def _as_typed(entry: Entry, note: Note, lead: str) -> list[str] | None:
     )
 
 
-def _change_row(page: Page, entry: Entry, note: Note) -> list[_Splice]:
+def _change_row(page: MarkdownPage, entry: Entry, note: Note) -> list[_Splice]:
     """A row stays one while its text still names the columns. Else it goes below the table."""
     pattern = "; ".join(
         re.escape(f"{name}: " if name else "") + "([^;]+)" for name in entry.columns
@@ -172,7 +174,7 @@ def _change_row(page: Page, entry: Entry, note: Note) -> list[_Splice]:
     return [_Splice(entry.start, entry.end, in_table=True), bullet]
 
 
-def _spliced(page: Page, splices: Sequence[_Splice], around: list[str]) -> str:
+def _spliced(page: MarkdownPage, splices: Sequence[_Splice], around: list[str]) -> str:
     ending = re.search(r"\r\n?|\n", page.text)
     newline = ending[0] if ending else "\n"
     out: list[str] = []

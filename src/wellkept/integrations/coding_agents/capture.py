@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from wellkept import Memory, Thread, WellkeptError, limits
 from wellkept.integrations.coding_agents import state
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
-from wellkept.integrations.coding_agents.events import Event, Options, read_event
+from wellkept.integrations.coding_agents.events import HookEvent, HookOptions, read_event
 from wellkept.integrations.coding_agents.rules import CaptureRules
 
 EMBEDDED_AT_ONCE = 20  # more than a turn adds, so that what an import left over shrinks too
@@ -19,14 +19,14 @@ EMBEDDED_AT_ONCE = 20  # more than a turn adds, so that what an import left over
 def capture(arguments: list[str], written: bytes) -> None:
     """Capture an event. A failure is left for the start of the next conversation to show."""
     try:
-        _capture(Options.parse(arguments), written)
+        _capture(HookOptions.parse(arguments), written)
     except Exception as error:
         # Another error's message might quote the turn.
         cause = error if isinstance(error, WellkeptError | OSError) else type(error).__name__
         state.failure_file().write_text(str(cause), "utf-8")
 
 
-def _capture(options: Options, written: bytes) -> None:
+def _capture(options: HookOptions, written: bytes) -> None:
     with ExitStack() as opened:
         with state.in_order(options.at):
             event = read_event(HOSTS[options.host], written)
@@ -48,7 +48,7 @@ def _capture(options: Options, written: bytes) -> None:
             memory.sweep()
 
 
-def _store(thread: Thread, event: Event, at: datetime) -> None:
+def _store(thread: Thread, event: HookEvent, at: datetime) -> None:
     """Add the prompt or the reply, unless the turn called `forget`.
 
     Such a turn nearly always repeats what was to be forgotten, in words of its own.

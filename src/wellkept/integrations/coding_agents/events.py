@@ -14,7 +14,7 @@ from wellkept.integrations.coding_agents.scopes import FolderMemory, listed
 
 
 @dataclass
-class Options:
+class HookOptions:
     """The hook's command line, as `setup` wrote it."""
 
     host: str = ""
@@ -28,7 +28,7 @@ class Options:
     at: int = 0  # for the worker: when the hook ran, in nanoseconds
 
     @classmethod
-    def parse(cls, arguments: list[str]) -> "Options":
+    def parse(cls, arguments: list[str]) -> "HookOptions":
         parser = ArgumentParser(prog="python -m wellkept_hook")
         parser.add_argument("--host", choices=HOSTS, required=True)
         for name, kind in {"capture": Path, "timeout": float, "at": int}.items():
@@ -47,7 +47,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Event:
+class HookEvent:
     host: Host
     stage: Stage
     thread: str  # the id of the conversation's thread
@@ -58,7 +58,7 @@ class Event:
     from_subagent: bool = False
 
 
-def read_event(host: Host, written: bytes) -> Event | None:
+def read_event(host: Host, written: bytes) -> HookEvent | None:
     """The event that a host sent, or None if it is of no use."""
     sent: dict[str, Any] = json.loads(written)
     stages = {name: stage for stage, name in host.events.items()}
@@ -71,7 +71,7 @@ def read_event(host: Host, written: bytes) -> Event | None:
     started_in = os.environ.get(host.folder_variable) if host.folder_variable else None
     folder = started_in or sent.get("cwd") or next(iter(sent.get("workspace_roots", ())), None)
     text = sent.get("prompt" if stage is Stage.PROMPT else host.reply_field) or ""
-    return Event(
+    return HookEvent(
         host=host,
         stage=stage,
         thread=f"{host.name}:{sent[host.conversation_field]}",

@@ -9,7 +9,7 @@ from typing import Any
 from wellkept import Memory
 from wellkept.integrations.coding_agents import state
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
-from wellkept.integrations.coding_agents.events import Event, Options, read_event
+from wellkept.integrations.coding_agents.events import HookEvent, HookOptions, read_event
 from wellkept.integrations.coding_agents.recall import at_prompt, at_start
 
 LAST_TURN_SECONDS = 1.5  # how long a start waits for the conversation that has just ended
@@ -17,7 +17,7 @@ LAST_TURN_SECONDS = 1.5  # how long a start waits for the conversation that has 
 
 def answer(arguments: list[str], written: bytes, at: int) -> bool:
     """Print what the host should add, and return whether the event is to be captured."""
-    options = Options.parse(arguments)
+    options = HookOptions.parse(arguments)
     event = read_event(HOSTS[options.host], written)
     if event is None or event.stage not in event.host.recalls_at:
         return False
@@ -39,7 +39,7 @@ def answer(arguments: list[str], written: bytes, at: int) -> bool:
     return captured
 
 
-def _recall(options: Options, event: Event, at: int) -> str:
+def _recall(options: HookOptions, event: HookEvent, at: int) -> str:
     shown = state.Shown.load(event.thread)
     with Memory(options.db, token_counter=event.host.size) as memory:
         if event.stage is Stage.START:

@@ -10,7 +10,7 @@ from typing import get_args
 
 from wellkept import Context, Item, Kind, Message, User, limits
 from wellkept.integrations.coding_agents.descriptions import Host
-from wellkept.integrations.coding_agents.events import Event
+from wellkept.integrations.coding_agents.events import HookEvent
 from wellkept.integrations.coding_agents.scopes import FolderMemory
 from wellkept.integrations.coding_agents.state import Shown
 
@@ -31,7 +31,7 @@ ABOUT_THEM = "What the user has said about themselves in other projects:"
 LEFT_OFF = "Where the last conversations in this project left off:"
 
 
-def at_start(event: Event, scopes: FolderMemory, shown: Shown) -> tuple[str, Shown]:
+def at_start(event: HookEvent, scopes: FolderMemory, shown: Shown) -> tuple[str, Shown]:
     """The facts and, for a new conversation, the ends of the last ones. Gives what is now shown."""
     host, project = event.host, scopes.project
     if event.source == "compact":
@@ -54,7 +54,7 @@ def at_start(event: Event, scopes: FolderMemory, shown: Shown) -> tuple[str, Sho
     return text, replace(shown, ids=[*shown.ids, *personal_ids, *_whole(facts), *ending_ids])
 
 
-def at_prompt(event: Event, scopes: FolderMemory, shown: Shown) -> tuple[str, Shown]:
+def at_prompt(event: HookEvent, scopes: FolderMemory, shown: Shown) -> tuple[str, Shown]:
     """What bears on the prompt and is not before the model already. Gives what is now shown."""
     if shown.forked and event.transcript and Path(event.transcript).exists():
         inherited = _inherited(scopes.project, Path(event.transcript))

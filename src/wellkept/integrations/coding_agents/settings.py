@@ -23,7 +23,7 @@ Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Change:
+class SettingsChange:
     """The new contents of a file, and a line for each thing that is different in them."""
 
     path: Path
@@ -41,7 +41,7 @@ class Change:
 
 def plan_setup(
     host: Host, options: Sequence[str], rules: CaptureRules, *, capture: bool
-) -> list[Change]:
+) -> list[SettingsChange]:
     """What it takes to register wellkept with these store and scope options."""
     file = rules_file()
     arguments = [f"--host={host.name}", *options, *([f"--capture={file}"] if capture else [])]
@@ -49,16 +49,18 @@ def plan_setup(
     hooks |= {stage: [*COMMAND, "recall", *arguments] for stage in host.recalls_at}
     changes = _plan(host, hooks, [*SERVER_ARGUMENTS, *host.server_options, *options])
     if not file.exists() or CaptureRules.read(file) != rules:
-        changes.insert(0, Change(file, asdict(rules), ["capture rules"]))
+        changes.insert(0, SettingsChange(file, asdict(rules), ["capture rules"]))
     return changes
 
 
-def plan_undo(host: Host) -> list[Change]:
+def plan_undo(host: Host) -> list[SettingsChange]:
     """What it takes to remove wellkept. The capture rules stay, as other hosts may use them."""
     return _plan(host, {}, None)
 
 
-def _plan(host: Host, hooks: dict[Stage, list[str]], server: list[str] | None) -> list[Change]:
+def _plan(
+    host: Host, hooks: dict[Stage, list[str]], server: list[str] | None
+) -> list[SettingsChange]:
     hooks_file, servers_file = host.folder() / host.hooks_file, host.servers_file(host.folder())
     changes = []
     for path in dict.fromkeys([hooks_file, servers_file]):
@@ -69,7 +71,7 @@ def _plan(host: Host, hooks: dict[Stage, list[str]], server: list[str] | None) -
         except InvalidInput as error:
             raise type(error)(f"{path}: {error} Nothing was changed.") from None
         if summary:
-            changes.append(Change(path, settings, summary))
+            changes.append(SettingsChange(path, settings, summary))
     return changes
 
 
