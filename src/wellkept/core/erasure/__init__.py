@@ -17,16 +17,18 @@ from wellkept import secrets
 from wellkept.core import administration, checks, tombstones
 from wellkept.core.engine import Engine, Scoped
 from wellkept.core.erasure import plan, report, resembling, targets
-from wellkept.core.erasure.plan import Plan
-from wellkept.core.erasure.turns import Request
+from wellkept.core.erasure.plan import ErasurePlan
+from wellkept.core.erasure.turns import ErasureRequest
 from wellkept.errors import InvalidInput, WellkeptError
 from wellkept.models.embedders import encode
 from wellkept.records import Forgotten, Message, Swept
 from wellkept.storage import Transaction, documents, items, scopes, synced, threads
 
 T = TypeVar("T")
-Planner = Callable[[Transaction, bool], tuple[Plan, T]]
+Planner = Callable[[Transaction, bool], tuple[ErasurePlan, T]]
 """Gives a plan and what to return for it. It is told whether it holds the write lock."""
+Write = Callable[[], AbstractContextManager[Transaction]]
+Step = Callable[[Transaction, ErasurePlan], None]
 
 ATTEMPTS = 5  # to plan without the write lock, while others change what the plan rests on
 
@@ -42,21 +44,20 @@ def forget(
     if both := kept.intersection(named + picked):
         raise InvalidInput(f"{min(both)} cannot be both forgotten and kept.")
 
-    def planner(tx: Transaction, locked: bool) -> tuple[Plan, Forgotten]:
+    def planner(tx: Transaction, locked: bool) -> tuple[ErasurePlan, Forgotten]:
         closeness = None if locked else partial(_closeness, scoped)
         made = plan.make(tx, targets.request(scoped, tx, named, picked, kept, closeness))
         hits = resembling.find(tx, made, scoped.now())
         return made, report.of(tx, made, hits, scoped.now())
 
-    def block_reimport(tx: Transaction, made: Plan) -> None:
+    def block_reimport(tx: Transaction, made: ErasurePlan) -> None:
         """Keep the texts from coming back by an import or a sync, even if this call ends here."""
         tombstones.record(tx, made.lost_texts(), scoped.now())
         if synced.folders(tx):
             files.block_reimport(tx, made, scoped.clock)
 
     if dry_run:
-        with scoped.read() as tx:
-            made, forgotten = planner(tx, False)
+        made, forgotten = _draft(scoped, planner)
         elsewhere = _follow(scoped, made.request, dry_run=True)
     else:
         made, forgotten, elsewhere = _carry_out(scoped, planner, scoped.erasing, block_reimport)
@@ -91,7 +92,7 @@ def erase_stored(scoped: Scoped, dry_run: bool) -> Forgotten:
     with scoped.read() as tx:
         gone = items.fetch(tx, ids := scopes.item_ids(tx), scoped.now())
         summaries = sum(thread.summary is not None for thread in threads.every(tx))
-    request = Request(set(ids), outdated=set(ids))
+    request = ErasureRequest(set(ids), outdated=set(ids))
     elsewhere = _follow(scoped, request, dry_run=dry_run)
     if not dry_run:
         with scoped.erasing() as tx:
@@ -120,7 +121,7 @@ def erase_everywhere(engine: Engine, user: str, dry_run: bool) -> Forgotten:
 def delete_thread(scoped: Scoped, name: str, *, only_if_expired: bool = False) -> int:
     """Erase a thread and the recalled copies of its messages. Gives the number of messages."""
 
-    def planner(tx: Transaction, _: bool) -> tuple[Plan, int]:
+    def planner(tx: Transaction, _: bool) -> tuple[ErasurePlan, int]:
         spared = only_if_expired and threads.find(tx, name, scoped.now())
         thread = None if spared else threads.find(tx, name)
         made = plan.deleting(tx, [], [thread.id] if thread else [])
@@ -132,7 +133,7 @@ def delete_thread(scoped: Scoped, name: str, *, only_if_expired: bool = False) -
 def withdraw_thread(scoped: Scoped, name: str) -> None:
     """Make a thread private, and erase what other threads have recalled of it."""
 
-    def planner(tx: Transaction, _: bool) -> tuple[Plan, None]:
+    def planner(tx: Transaction, _: bool) -> tuple[ErasurePlan, None]:
         thread = threads.find(tx, name)
         return plan.withdrawing(tx, thread) if thread else plan.deleting(tx, []), None
 
@@ -142,7 +143,7 @@ def withdraw_thread(scoped: Scoped, name: str) -> None:
 def delete_documents(scoped: Scoped, keys: Sequence[str]) -> int:
     """Erase documents and their recalled copies. Gives the number there were."""
 
-    def planner(tx: Transaction, _: bool) -> tuple[Plan, int]:
+    def planner(tx: Transaction, _: bool) -> tuple[ErasurePlan, int]:
         ids = documents.with_keys(tx, keys)
         return plan.deleting(tx, ids), len(ids)
 
@@ -152,13 +153,13 @@ def delete_documents(scoped: Scoped, keys: Sequence[str]) -> int:
 def pop(scoped: Scoped, name: str) -> Message | None:
     """Erase a thread's newest message, and its recalled copies."""
 
-    def planner(tx: Transaction, _: bool) -> tuple[Plan, Message | None]:
+    def planner(tx: Transaction, _: bool) -> tuple[ErasurePlan, Message | None]:
         thread = threads.find(tx, name, scoped.now())
         if not (thread and (last := next(threads.messages(tx, thread.id, back=True), None))):
             return plan.deleting(tx, []), None
         made = plan.deleting(tx, [last.id])
         made.read_thread(tx, thread.id)
-        made.changes[last.id] = plan.Change(last, None)
+        made.changes[last.id] = plan.ItemChange(last, None)
         return made, last.as_message(name)
 
     return _carry_out(scoped, planner, scoped.erasing)[1]
@@ -168,7 +169,7 @@ def sweep(engine: Engine) -> Swept:
     """Erase what has outlived its time to live, in every scope."""
     now = engine.clock.now()
 
-    def planner(tx: Transaction, _: bool) -> tuple[Plan, tuple[int, int, int]]:
+    def planner(tx: Transaction, _: bool) -> tuple[ErasurePlan, tuple[int, int, int]]:
         ended, expired = threads.expired(tx, now), documents.expired(tx, now)
         made = plan.deleting(tx, expired, ended)
         return made, (len(ended), len(made.request.gone) - len(expired), len(expired))
@@ -181,55 +182,66 @@ def sweep(engine: Engine) -> Swept:
 
 
 def _carry_out(
+    scoped: Scoped, planner: Planner[T], write: Write, then: Step | None = None
+) -> tuple[ErasurePlan, T, int]:
+    """Erase here and in other scopes. Also gives the number of messages that changed in those.
+
+    They are cleaned first, so that an erasure that is cut short can be asked for again, and then
+    once more for what came meanwhile.
+    """
+    made, result = _draft(scoped, planner)
+    if made.is_empty:
+        return made, result, 0
+    elsewhere = _follow(scoped, made.request)
+    made, result = _apply(scoped, planner, (made, result), write, then)
+    return made, result, elsewhere + _follow(scoped, made.request, wipe=True)
+
+
+def _follow(
+    scoped: Scoped, request: ErasureRequest, *, dry_run: bool = False, wipe: bool = False
+) -> int:
+    """Erase the copies that other scopes have recalled, and give how many messages held one."""
+
+    def planner(tx: Transaction, _: bool) -> tuple[ErasurePlan, int]:
+        return (made := plan.elsewhere(tx, request)), len(made.changes)
+
+    def clean(reader: Scoped) -> int:
+        draft, write = _draft(reader, planner), reader.erasing if wipe else reader.write
+        return draft[1] if dry_run else _apply(reader, planner, draft, write)[1]
+
+    with scoped.read() as tx:
+        readers = scopes.readers(tx, scoped.scope, request.outdated)
+    return sum(clean(Scoped(scoped.engine, scope)) for scope in readers)
+
+
+def _draft(scoped: Scoped, planner: Planner[T]) -> tuple[ErasurePlan, T]:
+    """Plan in a snapshot, so that writers need not wait."""
+    with scoped.read() as tx:
+        return planner(tx, False)
+
+
+def _apply(
     scoped: Scoped,
     planner: Planner[T],
-    write: Callable[[], AbstractContextManager[Transaction]],
-    then: Callable[[Transaction, Plan], None] | None = None,
-) -> tuple[Plan, T, int]:
-    """Plan in a snapshot, and apply the plan if it still stands. `then` joins that write.
-
-    Also gives the number of messages that changed in other scopes. Those are cleaned first, so that
-    an erasure that is cut short can be asked for again, and then once more for what came meanwhile.
-    """
-    attempts_left, elsewhere = ATTEMPTS, 0
-    while True:
-        attempts_left -= 1
-        with scoped.read() as tx:
-            made, result = planner(tx, False)
-        if not (made.deleted or made.changes or made.ended or made.withdrawn):
-            return made, result, elsewhere
-        elsewhere += _follow(scoped, made.request)
+    draft: tuple[ErasurePlan, T],
+    write: Write,
+    then: Step | None = None,
+) -> tuple[ErasurePlan, T]:
+    """Apply a draft in one scope, or a new one if it no longer stands. `then` joins that write."""
+    (made, result), attempts = draft, 1
+    while not made.is_empty:
         with suppress(threads.Stale):
             with write() as tx:
                 if not made.stands(tx):
-                    if attempts_left:
+                    if attempts < ATTEMPTS:
                         raise threads.Stale
                     made, result = planner(tx, True)
                 made.apply(tx, scoped.index)
                 if then:
                     then(tx, made)
-            return made, result, elsewhere + _follow(scoped, made.request, wipe=True)
-
-
-def _follow(scoped: Scoped, request: Request, *, dry_run: bool = False, wipe: bool = False) -> int:
-    """Erase the copies that other scopes have recalled, and give how many messages held one."""
-    if request.foreign:
-        return 0
-    with scoped.read() as tx:
-        readers = [
-            Scoped(scoped.engine, s) for s in scopes.readers(tx, scoped.scope, request.outdated)
-        ]
-
-    def planner(tx: Transaction, _: bool) -> tuple[Plan, int]:
-        return (made := plan.elsewhere(tx, request)), len(made.changes)
-
-    def clean(reader: Scoped) -> int:
-        if dry_run:
-            with reader.read() as tx:
-                return planner(tx, False)[1]
-        return _carry_out(reader, planner, reader.erasing if wipe else reader.write)[1]
-
-    return sum(map(clean, readers))
+            break
+        (made, result), attempts = _draft(scoped, planner), attempts + 1
+    return made, result
 
 
 def _ids(given: Iterable[int], what: str) -> list[int]:

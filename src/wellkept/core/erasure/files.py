@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from wellkept.core.clock import Clock
-from wellkept.core.erasure.plan import Plan
+from wellkept.core.erasure.plan import ErasurePlan
 from wellkept.core.sync import ledger
 from wellkept.core.sync.ledger import ATTEMPTS, Ledger
 from wellkept.core.sync.matching import Matching, resembles, wordings
@@ -16,7 +16,7 @@ from wellkept.records import Fact, LogEntry
 from wellkept.storage import Transaction, synced
 
 
-def notes_of(plan: Plan, clock: Clock) -> dict[int, Note]:
+def notes_of(plan: ErasurePlan, clock: Clock) -> dict[int, Note]:
     """The facts and log entries that a plan takes text from, by id, as they would be written."""
     losing = (
         each.before.as_item("", clock.now()) for each in plan.changes.values() if each.loses_text
@@ -24,7 +24,7 @@ def notes_of(plan: Plan, clock: Clock) -> dict[int, Note]:
     return {i.id: ledger.note_of(i, clock) for i in losing if isinstance(i, Fact | LogEntry)}
 
 
-def block_reimport(tx: Transaction, plan: Plan, clock: Clock) -> None:
+def block_reimport(tx: Transaction, plan: ErasurePlan, clock: Clock) -> None:
     """Keep any sync from taking the old texts in again. What is left of one is written anew."""
     reworded = {item.id for item in plan.reworded}
     if reworded:

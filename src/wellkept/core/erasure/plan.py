@@ -6,8 +6,8 @@ from itertools import chain
 
 from wellkept.core import documents, messages
 from wellkept.core.erasure import statement, withheld
-from wellkept.core.erasure.statement import Statement
-from wellkept.core.erasure.turns import Request, Target, ThreadCleaner
+from wellkept.core.erasure.statement import ForgottenText
+from wellkept.core.erasure.turns import ErasureRequest, Target, ThreadCleaner
 from wellkept.core.messages import blocks
 from wellkept.records import Message
 from wellkept.search.index import SearchIndex
@@ -17,7 +17,7 @@ from wellkept.text.sentences import split
 
 
 @dataclass(frozen=True)
-class Change:
+class ItemChange:
     """An item as it is, and as it will be. With no `after`, nothing is left of it."""
 
     before: StoredItem
@@ -30,17 +30,21 @@ class Change:
 
 
 @dataclass
-class Plan:
+class ErasurePlan:
     """The changes that meet a request, and what was read to find them."""
 
-    request: Request
+    request: ErasureRequest
     revision: int  # the scope's
-    changes: dict[int, Change] = field(default_factory=dict)
-    withheld: dict[int, Change] = field(default_factory=dict)  # their text stays as it is
+    changes: dict[int, ItemChange] = field(default_factory=dict)
+    withheld: dict[int, ItemChange] = field(default_factory=dict)  # their text stays as it is
     sources: dict[Target, set[int]] = field(default_factory=dict)  # the messages that told each
     threads: dict[int, StoredThread] = field(default_factory=dict)
     ended: set[int] = field(default_factory=set)  # the threads that go whole
     withdrawn: StoredThread | None = None  # a thread that becomes private
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.deleted or self.changes or self.ended or self.withdrawn)
 
     @property
     def deleted(self) -> set[int]:
@@ -59,13 +63,13 @@ class Plan:
             else:
                 yield change.before.text
 
-    def withhold(self, tx: Transaction, message: StoredItem, told: Statement) -> None:
+    def withhold(self, tx: Transaction, message: StoredItem, told: ForgottenText) -> None:
         """Keep summaries and promotion from the sentences of a message that may restate this."""
         change = self.withheld.get(message.id) or self.changes.get(message.id)
         if message.thread is None or not (left := change.after if change else message):
             return
         if found := list(filter(told.may_be_in, split(left.text))):
-            self.withheld[message.id] = Change(message, withheld.including(left, found))
+            self.withheld[message.id] = ItemChange(message, withheld.including(left, found))
             self.read_thread(tx, message.thread)
 
     def read_thread(self, tx: Transaction, id: int) -> StoredThread:
@@ -123,13 +127,13 @@ class Plan:
             threads.revise(tx, self.threads[id], drop_summary=id in outdated)
 
 
-def make(tx: Transaction, request: Request) -> Plan:
+def make(tx: Transaction, request: ErasureRequest) -> ErasurePlan:
     """Plan an erasure.
 
     An item that loses text loses its recalled copies too, and a reply that was made from one of
     those may have copies of its own. So this goes on until a round finds nothing new.
     """
-    plan = Plan(request, tx.revision)
+    plan = ErasurePlan(request, tx.revision)
     holders = _repeating(tx, request)
     due = {*request.picked, *(id for each in request.targets for id in each.ids | each.sources)}
     due |= request.unexplained
@@ -148,40 +152,42 @@ def make(tx: Transaction, request: Request) -> Plan:
                 touched.add(item.thread)
                 starts[item.thread] = min(item.id, starts.get(item.thread, item.id))
             elif (left := _entry_left(item, request)) != item:
-                plan.changes[item.id] = Change(item, left)
+                plan.changes[item.id] = ItemChange(item, left)
         for id in sorted(touched):
             _clean_thread(tx, plan, plan.read_thread(tx, id), starts[id])
         holders, due = set(), set()
 
 
-def deleting(tx: Transaction, ids: Collection[int], thread_ids: Collection[int] = ()) -> Plan:
+def deleting(
+    tx: Transaction, ids: Collection[int], thread_ids: Collection[int] = ()
+) -> ErasurePlan:
     """Plan to delete items and whole threads with their recalled copies. What was said stays."""
-    plan = make(tx, Request({*ids, *threads.message_ids(tx, thread_ids)}))
+    plan = make(tx, ErasureRequest({*ids, *threads.message_ids(tx, thread_ids)}))
     plan.ended = {plan.read_thread(tx, id).id for id in thread_ids}
     return plan
 
 
-def elsewhere(tx: Transaction, source: Request) -> Plan:
+def elsewhere(tx: Transaction, source: ErasureRequest) -> ErasurePlan:
     """Plan to follow an erasure in another scope: its recalled copies go, and what replies made of
     them. What this scope's own user has said or saved stays, even if it is word for word."""
     targets = [replace(target, sources=frozenset()) for target in source.targets]
-    return make(tx, Request(set(), targets=targets, foreign=source.outdated))
+    return make(tx, ErasureRequest(set(), targets=targets, foreign=source.outdated))
 
 
-def withdrawing(tx: Transaction, thread: StoredThread) -> Plan:
+def withdrawing(tx: Transaction, thread: StoredThread) -> ErasurePlan:
     """Plan to make a thread private, and to remove the recalled copies of its messages."""
-    plan = make(tx, Request(own := set(threads.message_ids(tx, [thread.id]))))
+    plan = make(tx, ErasureRequest(own := set(threads.message_ids(tx, [thread.id]))))
     plan.changes = {id: change for id, change in plan.changes.items() if id not in own}
     plan.request.gone = set()
     plan.withdrawn = plan.read_thread(tx, thread.id)
     return plan
 
 
-def _repeating(tx: Transaction, request: Request) -> set[int]:
+def _repeating(tx: Transaction, request: ErasureRequest) -> set[int]:
     return {id for text in request.copies.texts for id in mentions.repeating(tx, text)}
 
 
-def _entry_left(item: StoredItem, request: Request) -> StoredItem | None:
+def _entry_left(item: StoredItem, request: ErasureRequest) -> StoredItem | None:
     """A fact, log entry or document without its word-for-word copies, or None if it goes whole."""
     if item.id in request.gone:
         return None
@@ -213,7 +219,7 @@ def _entry_left(item: StoredItem, request: Request) -> StoredItem | None:
     return replace(left, content=content)
 
 
-def _clean_thread(tx: Transaction, plan: Plan, thread: StoredThread, start: int) -> None:
+def _clean_thread(tx: Transaction, plan: ErasurePlan, thread: StoredThread, start: int) -> None:
     def turns() -> Iterator[list[Message]]:
         turn: list[Message] = []
         for item in _from_turn_before(tx, thread, start):
@@ -228,7 +234,7 @@ def _clean_thread(tx: Transaction, plan: Plan, thread: StoredThread, start: int)
     for message, left in cleaner.changes(turns()):
         [before] = items.get(tx, [message.id])
         after = withheld.including(messages.edited(before, left)) if left else None
-        plan.changes[message.id] = Change(before, after)
+        plan.changes[message.id] = ItemChange(before, after)
     for target, id in cleaner.sources:
         plan.sources.setdefault(target, set()).add(id)
 

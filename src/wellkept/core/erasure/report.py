@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from wellkept.core.erasure.plan import Change, Plan
+from wellkept.core.erasure.plan import ErasurePlan, ItemChange
 from wellkept.core.messages import blocks, recalled
 from wellkept.records import Edit, Forgotten, Hit, Message
 from wellkept.storage import Transaction, items
 from wellkept.storage.stored import StoredItem, to_json
 
 
-def of(tx: Transaction, plan: Plan, resembling: tuple[Hit, ...], now: int) -> Forgotten:
+def of(tx: Transaction, plan: ErasurePlan, resembling: tuple[Hit, ...], now: int) -> Forgotten:
     named = plan.request.named
     others = {id: change for id, change in sorted(plan.changes.items()) if id not in named}
     return Forgotten(
@@ -21,7 +21,7 @@ def of(tx: Transaction, plan: Plan, resembling: tuple[Hit, ...], now: int) -> Fo
     )
 
 
-def _edit(plan: Plan, change: Change) -> Edit:
+def _edit(plan: ErasurePlan, change: ItemChange) -> Edit:
     before, after = change.before, change.after
     if before.thread is None:
         if after and after.text == before.text and after.reason != before.reason:

@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 
 from wellkept.core.erasure import statement
-from wellkept.core.erasure.plan import Plan
+from wellkept.core.erasure.plan import ErasurePlan
 from wellkept.core.erasure.turns import Target
 from wellkept.records import Hit, Item, Message
 from wellkept.storage import Transaction, items, mentions, neighbours
@@ -27,7 +27,7 @@ LISTED = 10  # for each target, beside those that have all its key words
 VERSIONS = 10  # of a long history, only the latest are compared
 
 
-def find(tx: Transaction, plan: Plan, now: int) -> tuple[Hit, ...]:
+def find(tx: Transaction, plan: ErasurePlan, now: int) -> tuple[Hit, ...]:
     """Return what resembles a target as the plan leaves it, the closest first.
 
     The plan is also made to withhold the sentences among them that may restate the target.
@@ -48,7 +48,7 @@ def find(tx: Transaction, plan: Plan, now: int) -> tuple[Hit, ...]:
     return tuple(sorted(hits, key=lambda hit: -hit.score))
 
 
-def _hit(plan: Plan, item: Item, signals: Signals, now: int) -> Hit:
+def _hit(plan: ErasurePlan, item: Item, signals: Signals, now: int) -> Hit:
     thread = item.thread if isinstance(item, Message) else None
     if (change := plan.changes.get(item.id)) and change.after:
         item = change.after.as_item(str(thread), now)
@@ -56,7 +56,7 @@ def _hit(plan: Plan, item: Item, signals: Signals, now: int) -> Hit:
     return Hit(item.id, item.kind, item.text, item.at, score, item.metadata, signals, thread, item)
 
 
-def _signals(plan: Plan, target: Target, item: StoredItem, cosine: float) -> Signals | None:
+def _signals(plan: ErasurePlan, target: Target, item: StoredItem, cosine: float) -> Signals | None:
     """How close an item comes to a target, or None if it is not worth listing."""
     is_source = item.id in plan.sources.get(target, ())
     is_whole = not ((change := plan.changes.get(item.id)) and change.loses_text)

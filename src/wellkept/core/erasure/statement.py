@@ -79,7 +79,7 @@ class _Wording:
         return len(shared) >= 3 and 2 * len(shared) > len(self.terms)
 
 
-class Statement:
+class ForgottenText:
     """Something that is being forgotten, in the words of each of its versions."""
 
     def __init__(self, texts: Collection[str]) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence, Set
 from wellkept.core import versions
 from wellkept.core.engine import Scoped
 from wellkept.core.erasure import statement
-from wellkept.core.erasure.statement import Closeness, Copies, Statement
-from wellkept.core.erasure.turns import Request, Target
+from wellkept.core.erasure.statement import Closeness, Copies, ForgottenText
+from wellkept.core.erasure.turns import ErasureRequest, Target
 from wellkept.core.facts import PROMOTED
 from wellkept.core.messages import blocks, recalled
 from wellkept.storage import Transaction, facts, items, links, mentions
@@ -22,7 +22,7 @@ def request(
     also: Sequence[int],
     keep: Set[int],
     closeness: Closeness | None,
-) -> Request:
+) -> ErasureRequest:
     """Return what it takes to forget these items. Any id that names nothing is `NotFound`."""
     kinds = {id: scoped.item(tx, id).kind for id in (*ids, *also, *keep)}
     picked = {id for id in also if kinds[id] == "message"} - {*ids}
@@ -32,7 +32,7 @@ def request(
 
     asked = {item.id for group in groups for item in group}
     said = {item.id for item in named if item.kind == "message"}
-    stated = [Statement([item.text for item in group]) for group in groups]
+    stated = [ForgottenText([item.text for item in group]) for group in groups]
     for note in _made_from(tx, said | picked):
         lost = said >= _stated_in(tx, note.id)
         if lost or any(each.may_be_in(note.text) for each in stated):
@@ -49,10 +49,12 @@ def request(
         sources = frozenset(links.origins(tx, own, links.SOURCE))
         # A reason goes where it was told. It is too little of a statement to hunt elsewhere.
         told = [words for item in group for words in (item.text, item.reason) if words]
-        targets.append(Target(own, Statement(told), sources))
+        targets.append(Target(own, ForgottenText(told), sources))
     gone = {id for target in targets for id in target.ids}
     ended = links.made_from(tx, said & gone, links.ENDING)
-    return Request(gone, asked & gone, targets, copies, picked, spared - gone, closeness, ended)
+    return ErasureRequest(
+        gone, asked & gone, targets, copies, picked, spared - gone, closeness, ended
+    )
 
 
 def _versions(tx: Transaction, item: StoredItem, now: int) -> list[StoredItem]:

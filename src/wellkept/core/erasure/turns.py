@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 
 from wellkept.core import messages
 from wellkept.core.erasure import statement
-from wellkept.core.erasure.statement import Closeness, Copies, Statement
+from wellkept.core.erasure.statement import Closeness, Copies, ForgottenText
 from wellkept.core.erasure.withheld import MASK
 from wellkept.core.messages import blocks, recalled
 from wellkept.core.recall import prompt
@@ -32,12 +32,12 @@ class Target:
     """One thing to forget: the ids of its versions, and of the messages that it was taken from."""
 
     ids: frozenset[int]
-    statement: Statement
+    statement: ForgottenText
     sources: frozenset[int] = frozenset()
 
 
 @dataclass
-class Request:
+class ErasureRequest:
     """What an erasure is to take from threads. The sets grow as the plan is made."""
 
     gone: set[int]  # items that go whole
@@ -56,7 +56,7 @@ class Request:
 class ThreadCleaner:
     """Reads one thread in order, and keeps track of what the model knew at each turn."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: ErasureRequest) -> None:
         self._request = request
         self._shown: set[Target] = set()  # what a recalled copy has told the model so far
         self._given: set[int] = set()  # terms that the user or a tool brought up, and that stay

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import takewhile
+from typing import NamedTuple
 
 from wellkept import limits
 from wellkept.core import included
@@ -18,17 +19,14 @@ from wellkept.core.engine import Scoped
 from wellkept.core.messages import blocks, recalled
 from wellkept.core.recall import attaching, context, prompt
 from wellkept.core.recall.prompt import Note
-from wellkept.core.threads import fitting, summaries
+from wellkept.core.threads import fitting
 from wellkept.core.threads.layout import Layout, Pairs, alterations
+from wellkept.core.threads.summaries import Summariser
 from wellkept.core.threads.window import Window, fenced
-from wellkept.errors import ModelError
-from wellkept.records import Fact, Kind, Message, Usage
+from wellkept.records import Fact, Kind, Message
 from wellkept.search.filters import Filter
 from wellkept.storage import Transaction, items, threads
 from wellkept.storage.stored import StoredItem, StoredThread
-
-# A summary that is further behind, as after an erasure, catches up over the next windows.
-SUMMARY_CALLS = 3
 
 
 @dataclass(frozen=True)
@@ -53,48 +51,62 @@ class _Tail:
         return any(map(blocks.opens_turn, self.stored[-1:]))
 
 
+class _Cut(NamedTuple):
+    """Where a window starts, its turns, and the tokens that the system messages leave."""
+
+    tail: _Tail
+    start: int
+    turns: list[list[Message]]
+    room: int
+
+
 class WindowBuilder:
+    """Builds one window."""
+
     def __init__(self, scoped: Scoped, name: str, budget: int, kinds: tuple[Kind, ...]) -> None:
         self._scoped = scoped
         self._kinds = kinds
         self._name = name
         self._budget = budget
-        self._trimmer = fitting.Trimmer(
-            cache(scoped.engine.count_tokens)
-        )  # each text is counted once
+        self._trimmer = fitting.Trimmer(cache(scoped.engine.count_tokens))
+        self._summariser = Summariser(scoped, budget)
+        self._start = 0  # of the window, which only moves forwards during one build
+        self._recalled_at: int | None = None  # the start when memories were attached
 
     def build(self, recall: int, prefix: str) -> Window:
-        """Each slow step stores its result and starts over, so that none acts on a stale read."""
-        usage, error, start = Usage(), None, 0
-        calls_left = SUMMARY_CALLS
-        recalled_at = None  # where the window started when memories were attached
+        """Summarise, attach memories and lay out. Start over if someone edits what was read."""
         while True:
-            with self._scoped.read() as tx:
-                if not (thread := threads.find(tx, self._name, self._scoped.now())):
-                    return Window(usage=usage)
-                tail = self._tail(tx, thread, start)
-            room = self._budget - self._trimmer.size(tail.system)
-            start, turns = self._choose(tail, room)
-
-            if calls_left and not (error or tail.mid_round):
-                try:
-                    spent = summaries.extend(self._scoped, thread, start, self._budget)
-                except ModelError as failure:
-                    spent, error = Usage(), str(failure)
-                if spent is not None:
-                    usage, calls_left = usage + spent, calls_left - 1
-                    continue
-            # The memories themselves can move the window, which then loses those it showed before.
-            due = tail.asks and (
-                tail.stored[-1].recalled is None or recalled_at not in (None, start)
-            )
-            allowance = min(recall, room // 4) if due else 0
             with suppress(threads.Stale):
-                if allowance <= 0:
-                    window = self._finish(tail, start, turns, room, prefix)
-                    return replace(window, usage=usage, error=error)
-                self._recall(tail, turns, allowance)
-                recalled_at = start
+                cut = self._summarised()
+                while cut and (allowance := self._allowance(cut, recall)) > 0:
+                    self._recall(cut, allowance)
+                    cut = self._summarised()
+                window = self._finish(cut, prefix) if cut else Window()
+                return replace(window, usage=self._summariser.usage, error=self._summariser.error)
+
+    def _summarised(self) -> _Cut | None:
+        """Cut the window, with the turns before it folded into the summary."""
+        cut = self._cut()
+        while cut and not cut.tail.mid_round and self._summariser.fold(cut.tail.thread, cut.start):
+            cut = self._cut()
+        return cut
+
+    def _cut(self) -> _Cut | None:
+        """Read the thread afresh and choose its turns. None if there is no such thread."""
+        with self._scoped.read() as tx:
+            if not (thread := threads.find(tx, self._name, self._scoped.now())):
+                return None
+            tail = self._tail(tx, thread, self._start)
+        room = self._budget - self._trimmer.size(tail.system)
+        self._start, turns = self._choose(tail, room)
+        return _Cut(tail, self._start, turns, room)
+
+    def _allowance(self, cut: _Cut, recall: int) -> int:
+        """Return the tokens for memories that the newest message is still due."""
+        # The memories themselves can move the window, which then loses those it showed before.
+        moved = self._recalled_at not in (None, cut.start)
+        is_due = cut.tail.asks and (cut.tail.stored[-1].recalled is None or moved)
+        return min(recall, cut.room // 4) if is_due else 0
 
     def _tail(self, tx: Transaction, thread: StoredThread, start: int) -> _Tail:
         """Read backwards only until the budget is spent, however long the thread is."""
@@ -175,10 +187,10 @@ class WindowBuilder:
         summary = self._trimmer.cut(tail.thread.summary or "", most - fence)
         return (summary, fence + self._trimmer.count(summary)) if summary else (None, 0)
 
-    def _recall(self, tail: _Tail, turns: list[list[Message]], allowance: int) -> None:
+    def _recall(self, cut: _Cut, allowance: int) -> None:
         """Attach to the newest message the memories that the window does not already show."""
-        question = tail.stored[-1]
-        earlier = [message for turn in turns for message in turn if message.id != question.id]
+        tail, question = cut.tail, cut.tail.stored[-1]
+        earlier = [message for turn in cut.turns for message in turn if message.id != question.id]
         given = (m for m in earlier if m.role != "assistant")  # its reasoning may never be sent
         notes = [note for message in given for note in recalled.notes_in(message)]
         day, *days_before = (attaching.date_line(self._scoped, m.at) for m in [question, *earlier])
@@ -208,11 +220,11 @@ class WindowBuilder:
             if found.ids and any(ids is None or not ids.isdisjoint(found.ids) for ids in changes):
                 raise threads.Stale  # a source was erased or edited meanwhile
             items.update(tx, [question.id], envelope=envelope)
+        self._recalled_at = cut.start
 
-    def _finish(
-        self, tail: _Tail, start: int, turns: list[list[Message]], room: int, prefix: str
-    ) -> Window:
+    def _finish(self, cut: _Cut, prefix: str) -> Window:
         """The window, with its layout stored."""
+        tail, start, turns, room = cut
         sent = [message for turn in turns[:-1] for message in turn]
         left = room - self._trimmer.size(sent)
         least = self._trimmer.size(self._trimmer.fit(turns[-1], 0)) if turns else 0

@@ -11,6 +11,9 @@ from wellkept.records import Usage
 from wellkept.storage import threads
 from wellkept.storage.stored import StoredThread
 
+# A summary that is further behind, as after an erasure, catches up over the next windows.
+CALLS = 3
+
 SYSTEM = """\
 You keep the running summary of a conversation, for an assistant that can no longer see its older
 messages. Write a new summary that covers both the summary so far and the new messages.
@@ -33,7 +36,28 @@ New messages:
 Now write the new summary, in plain prose."""
 
 
-def extend(scoped: Scoped, thread: StoredThread, before: int, budget: int) -> Usage | None:
+class Summariser:
+    """Makes the calls for one window, and keeps what they cost and why one failed."""
+
+    def __init__(self, scoped: Scoped, budget: int) -> None:
+        self._scoped, self._budget, self._calls_left = scoped, budget, CALLS
+        self.usage = Usage()
+        self.error: str | None = None
+
+    def fold(self, thread: StoredThread, before: int) -> bool:
+        """Summarise one more batch, if one is due. Return whether the thread must be read again."""
+        if not self._calls_left:
+            return False
+        try:
+            if (spent := _extend(self._scoped, thread, before, self._budget)) is None:
+                return False
+            self.usage, self._calls_left = self.usage + spent, self._calls_left - 1
+        except ModelError as failure:
+            self.error, self._calls_left = str(failure), 0
+        return True
+
+
+def _extend(scoped: Scoped, thread: StoredThread, before: int, budget: int) -> Usage | None:
     """Fold the next batch of messages before an id into the summary. None if there is none."""
     if (model := scoped.engine.model) is None:
         return None
