@@ -14,6 +14,8 @@ from hypothesis import HealthCheck, settings
 from wellkept import Memory
 from wellkept.models.choice import choose_embedder
 
+pytest_plugins = ["fixtures.browser", "fixtures.folders", "fixtures.models", "fixtures.service"]
+
 POSTGRES = os.environ.get("WELLKEPT_TEST_POSTGRES")
 
 settings.register_profile(

@@ -5,27 +5,8 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from starlette.testclient import TestClient
 
 from wellkept.server import create_app
-
-
-@pytest.fixture
-def connect():
-    """Gives a client for a new application on a store, with a new key, acting for u-42."""
-
-    def connect(memory, key=None, **options):
-        _, secret = memory.keys.create(**key or {})
-        headers = {"X-API-Key": secret, "X-End-User-ID": "u-42"}
-        return stack.enter_context(TestClient(create_app(memory, **options), headers=headers))
-
-    with ExitStack() as stack:
-        yield connect
-
-
-@pytest.fixture
-def api(memory, connect):
-    return connect(memory)
 
 
 @pytest.fixture

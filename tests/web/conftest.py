@@ -1,23 +1,10 @@
 import re
-import shutil
 from html import unescape
-from itertools import cycle
 
 import pytest
-from browsing import press
-from playwright.sync_api import sync_playwright
 from starlette.testclient import TestClient
 
 from wellkept.server import create_app
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 
 
 class Visitor(TestClient):
@@ -63,47 +50,3 @@ def sign_in(memory):
 @pytest.fixture
 def visitor(sign_in):
     return sign_in()
-
-
-# Playwright holds an event loop while it runs, which other modules' tests must not find.
-@pytest.fixture(scope="module")
-def browser():
-    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if executable is None:
-        pytest.skip(f"no browser: put one of {', '.join(BROWSERS)} on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=QUIET)
-
-
-@pytest.fixture
-def url(host, open_memory, target):
-    """Two servers that take turns behind one address."""
-    servers = cycle([create_app(open_memory(target)) for _ in range(2)])
-
-    async def balancer(scope, receive, send):
-        await next(servers)(scope, receive, send)
-
-    return f"{host(balancer)}/ui"
-
-
-@pytest.fixture
-def tab(browser, url):
-    """A tab that fails the test if it breaks the security policy or asks another server."""
-    faults = []
-    with browser.new_context() as context:
-        tab = context.new_page()
-        tab.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-        tab.on(
-            "request",
-            lambda r: r.url.startswith(("http://127.0.0.1:", "data:")) or faults.append(r.url),
-        )
-        yield tab
-    assert faults == []
-
-
-@pytest.fixture
-def page(tab, url, memory):
-    tab.goto(f"{url}/facts?user=u-42")
-    tab.get_by_label("API key").fill(memory.keys.create()[1])
-    press(tab, "Sign in")
-    return tab

@@ -13,6 +13,12 @@ CLEAN = "# Memory\n\n<!-- mine -->\n- Owns a canoe\n"
 DAY = "memory/2026-07-15.md"
 
 
+@pytest.fixture
+def local(open_memory, path):
+    """A user on SQLite alone, for what does not depend on the store."""
+    return open_memory(path).user("u-42")
+
+
 def link(user, folder):
     folder["MEMORY.md"] = START
     user.sync(folder)
