@@ -3,7 +3,6 @@
 from wellkept.api.documents import DocumentStore
 from wellkept.api.keys import ApiKeys
 from wellkept.api.memory import Memory
-from wellkept.api.protocols import DocumentsLike, ThreadLike, UserLike
 from wellkept.api.thread import Thread
 from wellkept.api.user import User, write_once
 from wellkept.core.messages.parts import MessageParts, message_parts
@@ -63,6 +62,10 @@ from wellkept.search.signals import describe_signal
 from wellkept.secrets import redact
 
 __version__ = "0.3.0"
+
+DocumentsLike = DocumentStore
+ThreadLike = Thread
+UserLike = User
 
 __all__ = [
     "AnthropicModel",

@@ -39,7 +39,7 @@ def _wrapped(
 ) -> Callable[Concatenate[_Twin[S], P], Coroutine[Any, Any, W]]:
     @functools.wraps(method)
     async def call(self: _Twin[S], /, *arguments: P.args, **options: P.kwargs) -> W:
-        own = getattr(self.blocking, method.__name__)  # a server's client has its own
+        own = getattr(self.blocking, method.__name__)  # a subclass may have its own
         return wrap(await asyncio.to_thread(own, *arguments, **options))
 
     return call

@@ -7,6 +7,8 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Iterable
+from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
@@ -14,17 +16,20 @@ from starlette.responses import PlainTextResponse
 
 import wellkept
 from wellkept import (
+    Fact,
     Forbidden,
     InvalidInput,
     LocalOnly,
+    LogEntry,
     Memory,
     StorageError,
     StoreUnavailable,
     WrongKey,
 )
 from wellkept.aio import AsyncMemory
-from wellkept.api.remote import connection, memory, thread, user
 from wellkept.server import create_app
+from wellkept.wire import connection
+from wellkept.wire.calls import READS, STORES, call
 
 HISTORIES = Path(__file__).parents[1] / "transfer" / "histories"
 
@@ -63,16 +68,39 @@ def remote(local, url):
     return lambda **key: Memory(url, api_key=local.keys.create(**key)[1])
 
 
-def test_no_public_method_is_left_to_reach_for_a_store():
-    composed = {"user", "shared", "thread", "close"}  # these only call other public methods
-    for local, remote in [
-        (wellkept.Memory, memory.RemoteMemory),
-        (wellkept.User, user.RemoteUser),
-        (wellkept.Thread, thread.RemoteThread),
-        (wellkept.DocumentStore, user.RemoteDocuments),
-    ]:
-        public = {name for name, _ in inspect.getmembers(local) if not name.startswith("_")}
-        assert public - vars(remote).keys() <= composed
+def test_every_public_method_says_how_it_works_through_a_server():
+    composed = {"user", "shared", "thread", "threads", "close", "including"}  # of marked methods
+    for owner in (Memory, wellkept.User, wellkept.Thread, wellkept.DocumentStore):
+        methods = inspect.getmembers(owner, inspect.isfunction)
+        unmarked = {name for name, method in methods if not hasattr(method, "__wrapped__")}
+        assert {name for name in unmarked if not name.startswith("_")} <= composed
+
+
+def test_a_new_call_needs_only_its_method(local, host, monkeypatch):
+    @call(STORES)
+    def postpone(self, plans: Iterable[Fact], start: date | str, *, by: timedelta) -> LogEntry:
+        return self.log(", ".join(plan.text for plan in plans), at=date.fromisoformat(start) + by)
+
+    @call(READS)
+    def by_id(self, *ids: int) -> dict[str, Fact]:
+        return {str(id): self.get(id) for id in ids}
+
+    for method in (postpone, by_id):
+        monkeypatch.setattr(wellkept.User, method.__name__, method, raising=False)
+    network = Network(create_app(local))
+    url = host(network)
+    ana, reader = (
+        Memory(url, api_key=local.keys.create(read_only=read_only)[1]).user("ana")
+        for read_only in (False, True)
+    )
+    plan = ana.remember("Paint the shed")
+    network.faults = ["answer lost"]
+    entry = ana.postpone(iter([plan]), date(2020, 3, 1), by=timedelta(days=2))
+    assert (entry.text, entry.at.date()) == ("Paint the shed", date(2020, 3, 3))
+    assert local.user("ana").logs() == [entry]
+    assert reader.by_id(plan.id) == {str(plan.id): plan}
+    with pytest.raises(Forbidden):
+        reader.postpone([plan], "2020-03-01", by=timedelta(days=2))
 
 
 def test_a_write_whose_answer_is_lost_happens_once(remote, network, local):

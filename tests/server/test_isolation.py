@@ -1,15 +1,16 @@
 """Every route in the table is tried by every kind of outsider. A new route needs a sample here."""
 
-import inspect
 import re
 
 import pytest
 from fastapi.routing import APIRoute
 
 from wellkept import as_dict
-from wellkept.calls import CALLS, PATH, Effect
 from wellkept.server import create_app
+from wellkept.server.calls import declared
+from wellkept.wire.calls import PATH, Effect
 
+CALLS = declared()
 OPEN = {"/health", "/ready", "/docs", "/openapi.json", "/ui", "/"}
 TESTED_APART = {"/metrics", "/mcp"}
 LISTS = {"users", "shared"}  # these are about a key, and no one scope
@@ -232,7 +233,7 @@ def test_no_call_of_the_client_crosses_a_scope(open_memory, target, connect):
         body = {"arguments": given, "thread": {"id": "name", "ttl": {"seconds": 600}}}
         return api.post(PATH + name, headers=headers, json=body)
 
-    for name, effect in CALLS.items():
+    for name, declaration in CALLS.items():
         for owner, header, grants in [
             (memory.user(name), "X-End-User-ID", [{"read_only": True}, {}]),
             (
@@ -255,7 +256,7 @@ def test_no_call_of_the_client_crosses_a_scope(open_memory, target, connect):
             ]
             assert not [answer for answer in outsiders if SECRET in answer.text], name
             reader = call(name, given, theirs, **grants[0])
-            assert reader.status_code == (200 if effect is Effect.READS else 403), name
+            assert reader.status_code == (200 if declaration.effect is Effect.READS else 403), name
             assert rows(memory, owner) == before, name
             assert call(name, given, theirs, **grants[1]).is_success, name
 
@@ -264,9 +265,7 @@ def test_no_call_of_the_client_crosses_a_scope(open_memory, target, connect):
 def test_no_argument_of_a_call_gives_a_server_error(local, connect, junk):
     api, user = connect(local, rate_limit=0), local.user("u-42")
     valid = arguments(user, *fill(user))
-    owners = {"user": user, "thread": user.thread("name"), "documents": user.documents}
     for name in CALLS.keys() - {"memory.about", "memory.scopes", "user.erase"}:
-        owner, method = name.split(".")
-        for parameter in inspect.signature(getattr(owners[owner], method)).parameters:
+        for parameter in CALLS[name].signature.parameters:
             body = {"arguments": valid.get(name, {}) | {parameter: junk}, "thread": {"id": "name"}}
             assert api.post(PATH + name, json=body).status_code < 500, (name, parameter)

@@ -15,7 +15,7 @@ export interface paths {
         put?: never;
         /**
          * Recall
-         * @description The best matches by meaning and keyword, best first.
+         * @description The `k` best matches by meaning and keyword, among the items that pass the filters.
          */
         post: operations["recall"];
         delete?: never;
@@ -73,13 +73,13 @@ export interface paths {
         };
         /**
          * Facts
-         * @description The current facts, or else the retired or the upcoming ones, by id.
+         * @description The facts that hold now, or else the retired or the upcoming ones, by id.
          */
         get: operations["facts"];
         put?: never;
         /**
          * Remember
-         * @description Keep a fact. The same `key`, or `replaces`, ends the older one when this one begins.
+         * @description Keep a fact, true from `at` and through `until`. The same text gives the same fact.
          */
         post: operations["remember"];
         delete?: never;
@@ -99,7 +99,7 @@ export interface paths {
         put?: never;
         /**
          * Remember Many
-         * @description Keep all of these facts or none.
+         * @description Keep all of these or none. Each dict holds the arguments of `remember`.
          */
         post: operations["remember_many"];
         delete?: never;
@@ -157,7 +157,7 @@ export interface paths {
         };
         /**
          * Related
-         * @description Current facts that may repeat or contradict this one.
+         * @description Current facts that may repeat or contradict this one, the closest first.
          */
         get: operations["related"];
         put?: never;
@@ -199,7 +199,7 @@ export interface paths {
         put?: never;
         /**
          * Restore
-         * @description Make a retired or replaced fact current again.
+         * @description Make a retired or replaced fact current again, as if it had never ended.
          */
         post: operations["restore"];
         delete?: never;
@@ -223,7 +223,7 @@ export interface paths {
         put?: never;
         /**
          * Log
-         * @description Note that something happened.
+         * @description Note that something happened, now or at `at`.
          */
         post: operations["log"];
         delete?: never;
@@ -243,7 +243,7 @@ export interface paths {
         put?: never;
         /**
          * Log Many
-         * @description Note all of these entries or none.
+         * @description Note all of these or none. Each dict holds the arguments of `log`.
          */
         post: operations["log_many"];
         delete?: never;
@@ -309,7 +309,7 @@ export interface paths {
         };
         /**
          * Messages
-         * @description The messages in the order added.
+         * @description The messages in the order added. `after` is the last id of the page before.
          */
         get: operations["messages"];
         put?: never;
@@ -353,7 +353,7 @@ export interface paths {
         };
         /**
          * Last
-         * @description The newest `n` messages, in the order added.
+         * @description The newest `n` messages, or the `n` before an id, in the order added.
          */
         get: operations["last"];
         put?: never;
@@ -533,7 +533,7 @@ export interface paths {
         };
         /**
          * Documents
-         * @description Documents in order of key.
+         * @description The documents whose keys start with `prefix`, in order of key.
          */
         get: operations["documents"];
         put?: never;
@@ -555,7 +555,7 @@ export interface paths {
         put?: never;
         /**
          * Search Documents
-         * @description The documents that best match.
+         * @description The `k` best matches among the documents that `list` would give.
          */
         post: operations["search_documents"];
         delete?: never;
@@ -575,7 +575,7 @@ export interface paths {
         put?: never;
         /**
          * Rename Documents
-         * @description Give documents new keys: all of them or none.
+         * @description Give documents new keys, as in `{old: new}`: all of them or none. Ids stay the same.
          */
         post: operations["rename_documents"];
         delete?: never;
@@ -643,7 +643,7 @@ export interface paths {
         put?: never;
         /**
          * Feedback
-         * @description Move a fact's importance up or down.
+         * @description Move a fact's importance up or down by 0.1, within 0 and 1, and with it its rank.
          */
         post: operations["feedback"];
         delete?: never;
@@ -683,7 +683,7 @@ export interface paths {
         put?: never;
         /**
          * Confirm
-         * @description Say that these facts still hold, and hold together.
+         * @description Say that these facts still hold, which counts as a reference to each.
          */
         post: operations["confirm"];
         delete?: never;
@@ -703,7 +703,7 @@ export interface paths {
         put?: never;
         /**
          * Merge
-         * @description Make one fact of two that say the same.
+         * @description Make one fact of two that say the same. The other's wording goes into history.
          */
         post: operations["merge"];
         delete?: never;
@@ -723,7 +723,7 @@ export interface paths {
         put?: never;
         /**
          * Replace
-         * @description End one fact in favour of another that is already stored.
+         * @description End one fact in favour of another that is already stored, and give the one that stays.
          */
         post: operations["replace"];
         delete?: never;
@@ -743,7 +743,7 @@ export interface paths {
         put?: never;
         /**
          * Prune
-         * @description Retire the stale facts, then the least important beyond `max_facts`.
+         * @description Retire facts by a policy, and give them. A pinned fact is never retired.
          */
         post: operations["prune"];
         delete?: never;
@@ -768,7 +768,7 @@ export interface paths {
         post?: never;
         /**
          * Forget
-         * @description Erase an item for good, with its history and all that was made from it.
+         * @description Erase items for good, with their history and all made from them, and report what went.
          */
         delete: operations["forget"];
         options?: never;
@@ -788,7 +788,7 @@ export interface paths {
         post?: never;
         /**
          * Erase
-         * @description Erase all that the user has, for good.
+         * @description Erase the whole scope for good, down to the user's id.
          */
         delete: operations["erase"];
         options?: never;
@@ -805,7 +805,7 @@ export interface paths {
         };
         /**
          * Stats
-         * @description How many of each kind the user has.
+         * @description How many of each kind there are.
          */
         get: operations["stats"];
         put?: never;
@@ -1319,7 +1319,7 @@ export interface components {
          * Document
          * @description A whole file or JSON value that a framework keeps under a key.
          */
-        Document: {
+        "Document-Input": {
             /**
              * Id
              * @description The item's id, which no other item in the store has.
@@ -1327,7 +1327,7 @@ export interface components {
             id: number;
             /**
              * Key
-             * @description The name that it is kept under.
+             * @description A topic with one true value, such as `home`. A new fact ends the older one with its key.
              */
             key: string;
             /**
@@ -1337,7 +1337,7 @@ export interface components {
             value: unknown;
             /**
              * Text
-             * @description What a search sees.
+             * @description What it says.
              */
             text: string;
             /**
@@ -1349,12 +1349,69 @@ export interface components {
             /**
              * At
              * Format: date-time
-             * @description When it was last written.
+             * @description When it was said or happened, or became true, in ISO 8601. By default, when it was stored.
              */
             at: string;
             /**
              * Until
-             * @description When it expires, if it does.
+             * @description When the fact stops or stopped being true, in ISO 8601. `null` if no end is known.
+             */
+            until: string | null;
+            /**
+             * Metadata
+             * @description Any JSON object of your own.
+             */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /**
+             * Kind
+             * @description Which kind of item this is.
+             * @default document
+             * @constant
+             */
+            kind?: "document";
+        };
+        /**
+         * Document
+         * @description A whole file or JSON value that a framework keeps under a key.
+         */
+        "Document-Output": {
+            /**
+             * Id
+             * @description The item's id, which no other item in the store has.
+             */
+            id: number;
+            /**
+             * Key
+             * @description A topic with one true value, such as `home`. A new fact ends the older one with its key.
+             */
+            key: string;
+            /**
+             * Value
+             * @description The document itself: a string or any JSON value.
+             */
+            value: unknown;
+            /**
+             * Text
+             * @description What it says.
+             */
+            text: string;
+            /**
+             * Created At
+             * Format: date-time
+             * @description When it was first stored.
+             */
+            created_at: string;
+            /**
+             * At
+             * Format: date-time
+             * @description When it was said or happened, or became true, in ISO 8601. By default, when it was stored.
+             */
+            at: string;
+            /**
+             * Until
+             * @description When the fact stops or stopped being true, in ISO 8601. `null` if no end is known.
              */
             until: string | null;
             /**
@@ -1598,7 +1655,7 @@ export interface components {
              * Items
              * @description The items that are erased whole.
              */
-            items: (components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document"])[];
+            items: (components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document-Output"])[];
             /**
              * Summaries
              * @description How many thread summaries are dropped.
@@ -1756,7 +1813,7 @@ export interface components {
              * Item
              * @description The whole record.
              */
-            item: components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document"];
+            item: components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document-Output"];
             /**
              * Origin
              * @description The scope that it came from, as `shared:NAME` or `project:NAME`. Null for the user's own.
@@ -2043,6 +2100,8 @@ export interface components {
             metadata?: {
                 [key: string]: unknown;
             } | null;
+            /** @description Write only if the key still holds this document or, with `null`, none. */
+            expected?: components["schemas"]["Document-Input"] | null;
         };
         /** NewEntries */
         NewEntries: {
@@ -2238,6 +2297,17 @@ export interface components {
         /** NewMessage */
         NewMessage: {
             /**
+             * Ttl
+             * @description The seconds after its last write at which it expires. With `null`, it never does.
+             */
+            ttl?: number | null;
+            /**
+             * Private
+             * @description Whether the thread is kept from being recalled elsewhere or promoted.
+             * @default false
+             */
+            private?: boolean;
+            /**
              * Role
              * @description One of `user`, `assistant`, `system`, `developer` and `tool`.
              */
@@ -2246,9 +2316,7 @@ export interface components {
              * Content
              * @description The message as the provider has it: a string, or a list of blocks.
              */
-            content?: string | {
-                [key: string]: unknown;
-            }[] | null;
+            content?: string | unknown[] | null;
             /**
              * Speaker
              * @description The name of the person who spoke.
@@ -2270,34 +2338,16 @@ export interface components {
              * Tool Calls
              * @description An assistant's tool calls, as OpenAI's Chat Completions API has them.
              */
-            tool_calls?: {
-                [key: string]: unknown;
-            }[] | null;
+            tool_calls?: unknown[] | null;
             /**
              * Tool Call Id
              * @description In a `tool` message, the id of the call that it answers.
              */
             tool_call_id?: string | null;
-            /**
-             * Ttl
-             * @description The seconds after its last write at which it expires. With `null`, it never does.
-             */
-            ttl?: number | null;
-            /**
-             * Private
-             * @description Whether the thread is kept from being recalled elsewhere or promoted.
-             * @default false
-             */
-            private?: boolean;
         };
         /** NewMessages */
         NewMessages: {
             /**
-             * Messages
-             * @description The turns to store, in order.
-             */
-            messages: components["schemas"]["Turn"][];
-            /**
              * Ttl
              * @description The seconds after its last write at which it expires. With `null`, it never does.
              */
@@ -2308,15 +2358,15 @@ export interface components {
              * @default false
              */
             private?: boolean;
+            /**
+             * Messages
+             * @description The turns to store, in order.
+             */
+            messages: components["schemas"]["Turn"][];
         };
         /** NewTurn */
         NewTurn: {
             /**
-             * Messages
-             * @description The turns to store, in order.
-             */
-            messages: components["schemas"]["Turn"][];
-            /**
              * Ttl
              * @description The seconds after its last write at which it expires. With `null`, it never does.
              */
@@ -2327,6 +2377,11 @@ export interface components {
              * @default false
              */
             private?: boolean;
+            /**
+             * Messages
+             * @description The turns to store, in order.
+             */
+            messages: components["schemas"]["Turn"][];
             /**
              * Budget
              * @description The most tokens that the result may take.
@@ -2368,7 +2423,7 @@ export interface components {
              * Items
              * @description This page's entries.
              */
-            items: components["schemas"]["Document"][];
+            items: components["schemas"]["Document-Output"][];
             /**
              * Next Cursor
              * @description Send this as `cursor` to get the next page. It is `null` on the last.
@@ -2508,6 +2563,15 @@ export interface components {
              */
             logged?: components["schemas"]["LogEntry"][];
         };
+        /** PromotionRequest */
+        PromotionRequest: {
+            /**
+             * Also
+             * @description The user's other projects, where a retraction also ends the facts tagged `personal`.
+             * @default []
+             */
+            also?: string[];
+        };
         /** QueryFilters */
         QueryFilters: {
             /**
@@ -2549,6 +2613,11 @@ export interface components {
              * @description The ids of the items to quote.
              */
             ids: number[];
+            /**
+             * Query
+             * @description Of a long item, quote the sentences that fit this best.
+             */
+            query?: string | null;
         };
         /** Quoted */
         Quoted: {
@@ -2711,6 +2780,12 @@ export interface components {
              * @description Only items from this source.
              */
             source?: string | null;
+            /**
+             * Mark Used
+             * @description Whether the facts found count as used, and so stay off the stale list.
+             * @default true
+             */
+            mark_used?: boolean;
         };
         /** Signal */
         Signal: {
@@ -2943,9 +3018,7 @@ export interface components {
              * Content
              * @description The message as the provider has it: a string, or a list of blocks.
              */
-            content?: string | {
-                [key: string]: unknown;
-            }[] | null;
+            content?: string | unknown[] | null;
             /**
              * Speaker
              * @description The name of the person who spoke.
@@ -2967,9 +3040,7 @@ export interface components {
              * Tool Calls
              * @description An assistant's tool calls, as OpenAI's Chat Completions API has them.
              */
-            tool_calls?: {
-                [key: string]: unknown;
-            }[] | null;
+            tool_calls?: unknown[] | null;
             /**
              * Tool Call Id
              * @description In a `tool` message, the id of the call that it answers.
@@ -3191,24 +3262,26 @@ export interface operations {
                 limit?: number;
                 /** @description The `next_cursor` of the page before. */
                 cursor?: string | null;
-                /** @description Labels of your own. A filter passes what has all of them. */
-                tags?: string[];
-                /** @description Conditions on metadata, as JSON. */
-                where?: string | null;
                 /** @description Only the facts with this key. */
                 key?: string | null;
                 /** @description Only the facts under this heading. */
                 section?: string | null;
+                /** @description Labels of your own. A filter passes what has all of them. */
+                tags?: string[];
+                /** @description Conditions on metadata, as in `{"size": {"$gte": 5}}`. All must hold. */
+                where?: string;
                 /** @description Give the facts that have ended, in place of the current ones. */
                 retired?: boolean;
                 /** @description Give the facts that have yet to begin, in place of the current ones. */
                 upcoming?: boolean;
+                /** @description Only the facts from this source. */
+                source?: string | null;
                 /** @description Only what is dated at or after this ISO 8601 day or time. */
                 since?: string | null;
                 /** @description Only the facts that begin at or before this ISO 8601 day or time. */
                 until?: string | null;
-                /** @description Only the facts from this source. */
-                source?: string | null;
+                /** @description Words that must each stand in the text, key, section or tags. */
+                containing?: string | null;
             };
             header?: {
                 /** @description Whose memory. Required unless the key is bound to one user. */
@@ -3370,9 +3443,9 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody: {
+        requestBody?: {
             content: {
-                "application/json": components["schemas"]["Correction"];
+                "application/json": components["schemas"]["Correction"] | null;
             };
         };
         responses: {
@@ -3594,14 +3667,14 @@ export interface operations {
                 limit?: number;
                 /** @description The `next_cursor` of the page before. */
                 cursor?: string | null;
-                /** @description Labels of your own. A filter passes what has all of them. */
-                tags?: string[];
-                /** @description Conditions on metadata, as JSON. */
-                where?: string | null;
                 /** @description Only what is dated at or after this ISO 8601 day or time. */
                 since?: string | null;
                 /** @description Only what is dated at or before this ISO 8601 day or time. */
                 until?: string | null;
+                /** @description Labels of your own. A filter passes what has all of them. */
+                tags?: string[];
+                /** @description Conditions on metadata, as in `{"size": {"$gte": 5}}`. All must hold. */
+                where?: string;
                 /** @description Begin with the newest entry. */
                 newest_first?: boolean;
             };
@@ -4083,6 +4156,8 @@ export interface operations {
             query: {
                 /** @description How many messages to give. */
                 n: number;
+                /** @description Give those before the message with this id. */
+                before?: number | null;
             };
             header?: {
                 /** @description Whose memory. Required unless the key is bound to one user. */
@@ -4296,7 +4371,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PromotionRequest"] | null;
+            };
+        };
         responses: {
             /** @description Successful Response */
             200: {
@@ -4505,8 +4584,8 @@ export interface operations {
                 cursor?: string | null;
                 /** @description Only documents whose keys start with this. */
                 prefix?: string;
-                /** @description Conditions on the value, as JSON. */
-                matching?: string | null;
+                /** @description Conditions on a document's value, as in `{"stars": {"$gte": 4}}`. All must hold. */
+                matching?: string;
             };
             header?: {
                 /** @description Whose memory. Required unless the key is bound to one user. */
@@ -4668,7 +4747,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Document"];
+                    "application/json": components["schemas"]["Document-Output"];
                 };
             };
             /** @description A failure. */
@@ -4719,7 +4798,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Document"];
+                    "application/json": components["schemas"]["Document-Output"];
                 };
             };
             /** @description A failure. */
@@ -4873,12 +4952,12 @@ export interface operations {
     review: {
         parameters: {
             query?: {
-                /** @description In seconds. */
-                stale_after?: number;
                 /** @description The most entries to give. */
                 limit?: number;
                 /** @description Also ask the model. Not for a read-only key. */
                 use_model?: boolean;
+                /** @description The seconds after which a fact that nobody has used or confirmed counts as stale. */
+                stale_after?: number;
             };
             header?: {
                 /** @description Whose memory. Required unless the key is bound to one user. */
@@ -5083,9 +5162,9 @@ export interface operations {
             path?: never;
             cookie?: never;
         };
-        requestBody: {
+        requestBody?: {
             content: {
-                "application/json": components["schemas"]["Policy"];
+                "application/json": components["schemas"]["Policy"] | null;
             };
         };
         responses: {
@@ -5140,7 +5219,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document"];
+                    "application/json": components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document-Output"];
                 };
             };
             /** @description A failure. */
@@ -5157,14 +5236,14 @@ export interface operations {
     forget: {
         parameters: {
             query?: {
-                /** @description Only report what would be done, and change nothing. */
-                dry_run?: boolean;
                 /** @description Other items to forget in the same pass. */
                 more?: number[];
                 /** @description Resembling items to take too. */
                 also?: number[];
                 /** @description Items to leave unedited. */
                 keep?: number[];
+                /** @description Only report what would be done, and change nothing. */
+                dry_run?: boolean;
             };
             header?: {
                 /** @description Whose memory. Required unless the key is bound to one user. */

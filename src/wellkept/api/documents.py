@@ -7,17 +7,17 @@ from types import EllipsisType
 from typing import Any
 
 from wellkept.core import checks, documents, erasure
-from wellkept.core.engine import Scoped
 from wellkept.records import Document, Hit
 from wellkept.search.labels import Where
+from wellkept.wire.calls import READS, SETTLES, STORES, TAKES, Handle, call
 
 
-class DocumentStore:
+class DocumentStore(Handle):
     """Whole files and JSON values by key. Get it from `User.documents`."""
 
-    def __init__(self, scoped: Scoped) -> None:
-        self._scoped = scoped
+    _owner = "documents"
 
+    @call(STORES)
     def put(
         self,
         key: str,
@@ -36,14 +36,17 @@ class DocumentStore:
         draft = documents.draft(key, value, text, metadata)
         return documents.put(self._scoped, draft, ttl, expected)
 
+    @call(READS)
     def get(self, key: str) -> Document | None:
         """The document under a key, if there is one."""
         return documents.get(self._scoped, key)
 
+    @call(READS)
     def keys(self, prefix: str = "") -> builtins.list[str]:
         """The keys that start with `prefix`, in order."""
         return documents.keys(self._scoped, prefix)
 
+    @call(READS)
     def list(
         self,
         prefix: str = "",
@@ -59,20 +62,24 @@ class DocumentStore:
         """
         return documents.listed(self._scoped, prefix, matching, limit, after)
 
+    @call(READS)
     def search(
         self, query: str, *, prefix: str = "", matching: Where | None = None, k: int = 10
     ) -> builtins.list[Hit]:
         """The `k` best matches among the documents that `list` would give."""
         return documents.search(self._scoped, query, prefix, matching, k)
 
+    @call(TAKES)
     def rename(self, moves: Mapping[str, str]) -> None:
         """Give documents new keys, as in `{old: new}`: all of them or none. Ids stay the same."""
         documents.rename(self._scoped, moves)
 
+    @call(SETTLES)
     def renew(self, *keys: str) -> None:
         """Start the time to live of these documents again. One that has none is left alone."""
         documents.renew(self._scoped, [checks.name(key, "key") for key in keys])
 
+    @call(TAKES)
     def delete(self, *keys: str) -> int:
         """Erase documents for good, with their recalled copies. Gives the number there were."""
         return erasure.delete_documents(self._scoped, [checks.name(key, "key") for key in keys])

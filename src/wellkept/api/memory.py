@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Self
 
 from wellkept.api.keys import ApiKeys
 from wellkept.api.user import User
@@ -18,13 +18,21 @@ from wellkept.core.tokens import TokenCounter, count_tokens
 from wellkept.core.transfer import File, exporting
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
-from wellkept.errors import InvalidInput
+from wellkept.errors import InvalidInput, LocalOnly
 from wellkept.models.choice import EmbedderSpec, choose_embedder
 from wellkept.models.language import ModelSpec, choose_model
 from wellkept.records import ApiKey, Check, Forgotten, Scope, Swept
 from wellkept.search.index import Progress, SearchIndex
 from wellkept.storage import open_store
 from wellkept.storage.backups import back_up
+from wellkept.wire.calls import adapted, local_only
+
+if TYPE_CHECKING:
+    from wellkept.wire.client import RemoteStore
+
+CACHE_MB = 256
+OPERATOR = "it is for whoever runs the server, with its database."
+ONE_SCOPE = "it covers more than a key reaches. Do it for each user and project."
 
 
 class Memory:
@@ -35,13 +43,6 @@ class Memory:
     most recently are kept in memory, up to `cache_mb` MiB. A server needs an `api_key`, and
     chooses all that for itself.
     """
-
-    def __new__(cls, target: Target = None, *_: Any, **__: Any) -> Self:
-        if cls is Memory and administration.is_server(target):
-            from wellkept.api.remote.memory import RemoteMemory
-
-            return cast(Self, super().__new__(RemoteMemory))
-        return super().__new__(cls)
 
     def __init__(
         self,
@@ -54,9 +55,23 @@ class Memory:
         clock: Callable[[], datetime] | None = None,
         token_counter: TokenCounter = count_tokens,
         allow_secrets: bool = False,
-        cache_mb: int = 256,
+        cache_mb: int = CACHE_MB,
         api_key: str | None = None,
     ) -> None:
+        self._place: Engine | RemoteStore
+        if administration.is_server(target):
+            from wellkept.wire import client  # which imports pydantic and an HTTP client
+
+            options: dict[str, object] = {"model": model, "embedder": embedder}
+            options |= {"encryption_key": encryption_key, "clock": clock}
+            options |= {"allow_secrets": allow_secrets, "cache_mb": cache_mb != CACHE_MB}
+            if chosen := [name for name, value in options.items() if value]:
+                raise LocalOnly(f"{chosen[0]} is the server's to choose. Leave it out.")
+            count = None if token_counter is count_tokens else token_counter
+            self._place = client.RemoteStore(
+                administration.locate(target), api_key, timezone, count
+            )
+            return
         if api_key is not None:
             raise InvalidInput("api_key is for a server. Give its URL, as in https://host.")
         if encryption_key is None:
@@ -70,7 +85,7 @@ class Memory:
         vectors = choose_embedder(embedder)
         # Last, so that a bad argument leaves no file.
         store = open_store(administration.locate(target), encryption_key)
-        self._engine = Engine(
+        self._place = Engine(
             store=store,
             index=SearchIndex(store, vectors, cache_bytes),
             clock=time,
@@ -87,34 +102,47 @@ class Memory:
             raise
 
     @property
+    def _engine(self) -> Engine:
+        if not isinstance(self._place, Engine):
+            raise LocalOnly("That cannot be done through a server.")
+        return self._place
+
+    @property
+    @adapted
     def location(self) -> str:
         """The file's path, or the database's URL without its password."""
         return self._engine.store.location
 
     @property
+    @adapted
     def encrypted(self) -> bool:
         return self._engine.store.encrypted
 
     @property
+    @adapted
     def timezone(self) -> tzinfo:
         """The zone in which days begin and end."""
         return self._engine.clock.timezone
 
     @property
+    @adapted
     def api_key(self) -> ApiKey | None:
         """What the key to a server may do, or None if this is the store itself."""
         return None
 
     @property
+    @local_only(OPERATOR)
     def keys(self) -> ApiKeys:
         """The keys that `wellkept serve` accepts."""
         return ApiKeys(self._engine)
 
     @property
+    @local_only("it shows its counts at /metrics.")
     def meter(self) -> Meter:
         """Counts of the tokens recalled, the facts promoted and the model's use, for metrics."""
         return self._engine.meter
 
+    @adapted
     def now(self) -> datetime:
         """The present by the store's clock, in its time zone."""
         return self._engine.clock.local(self._engine.clock.now())
@@ -140,14 +168,17 @@ class Memory:
         return self._at(checks.shared_scope(name, project, environment))
 
     def _at(self, scope: Scope) -> User:
-        return User(Scoped(self._engine, scope))
+        place = self._place
+        return User(Scoped(place, scope) if isinstance(place, Engine) else place.at(scope))
 
+    @adapted
     def scopes(
         self, *, project: str | None = None, environment: str | None = None, user: str | None = None
     ) -> list[Scope]:
         """Every personal scope that holds something, in order of name."""
         return administration.list_scopes(self._engine.store, project, environment, user)
 
+    @adapted
     def shared_scopes(
         self, *, project: str | None = None, environment: str | None = None
     ) -> list[Scope]:
@@ -155,14 +186,17 @@ class Memory:
         store = self._engine.store
         return administration.list_scopes(store, project, environment, None, shared=True)
 
+    @local_only(ONE_SCOPE)
     def erase(self, user: str, *, dry_run: bool = False) -> Forgotten:
         """Erase all about one user for good, in every project and environment."""
         return erasure.erase_everywhere(self._engine, user, dry_run)
 
+    @local_only("it erases what has expired by itself.")
     def sweep(self) -> Swept:
         """Erase the expired threads and documents of every scope. Promoted facts stay."""
         return erasure.sweep(self._engine)
 
+    @local_only(ONE_SCOPE)
     def export(self, file: File, *, user: str | None = None) -> int:
         """Write every scope, or every scope of one user, as of one moment, as JSON Lines.
 
@@ -171,6 +205,7 @@ class Memory:
         chosen = None if user is None else administration.scopes_of(self._engine.store, user)
         return transfer.export(self._engine, exporting.records(self._engine, chosen), file)
 
+    @adapted
     def import_(
         self,
         file: File,
@@ -204,6 +239,7 @@ class Memory:
         )
         return transfer.import_(self._engine, file, options)
 
+    @adapted
     def embed_pending(
         self,
         progress: Progress | None = None,
@@ -214,10 +250,12 @@ class Memory:
         """Like `User.embed_pending`, for these scopes or for the whole store."""
         return unembedded.embed(self._engine, scopes, progress, limit)
 
+    @local_only(OPERATOR)
     def count_pending(self) -> int:
         """How many items in the whole store are found by keyword only, until `embed_pending`."""
         return unembedded.count(self._engine)
 
+    @local_only(OPERATOR)
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Copy the store as of one moment to a new SQLite file, while others go on using it.
 
@@ -225,14 +263,17 @@ class Memory:
         """
         back_up(self._engine.store, Path(path).expanduser())
 
+    @local_only(OPERATOR)
     def encrypt(self, key: str) -> None:
         """Encrypt a plain SQLite store, which nothing else may have open. Safe to interrupt."""
         administration.set_key(self._engine.store, key, first=True)
 
+    @local_only(OPERATOR)
     def rekey(self, new_key: str) -> None:
         """Change the key of a store that nothing else has open. Safe to interrupt."""
         administration.set_key(self._engine.store, new_key, first=False)
 
+    @local_only(OPERATOR)
     def reindex(self, progress: Progress | None = None) -> int:
         """Switch the store to this `Memory`'s embedder, and give the number of items embedded.
 
@@ -242,10 +283,12 @@ class Memory:
         switched = self._engine.index.rebuild(progress)
         return switched + repair.repair(self._engine, progress) + self.embed_pending(progress)
 
+    @adapted
     def doctor(self) -> list[Check]:
         """Check the database, the embedder and the index."""
         return administration.doctor(self._engine)
 
+    @adapted
     def close(self) -> None:
         self._engine.last_used.flush()
         self._engine.store.close()

@@ -8,35 +8,39 @@ from typing import TYPE_CHECKING, Any
 from wellkept import core, limits
 from wellkept.core import checks, erasure, messages, promotion
 from wellkept.core.clock import When
-from wellkept.core.engine import Scoped
 from wellkept.core.promotion import Promotion
 from wellkept.core.threads import history, merging
 from wellkept.core.threads.builder import WindowBuilder
 from wellkept.core.threads.window import Window
 from wellkept.records import Message, ThreadInfo
+from wellkept.wire.calls import READS, SETTLES, STORES, TAKES, Handle, adapted, call
 
 if TYPE_CHECKING:
     from wellkept.api.user import User
 
 
-class Thread:
+class Thread(Handle):
     """A conversation. It comes to exist with its first message.
 
     One that `User.threads` gave has a `cursor`, which marks its place in that list.
     """
 
-    def __init__(self, scoped: Scoped, id: str, cursor: str | None = None) -> None:
-        self._scoped = scoped
+    _owner = "thread"
+
+    def __init__(self, place: Any, id: str, cursor: str | None = None) -> None:
+        super().__init__(place, id=id)
         self.id = checks.name(id, "A thread's id")
         self.cursor = cursor
         self._ttl: int | None = None
         self._private = False
 
     @property
+    @adapted
     def has_model(self) -> bool:
         """Whether the store was opened with a model, as summaries need."""
         return self._scoped.engine.model is not None
 
+    @call(STORES, creates=True)
     def add(
         self,
         role: str,
@@ -64,11 +68,13 @@ class Thread:
         )
         return history.add(self._scoped, self.id, [draft], self._ttl, self._private)[0]
 
+    @call(STORES, creates=True)
     def extend(self, messages: Iterable[Mapping[str, Any]]) -> list[Message]:
         """Store all of these or none. Each dict holds the arguments of `add`."""
         drafts = checks.each(partial(core.messages.draft, self._scoped.clock), messages, "message")
         return history.add(self._scoped, self.id, drafts, self._ttl, self._private)
 
+    @call(SETTLES, creates=True)
     def merge(self, messages: Iterable[Mapping[str, Any]], *, defer: bool = False) -> list[Message]:
         """Store those turns of a conversation held elsewhere that are new, and give them.
 
@@ -84,25 +90,33 @@ class Thread:
             self._scoped.index.complete(self._scoped.scope, [item.id for item in added])
         return [item.as_message(self.id) for item in added]
 
+    @call(READS)
     def messages(self, *, limit: int | None = None, after: int | None = None) -> list[Message]:
-        """The messages in the order added. `after` is the last id of the page before."""
+        """The messages in the order added.
+
+        `after` is the last id of the page before.
+        """
         start = checks.whole(after or 0, "after", 0, limits.ID)
         return history.page(self._scoped, self.id, checks.page_size(limit), after=start)
 
+    @call(READS)
     def last(self, n: int, *, before: int | None = None) -> list[Message]:
         """The newest `n` messages, or the `n` before an id, in the order added."""
         n = checks.whole(n, "n", 0, limits.ID)
         end = limits.ID if before is None else checks.whole(before, "before", 0, limits.ID)
         return history.page(self._scoped, self.id, n, before=end, back=True)[::-1]
 
+    @call(TAKES)
     def pop(self) -> Message | None:
         """Remove the newest message and its recalled copies. Gives it, or None if there is none."""
         return erasure.pop(self._scoped, self.id)
 
+    @call(READS)
     def info(self) -> ThreadInfo | None:
         """What is stored about the thread, or None if it does not exist. No model is called."""
         return history.info(self._scoped, self.id)
 
+    @call(SETTLES, uses_model=True, budget="budget")
     def window(
         self,
         budget: int = 4000,
@@ -125,6 +139,7 @@ class Thread:
             checks.string(prefix, "prefix", limits.CONTENT_CHARS),
         )
 
+    @call(SETTLES, uses_model=True)
     def promote(self, *, also: Iterable["User"] = ()) -> Promotion:
         """Make facts from the turns that have not yet been read.
 
@@ -142,15 +157,18 @@ class Thread:
         self.archive()
         return done
 
+    @call(SETTLES)
     def archive(self) -> None:
         """Mark the thread as finished. It stays readable and searchable."""
         history.configure(self._scoped, self.id, archived=True)
 
+    @call(SETTLES, setting=True)
     def set_ttl(self, ttl: timedelta | None) -> None:
         """Expire this long after the last write or, with None, never."""
         self._ttl = checks.ttl(ttl)
         history.configure(self._scoped, self.id, ttl=self._ttl)
 
+    @call(SETTLES, setting=True)
     def set_private(self, private: bool) -> None:
         """Keep the thread from being searched, recalled elsewhere or promoted, or allow it again.
 
@@ -159,6 +177,7 @@ class Thread:
         self._private = checks.flag(private, "private")
         history.set_private(self._scoped, self.id, private)
 
+    @call(TAKES)
     def delete(self) -> int:
         """Erase the thread for good, and give the number of messages. Promoted facts stay."""
         return erasure.delete_thread(self._scoped, self.id)

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import partial
 from types import EllipsisType
-from typing import Any
+from typing import Any, cast
 
 from wellkept import core
 from wellkept.api.documents import DocumentStore
@@ -25,7 +25,6 @@ from wellkept.core import (
     versions,
 )
 from wellkept.core.clock import When
-from wellkept.core.engine import Scoped
 from wellkept.core.recall import attaching, context, search
 from wellkept.core.receipts import Receipt
 from wellkept.core.review import Review
@@ -50,30 +49,32 @@ from wellkept.records import (
 )
 from wellkept.search.index import Progress
 from wellkept.search.labels import Where
+from wellkept.wire.calls import READS, SETTLES, STORES, TAKES, Handle, adapted, call, local_only
+
+NO_FOLDERS = "it has no access to your folders."
 
 
-class User:
+class User(Handle):
     """All that is remembered in one (user, project, environment). Get one from `Memory.user`."""
 
-    def __init__(self, scoped: Scoped) -> None:
-        self._scoped = scoped
+    _owner = "user"
 
     def __repr__(self) -> str:
         return f"User({self.scope})"
 
     @property
     def scope(self) -> Scope:
-        return self._scoped.scope
+        return cast(Scope, self._place.scope)
 
     @property
     def documents(self) -> DocumentStore:
         """Files and JSON values by key. They are searched on request, and never always loaded."""
-        return DocumentStore(self._scoped)
+        return DocumentStore(self._place)
 
     @property
     def included(self) -> tuple[Scope, ...]:
         """The other scopes that reads cover."""
-        return self._scoped.included
+        return tuple(self._place.included)
 
     def including(self, *others: "User") -> "User":
         """The same user, with other scopes of the store to read from: shared ones, or projects.
@@ -82,28 +83,30 @@ class User:
         ranked together, and name the origin of what is not the user's own. Every other call,
         and so every write, stays in the user's own scope.
         """
-        return User(replace(self._scoped, included=self._with(others)))
-
-    def _with(self, others: Sequence["User"]) -> tuple[Scope, ...]:
         if not all(isinstance(each, User) and each._location == self._location for each in others):
             raise InvalidInput("including takes users and shared scopes of the same store.")
         more = (scope for each in others for scope in (each.scope, *each.included))
-        return included.included(self.scope, [*self.included, *more])
+        scopes = included.included(self.scope, [*self.included, *more])
+        return User(replace(self._place, included=scopes))
 
     @property
+    @adapted
     def _location(self) -> str:
         return self._scoped.engine.store.location
 
+    @call(READS)
     def get(self, id: int) -> Item:
         """The fact, log entry, message or document with this id."""
         return included.get(self._scoped, id)
 
+    @call(READS)
     def stats(self) -> Stats:
         """How many of each kind there are."""
         return self._scoped.stats()
 
     # Facts
 
+    @call(STORES)
     def remember(
         self,
         text: str,
@@ -145,10 +148,12 @@ class User:
         )
         return facts.remember(self._scoped, [draft])[0]
 
+    @call(STORES)
     def remember_many(self, facts: Iterable[Mapping[str, Any]]) -> list[Fact]:
         """Keep all of these or none. Each dict holds the arguments of `remember`."""
         return core.facts.remember_many(self._scoped, facts)
 
+    @call(READS)
     def facts(
         self,
         *,
@@ -176,24 +181,29 @@ class User:
             self._scoped, names, labels, (since, until), retired, upcoming, limit, after, containing
         )
 
+    @call(READS)
     def sections(self) -> list[Section]:
         """The headings of the current facts, by name, with the nameless one last."""
         return facts.sections(self._scoped)
 
+    @call(READS)
     def facts_under(
         self, section: str | None, *, skip: int = 0, limit: int | None = None
     ) -> list[Fact]:
         """The current facts under a heading, or under none, by id and from any position."""
         return facts.under(self._scoped, section, skip, limit)
 
+    @call(READS)
     def history(self, id: int) -> list[Fact]:
         """Every version of a fact, oldest first."""
         return facts.history(self._scoped, id)
 
+    @call(READS)
     def sources(self, id: int) -> list[Message]:
         """The messages that a fact or log entry was taken from, and that are still there."""
         return facts.sources(self._scoped, id)
 
+    @call(STORES)
     def update(
         self,
         id: int,
@@ -225,6 +235,7 @@ class User:
         changes |= {field: name for field, name in names.items() if name is not ...}
         return facts.correct(self._scoped, id, changes, allow_secrets)
 
+    @call(STORES)
     def retire(self, id: int, *, reason: str | None = None) -> Fact:
         """Mark a fact as no longer true, or call off an upcoming one. It stays in history.
 
@@ -232,12 +243,14 @@ class User:
         """
         return facts.retire(self._scoped, id, reason)
 
+    @call(STORES)
     def restore(self, id: int) -> Fact:
         """Make a retired or replaced fact current again, as if it had never ended."""
         return facts.restore(self._scoped, id)
 
     # The log
 
+    @call(STORES)
     def log(
         self,
         text: str,
@@ -252,11 +265,13 @@ class User:
         draft = log.draft(self._scoped.engine, text, at, tags, source, metadata, allow_secrets)
         return log.add(self._scoped, [draft])[0]
 
+    @call(STORES)
     def log_many(self, entries: Iterable[Mapping[str, Any]]) -> list[LogEntry]:
         """Note all of these or none. Each dict holds the arguments of `log`."""
         drafts = checks.each(partial(log.draft, self._scoped.engine), entries, "entry")
         return log.add(self._scoped, drafts)
 
+    @call(READS)
     def logs(
         self,
         since: When | None = None,
@@ -279,7 +294,7 @@ class User:
 
         With `private`, it is never recalled in another thread or promoted. Both settings are kept.
         """
-        thread = self._thread(id)
+        thread = Thread(self._place, id)
         if ttl is not None:
             thread.set_ttl(ttl)
         if checks.flag(private, "private"):
@@ -299,14 +314,23 @@ class User:
         For the next page, give the last thread's `cursor`, which keeps its place even if that
         thread is written to or deleted. `after`, a thread's id, goes on from where that is now.
         """
-        found = history.listed(self._scoped, archived, limit, after, cursor)
-        return [self._thread(*each) for each in found]
+        found = self._threads(archived, limit, after, cursor)
+        return [Thread(self._place, *each) for each in found]
 
-    def _thread(self, id: str, cursor: str | None = None) -> Thread:
-        return Thread(self._scoped, id, cursor)
+    @call(READS)
+    def _threads(
+        self,
+        archived: bool | None = None,
+        limit: int | None = None,
+        after: str | None = None,
+        cursor: str | None = None,
+    ) -> list[tuple[str, str]]:
+        """The id and the cursor of each."""
+        return history.listed(self._scoped, archived, limit, after, cursor)
 
     # Search and the prompt
 
+    @call(READS)
     def recall(
         self,
         query: str,
@@ -336,10 +360,12 @@ class User:
         )
         return search.recall(self._scoped, query, k, only, mark_used)
 
+    @call(READS)
     def related(self, id: int, *, k: int = 5) -> list[Fact]:
         """Current facts that may repeat or contradict this one, the closest first."""
         return search.related(self._scoped, id, k)
 
+    @call(READS, budget="budget")
     def context(
         self,
         query: str | None = None,
@@ -364,6 +390,7 @@ class User:
         asked = context.request(query, budget, only, exclude, relevant_only)
         return context.build(self._scoped, asked)
 
+    @call(READS, budget="recall")
     def preview(
         self,
         message: str,
@@ -380,6 +407,7 @@ class User:
         only = search.filter_of(self._scoped, kinds, labels, None, None, as_of)
         return attaching.preview(self._scoped, context.request(message, recall, only, (), False))
 
+    @call(READS)
     def quote(self, found: Iterable[Item], *, query: str | None = None) -> str:
         """Items as a recalled block, such as for a tool's result. `forget` finds it in a thread.
 
@@ -389,6 +417,7 @@ class User:
 
     # Erasure
 
+    @call(TAKES)
     def forget(
         self,
         id: int,
@@ -406,6 +435,7 @@ class User:
         """
         return erasure.forget(self._scoped, (id, *more), also, keep, dry_run)
 
+    @call(TAKES)
     def erase(self, *, dry_run: bool = False) -> Forgotten:
         """Erase the whole scope for good, down to the user's id.
 
@@ -416,6 +446,7 @@ class User:
 
     # Upkeep
 
+    @call(READS, uses_model=True)
     def review(
         self,
         *,
@@ -431,10 +462,12 @@ class User:
         """
         return review.review(self._scoped, stale_after, limit, use_model)
 
+    @call(STORES)
     def feedback(self, id: int, *, helpful: bool) -> Fact:
         """Move a fact's importance up or down by 0.1, within 0 and 1, and with it its rank."""
         return upkeep.feedback(self._scoped, id, helpful)
 
+    @call(STORES)
     def confirm(self, *ids: int) -> list[Fact]:
         """Say that these facts still hold, which counts as a reference to each.
 
@@ -442,6 +475,7 @@ class User:
         """
         return upkeep.confirm(self._scoped, ids)
 
+    @call(STORES)
     def merge(self, keep_id: int, other_id: int) -> Fact:
         """Make one fact of two that say the same. The other's wording goes into history.
 
@@ -450,6 +484,7 @@ class User:
         """
         return upkeep.supersede(self._scoped, other_id, keep_id, versions.merged)
 
+    @call(STORES)
     def replace(self, old_id: int, new_id: int, *, reason: str | None = None) -> Fact:
         """End one fact in favour of another that is already stored, and give the one that stays.
 
@@ -457,6 +492,7 @@ class User:
         """
         return upkeep.supersede(self._scoped, old_id, new_id, versions.inherited, reason)
 
+    @call(TAKES)
     def prune(
         self,
         *,
@@ -473,6 +509,7 @@ class User:
 
     # Files
 
+    @local_only(NO_FOLDERS)
     def sync(self, folder: FolderPath, *, dry_run: bool = False) -> Synced:
         """Bring a folder's `MEMORY.md` and daily logs into step with this scope, both ways.
 
@@ -480,6 +517,7 @@ class User:
         """
         return sync.open_folder(self._scoped, folder).sync(dry_run=checks.flag(dry_run, "dry_run"))
 
+    @local_only(NO_FOLDERS)
     def watch(self, folder: FolderPath) -> Iterator[Synced]:
         """Sync now, and again whenever either side has changed, for as long as you iterate.
 
@@ -487,18 +525,22 @@ class User:
         """
         yield from sync.open_folder(self._scoped, folder).watch()
 
+    @local_only(NO_FOLDERS)
     def unlink(self, folder: FolderPath) -> None:
         """Stop keeping a folder in step. Its files stay as they are, whatever is forgotten."""
         sync.unlink(self._scoped, folder)
 
+    @adapted
     def records(self) -> Iterator[dict[str, Any]]:
         """The records that `export` writes, read a page at a time from one snapshot."""
         return exporting.records(self._scoped.engine, [self.scope])
 
+    @adapted
     def export(self, file: File) -> int:
         """Write all that this scope holds as JSON Lines, and give the number of items."""
         return transfer.export(self._scoped.engine, self.records(), file)
 
+    @adapted
     def import_(
         self,
         file: File,
@@ -532,6 +574,8 @@ class User:
         )
         return transfer.import_(self._scoped.engine, file, options)
 
+    @adapted
+    @call(SETTLES)
     def embed_pending(self, progress: Progress | None = None, *, limit: int | None = None) -> int:
         """Embed up to `limit` items that are found by keyword only, and give their number.
 
@@ -539,6 +583,7 @@ class User:
         """
         return unembedded.embed(self._scoped.engine, [self.scope], progress, limit)
 
+    @local_only("it cannot run your function.")
     def write_once(
         self,
         token: str,
@@ -556,9 +601,13 @@ class User:
         `expect` holds the `fingerprint` of each fact that the caller has seen. Nothing is written
         if one has changed since (`OutOfDate`), or if another fact would change (`SideEffects`).
         """
-        scoped = self._scoped
-        return receipts.write_once(scoped, token, lambda s: write(User(s)), request, keep, expect)
+        once = receipts.Once(self._scoped, token, request, keep, expect)
+        if once.due():
+            with once.writing() as scoped:
+                once.record(write(User(scoped)))
+        return once.receipt
 
+    @local_only("it takes back a write_once.")
     def undo(self, token: str) -> list[Fact]:
         """Take back a `write_once` whose receipt is `undoable`, and give the facts restored.
 

@@ -6,7 +6,7 @@ receipt or a receipt without its write, and no "in progress" state for a crash t
 
 import hashlib
 import hmac
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -16,7 +16,7 @@ from wellkept.core import checks, facts, undo
 from wellkept.core.engine import Scoped
 from wellkept.core.expectations import Expectations
 from wellkept.errors import Conflict, NotFound
-from wellkept.records import Check, Fact, Item, Scope
+from wellkept.records import Fact, Item, Scope
 from wellkept.storage import Store, Transaction, items, receipts
 from wellkept.storage.receipts import StoredReceipt
 from wellkept.storage.stored import MICROSECOND, NEVER
@@ -34,50 +34,65 @@ class Receipt:
     undoable: bool = False
 
 
-def write_once(
-    scoped: Scoped,
-    token: str,
-    write: Callable[[Scoped], Sequence[Item]],
-    request: bytes,
-    keep: timedelta | None,
-    expect: Iterable[str] | None = None,
-) -> Receipt:
-    engine, now = scoped.engine, scoped.now()
-    secret, hashed = _secret_and_hash(token)
-    # Keyed by a token that is not stored, so that the store cannot confirm a guess at the text.
-    signed = hmac.new(secret, request, "sha256").hexdigest()
-    guard = None if expect is None else Expectations(expect)
+class Once:
+    """One try at a write. If it is `due`, make it inside `writing`, and `record` it there."""
 
-    def admit(tx: Transaction) -> None:
-        if earlier := receipts.find(tx, hashed, now):
-            raise _Repeat(earlier)
-        if guard:
-            guard.begin(tx, scoped.now())
+    def __init__(
+        self,
+        scoped: Scoped,
+        token: str,
+        request: bytes,
+        keep: timedelta | None,
+        expect: Iterable[str] | None = None,
+    ) -> None:
+        self._scoped, self._now = scoped, scoped.now()
+        self._until = NEVER if keep is None else self._now + keep // MICROSECOND
+        self._secret, self._hashed = _secret_and_hash(token)
+        # Keyed by a token that is not stored, so that the store cannot confirm a guess at the text.
+        self._signed = hmac.new(self._secret, request, "sha256").hexdigest()
+        self._guard = None if expect is None else Expectations(expect)
+        self._joint = _JointWrite(scoped.engine.store, scoped.scope, self._admit)
+        self.receipt: Receipt
 
-    try:
+    def due(self) -> bool:
+        """Whether the write has yet to be done. The check that counts is under the lock."""
         try:
-            with scoped.read() as tx:
-                admit(tx)  # before any embedding; the check that counts is under the lock
-            with ExitStack() as commit:
-                held = _HeldOpen(engine.store, scoped.scope, commit, admit)
-                written = tuple(write(replace(scoped, engine=replace(engine, store=held))))
-                ids, way_back = [item.id for item in written], None
-                if held.tx:
-                    way_back = guard.finish(held.tx, secret) if guard else None
-                    until = NEVER if keep is None else now + keep // MICROSECOND
-                    receipts.add(held.tx, hashed, StoredReceipt(signed, ids, way_back), now, until)
-            return Receipt(tuple(ids), written, repeated=False, undoable=bool(way_back))
+            with self._scoped.read() as tx:
+                self._admit(tx)
+        except _Repeat as repeat:
+            self.receipt = repeat.receipt
+            return False
+        return True
+
+    @contextmanager
+    def writing(self) -> Iterator[Scoped]:
+        """Yield the scope, with all that is written to it held for one commit at the end."""
+        try:
+            with self._joint.commit:
+                yield replace(self._scoped, engine=replace(self._scoped.engine, store=self._joint))
+        except _Repeat as repeat:
+            self.receipt = repeat.receipt
         except (Conflict, NotFound):
-            with scoped.read() as tx:
-                admit(tx)  # what `write` ran into may be its own repeat, which got there first
-            raise
-    except _Repeat as repeat:
-        earlier = repeat.receipt
-    if earlier.request != signed:
-        raise Conflict("This idempotency key was used for a different request.")
-    with scoped.read() as tx:
-        written = tuple(items.fetch(tx, earlier.ids, now))
-    return Receipt(tuple(earlier.ids), written, repeated=True, undoable=bool(earlier.undo))
+            if self.due():  # or else the write ran into its own repeat, which got there first
+                raise
+
+    def record(self, written: Iterable[Item]) -> None:
+        written, way_back = tuple(written), None
+        ids = [item.id for item in written]
+        if tx := self._joint.tx:
+            way_back = self._guard.finish(tx, self._secret) if self._guard else None
+            stored = StoredReceipt(self._signed, ids, way_back)
+            receipts.add(tx, self._hashed, stored, self._now, self._until)
+        self.receipt = Receipt(tuple(ids), written, repeated=False, undoable=bool(way_back))
+
+    def _admit(self, tx: Transaction) -> None:
+        if earlier := receipts.find(tx, self._hashed, self._now):
+            if earlier.request != self._signed:
+                raise Conflict("This idempotency key was used for a different request.")
+            written = tuple(items.fetch(tx, earlier.ids, self._now))
+            raise _Repeat(Receipt(tuple(earlier.ids), written, True, bool(earlier.undo)))
+        if self._guard:
+            self._guard.begin(tx, self._scoped.now())
 
 
 def take_back(scoped: Scoped, token: str) -> list[Fact]:
@@ -87,14 +102,13 @@ def take_back(scoped: Scoped, token: str) -> list[Fact]:
         receipt = receipts.find(tx, hashed, scoped.now())
     if receipt is None or receipt.undo is None:
         raise NotFound("There is nothing to undo: that write is too old, or cannot be taken back.")
-
-    def write(held: Scoped) -> list[Fact]:
-        ids = undo.apply(held, receipt.undo, secret)
-        with held.read() as tx:
-            return facts.fetch(tx, ids, held.now())
-
-    done = write_once(scoped, f"undo {hashed}", write, b"", UNDO_KEPT)
-    return [item for item in done.items if isinstance(item, Fact)]
+    once = Once(scoped, f"undo {hashed}", b"", UNDO_KEPT)
+    if once.due():
+        with once.writing() as held:
+            ids = undo.apply(held, receipt.undo, secret)
+            with held.read() as tx:
+                once.record(facts.fetch(tx, ids, held.now()))
+    return [item for item in once.receipt.items if isinstance(item, Fact)]
 
 
 def _secret_and_hash(token: str) -> tuple[bytes, str]:
@@ -103,20 +117,23 @@ def _secret_and_hash(token: str) -> tuple[bytes, str]:
 
 
 class _Repeat(Exception):
-    def __init__(self, receipt: StoredReceipt) -> None:
+    def __init__(self, receipt: Receipt) -> None:
         self.receipt = receipt
 
 
-class _HeldOpen:
-    """A store whose write to one scope stays uncommitted until `commit` closes, so that more can
-    join it. Once it has begun, work in other scopes joins it too."""
+class _JointWrite:
+    """Makes one transaction of a scope's writes, which ends when `commit` closes.
 
-    def __init__(
-        self, store: Store, scope: Scope, commit: ExitStack, first: Callable[[Transaction], None]
-    ) -> None:
+    It begins with the first write, so that embedding holds no lock. From then on, work in other
+    scopes joins it too. `admit` runs first under the lock, and may refuse.
+    """
+
+    def __init__(self, store: Store, scope: Scope, admit: Callable[[Transaction], None]) -> None:
         self.location, self.encrypted = store.location, store.encrypted
+        self.check, self.close = store.check, store.close
         self.tx: Transaction | None = None
-        self._store, self._scope, self._commit, self._first = store, scope, commit, first
+        self.commit = ExitStack()
+        self._store, self._scope, self._admit = store, scope, admit
 
     def read(self, scope: Scope | None = None) -> AbstractContextManager[Transaction]:
         return self._joined(self.tx, scope) if self.tx else self._store.read(scope)
@@ -129,20 +146,14 @@ class _HeldOpen:
     def erasing(self, scope: Scope | None = None) -> AbstractContextManager[Transaction]:
         return self._hold(scope, self._store.erasing(scope))
 
-    def check(self) -> list[Check]:
-        return self._store.check()
-
-    def close(self) -> None:
-        self._store.close()
-
     def _hold(
         self, scope: Scope | None, transaction: AbstractContextManager[Transaction]
     ) -> AbstractContextManager[Transaction]:
         if self.tx is None:
             if scope not in (None, self._scope):
                 return transaction
-            self.tx = self._commit.enter_context(transaction)
-            self._first(self.tx)
+            self.tx = self.commit.enter_context(transaction)
+            self._admit(self.tx)
         return self._joined(self.tx, scope, "UPDATE")
 
     @contextmanager

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import PurePath
-from typing import Annotated, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 from urllib.parse import unquote
 
 from fastapi import Depends, Header, Request, Response
 from starlette.datastructures import Headers
 
-from wellkept import ApiKey, Forgotten, Item, Memory, Scope, User, write_once
-from wellkept.server.errors import Refusal
+from wellkept import ApiKey, Forgotten, Item, Memory, ModelError, Scope, User, Window
+from wellkept.server.errors import Refusal, model_failure
 
 T = TypeVar("T", bound=Item)
 RETRY_WINDOW = timedelta(hours=24)
@@ -46,6 +46,13 @@ def user_for(request: Request, named: str | None = None) -> User:
     return own.including(*others) if others else own
 
 
+def user_in_project(request: Request, project: str) -> User:
+    """The request's user in another project, if the key reaches that."""
+    key: ApiKey = request.state.key
+    memory: Memory = request.app.state.memory
+    return memory.user(user_for(request).scope.user, project_for(key, project), key.environment)
+
+
 def project_for(key: ApiKey, named: str | None) -> str:
     if named not in (None, key.project) and not key.any_project:
         raise Refusal(403, "forbidden", "This key is for another project.")
@@ -74,6 +81,13 @@ def require_writable(request: Request) -> None:
         raise Refusal(403, "forbidden", "This key is read-only.")
     if not writable(request):
         raise Refusal(403, "forbidden", "This key may not write to that shared scope.")
+
+
+def for_caller(result: Any) -> Any:
+    """A result without the server's paths, or its model provider's words."""
+    if isinstance(result, Window) and result.error:
+        return replace(result, error=model_failure(ModelError(result.error)).problem.detail)
+    return without_paths(result) if isinstance(result, Forgotten) else result
 
 
 def without_paths(report: Forgotten) -> Forgotten:
@@ -145,7 +159,7 @@ class Attempt:
     def many(self, write: Callable[[User], Sequence[T]]) -> list[T]:
         if self.token is None:
             return list(write(self.user))
-        receipt = write_once(self.user, self.token, write, request=self.request, keep=RETRY_WINDOW)
+        receipt = self.user.write_once(self.token, write, request=self.request, keep=RETRY_WINDOW)
         if len(receipt.items) < len(receipt.ids):
             raise Refusal(410, "gone", "This was already done, and its result has been erased.")
         if receipt.repeated:

@@ -89,7 +89,7 @@ def create_app(
         # FastAPI's own OpenTelemetry records hold URLs and error messages.
         telemetry={"exclude": lambda _: True, "auto_configure": False},
     )
-    app.router.routes += [*calls.ROUTES, Route("/mcp", mcp, methods=["POST"])]
+    app.router.routes += [*calls.routes(), Route("/mcp", mcp, methods=["POST"])]
     app.mount("/ui", create_web(memory, rate))
     for path in ("/", "/ui"):
         app.add_route(path, _to_web_page, include_in_schema=False)

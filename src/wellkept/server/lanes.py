@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 from anyio import CapacityLimiter, to_thread
 from anyio.lowlevel import RunVar
 
+from wellkept.wire.calls import Call, Effect
+
 T = TypeVar("T")
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
@@ -32,3 +34,7 @@ class Lane:
 READS = Lane(40)
 WRITES = Lane(16)  # more would only wait for the same locks
 MODEL_CALLS = Lane(40)  # routes that may wait seconds for a language model
+
+
+def lane_for(call: Call) -> Lane:
+    return MODEL_CALLS if call.uses_model else READS if call.effect is Effect.READS else WRITES

@@ -9,10 +9,10 @@ from pydantic import Field, TypeAdapter
 from pydantic_core import to_json
 
 from wellkept import InvalidInput
-from wellkept.server.routing import BATCH, Arguments
+from wellkept.server.routing import Arguments
+from wellkept.wire.codec import BATCH
 
 T = TypeVar("T")
-ID = TypeAdapter(int)
 NAME = TypeAdapter(str)
 
 

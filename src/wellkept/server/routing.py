@@ -2,22 +2,24 @@
 
 import functools
 from collections.abc import Callable, Coroutine
-from datetime import timedelta
 from typing import Annotated, Any, TypeVar
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field, create_model
 
 from wellkept import InvalidInput
 from wellkept.server.access import Once, Writer
 from wellkept.server.errors import Problem
 from wellkept.server.lanes import READS, WRITES
 from wellkept.tools.arguments import Bounded
+from wellkept.wire.bodies import fields_of
+from wellkept.wire.calls import call_of
+from wellkept.wire.codec import BATCH
 
 T = TypeVar("T")
-BATCH = 1_000
+Model = TypeVar("Model", bound="Arguments")
 EMPTY_BODIES = (b"", b"{}", b"null")
 END_USER = {
     "name": "X-End-User-ID",
@@ -41,15 +43,7 @@ OTHER_SCOPES = [
 
 Name = Annotated[str, AfterValidator(lambda encoded: unquote(encoded, errors="strict"))]
 """A name in a path, which the middleware has left encoded."""
-When = Annotated[
-    str, Field(description="An ISO 8601 day or time.", examples=["2026-03-01T09:30:00Z"])
-]
-Seconds = Annotated[float, Field(gt=0, le=1e10, description="In seconds.")]
 Batch = Annotated[list[T], Field(max_length=BATCH, fail_fast=True)]
-
-
-def duration(seconds: float | None) -> timedelta | None:
-    return None if seconds is None else timedelta(seconds=seconds)
 
 
 class Arguments(Bounded):
@@ -61,11 +55,29 @@ class Arguments(Bounded):
     model_config = ConfigDict(extra="forbid")
 
     def given(self, *without: str) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.model_fields_set.difference(without)}
+        """The arguments that the request named. Those left out get the library's defaults."""
+        given = {name: getattr(self, name) for name in self.model_fields_set.difference(without)}
+        for name, value in given.items():
+            if isinstance(value, list):
+                given[name] = [each.given() if isinstance(each, Body) else each for each in value]
+        return given
 
 
 class Body(Arguments):
     model_config = ConfigDict(strict=True)
+
+
+def arguments_of(method: Callable[..., Any], *without: str) -> Callable[[type[Model]], type[Model]]:
+    """Give a model a field for each parameter of a method, besides those that it declares."""
+
+    def extend(model: type[Model]) -> type[Model]:
+        fields = fields_of(call_of(method), in_url=not issubclass(model, Body))
+        added = {n: each for n, each in fields.items() if n not in (*without, *model.model_fields)}
+        if not added:
+            return model
+        return create_model(model.__name__, __base__=model, __module__=model.__module__, **added)
+
+    return extend
 
 
 class MemoryRoute(APIRoute):

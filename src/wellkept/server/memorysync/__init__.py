@@ -9,7 +9,7 @@ from typing import cast
 from fastapi import Query, Request
 from starlette.convertors import IntegerConvertor, register_url_convertor
 
-from wellkept import Fact, InvalidInput, NotFound, User, write_once
+from wellkept import Fact, InvalidInput, NotFound, User
 from wellkept.server.access import Reader, Writer, require_writable, user_for
 from wellkept.server.errors import Refusal
 from wellkept.server.lanes import WRITES
@@ -195,7 +195,7 @@ def _add(user: User, memory: NewMemory) -> tuple[tuple[int, ...], Fact | None]:
         fact = user.remember(**arguments)
         return (fact.id,), fact
     token = f"client_ref:{memory.client_ref}"
-    receipt = write_once(user, token, lambda user: [user.remember(**arguments)])
+    receipt = user.write_once(token, lambda user: [user.remember(**arguments)])
     return receipt.ids, None if receipt.repeated else cast(Fact, receipt.items[0])
 
 

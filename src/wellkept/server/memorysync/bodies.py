@@ -6,7 +6,8 @@ from typing import Any, Literal
 from pydantic import Field
 
 from wellkept import Fact, limits
-from wellkept.server.routing import BATCH, Batch, Body, When
+from wellkept.server.routing import Batch, Body
+from wellkept.wire.codec import BATCH
 
 Json = dict[str, Any]
 
@@ -37,8 +38,8 @@ class QueryFilters(Body):
     memory_type: str | None = None
     source: str | None = None
     tags: list[str] = Field(default=[], max_length=limits.TAGS)
-    since: When | None = None
-    until: When | None = None
+    since: str | None = None
+    until: str | None = None
     include_summaries: bool | None = Field(
         default=None, description="Ignored: no fact is a summary."
     )

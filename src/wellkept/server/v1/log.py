@@ -3,47 +3,32 @@ from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Query
-from pydantic import AwareDatetime, Field, TypeAdapter
+from pydantic import AwareDatetime, TypeAdapter
 
-from wellkept import LogEntry, NotFound, User, limits
-from wellkept.server.access import Once, Reader
-from wellkept.server.paging import Page
-from wellkept.server.routing import Batch, Body, When, new_router
-from wellkept.server.v1.facts import Labelled
+from wellkept import LogEntry, NotFound, User
+from wellkept.server.access import Reader
+from wellkept.server.paging import Page, Paging
+from wellkept.server.routing import Batch, Body, arguments_of, new_router
+from wellkept.server.v1.derived import expose
 
 router = new_router("/v1/log", "Log")
 POSITION: TypeAdapter[tuple[datetime, int]] = TypeAdapter(tuple[AwareDatetime, int])
 
 
-class NewEntry(Body):
-    text: str
-    at: When | None = None
-    tags: list[str] = Field(default=[], max_length=limits.TAGS)
-    source: str | None = None
-    metadata: dict[str, Any] | None = None
-    allow_secrets: bool = False
+@arguments_of(User.log)
+class NewEntry(Body): ...
 
 
 class NewEntries(Body):
     entries: Batch[NewEntry]
 
 
-class LogQuery(Labelled):
-    since: When | None = None
-    until: When | None = None
-    newest_first: bool = False
+@arguments_of(User.logs, "after")
+class LogQuery(Paging): ...
 
 
-@router.post("")
-def log(attempt: Once, body: NewEntry) -> LogEntry:
-    """Note that something happened."""
-    return attempt.one(lambda user: user.log(**body.given()))
-
-
-@router.post("/batch")
-def log_many(attempt: Once, body: NewEntries) -> list[LogEntry]:
-    """Note all of these entries or none."""
-    return attempt.many(lambda user: user.log_many(entry.given() for entry in body.entries))
+expose(router, "POST", User.log, NewEntry)
+expose(router, "POST /batch", User.log_many, NewEntries)
 
 
 @router.get("")

@@ -6,13 +6,14 @@ from typing import Annotated
 from fastapi import Depends, Query, Request, Response
 from pydantic import Field
 
-from wellkept import Forgotten, Imported, Item, Scope, Stats
-from wellkept.server.access import Reader, Writer, reachable, without_paths
+from wellkept import Imported, Scope, User
+from wellkept.server.access import Reader, Writer, reachable
 from wellkept.server.paging import NAME, Page, Paging
-from wellkept.server.routing import Arguments, Seconds, duration, new_router
+from wellkept.server.routing import Arguments, new_router
+from wellkept.server.v1.derived import expose
+from wellkept.wire.bodies import Seconds
 
 router = new_router("/v1", "Items and users")
-Ids = Annotated[list[int], Field(max_length=1_000)]
 ANY_FILE = {
     "required": True,
     "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
@@ -21,16 +22,6 @@ ANY_FILE = {
 
 class JsonLines(Response):
     media_type = "application/x-ndjson"
-
-
-class Erasure(Arguments):
-    dry_run: bool = False
-
-
-class ItemErasure(Erasure):
-    more: Ids = Field([], description="Other items to forget in the same pass.")
-    also: Ids = Field([], description="Resembling items to take too.")
-    keep: Ids = Field([], description="Items to leave unedited.")
 
 
 class ImportOptions(Arguments):
@@ -49,29 +40,10 @@ async def _upload(request: Request) -> Upload:
     return Upload(await request.body())
 
 
-@router.get("/items/{id}")
-def get(user: Reader, id: int) -> Item:
-    """The fact, log entry, message or document with this id."""
-    return user.get(id)
-
-
-@router.delete("/items/{id}")
-def forget(user: Writer, id: int, query: Annotated[ItemErasure, Query()]) -> Forgotten:
-    """Erase an item for good, with its history and all that was made from it."""
-    report = user.forget(id, *query.more, also=query.also, keep=query.keep, dry_run=query.dry_run)
-    return without_paths(report)
-
-
-@router.delete("/user")
-def erase(user: Writer, query: Annotated[Erasure, Query()]) -> Forgotten:
-    """Erase all that the user has, for good."""
-    return without_paths(user.erase(dry_run=query.dry_run))
-
-
-@router.get("/stats")
-def stats(user: Reader) -> Stats:
-    """How many of each kind the user has."""
-    return user.stats()
+expose(router, "GET /items/{id}", User.get)
+expose(router, "DELETE /items/{id}", User.forget)
+expose(router, "DELETE /user", User.erase)
+expose(router, "GET /stats", User.stats)
 
 
 @router.get("/export", response_class=JsonLines)
@@ -93,8 +65,8 @@ def import_(
     What is already there is not added again. Conversations are found by keyword at once, and by
     meaning once the server has embedded them.
     """
-    file.title, options = query.name, query.given("name", "ttl")
-    return user.import_(file, **options, ttl=duration(query.ttl), defer=True, keep_ids=False)
+    file.title, options = query.name, query.given("name")
+    return user.import_(file, **options, defer=True, keep_ids=False)
 
 
 @router.get("/shared")

@@ -2,13 +2,12 @@ from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Annotated, Any, Literal, get_args
 
-from fastapi import Query
+from fastapi import Query, Request
 from pydantic import AwareDatetime, Field, TypeAdapter, with_config
 
 from wellkept import (
     Kind,
     Message,
-    ModelError,
     NotFound,
     Promotion,
     Thread,
@@ -17,57 +16,53 @@ from wellkept import (
     Window,
     limits,
 )
-from wellkept.server.access import Once, Reader, Writer
-from wellkept.server.errors import model_failure
+from wellkept.server.access import Once, Reader, Writer, for_caller, user_in_project
 from wellkept.server.lanes import MODEL_CALLS
-from wellkept.server.paging import ID, Page, Paging
+from wellkept.server.paging import Page, Paging
 from wellkept.server.routing import (
-    BATCH,
     Arguments,
     Batch,
     Body,
     Name,
-    Seconds,
-    When,
-    duration,
+    arguments_of,
     new_router,
 )
+from wellkept.server.v1.derived import expose
+from wellkept.wire.bodies import Seconds
+from wellkept.wire.codec import BATCH
 
 router = new_router("/v1/threads", "Threads")
 POSITION: TypeAdapter[tuple[datetime, str]] = TypeAdapter(tuple[AwareDatetime, str])
 Tokens = Annotated[int, Field(ge=0, le=limits.BUDGET_TOKENS)]
 
 
-class Turn(Body):
-    role: str
-    content: str | list[dict[str, Any]] | None = None
-    speaker: str | None = None
-    at: When | None = None
-    metadata: dict[str, Any] | None = None
-    tool_calls: list[dict[str, Any]] | None = None
-    tool_call_id: str | None = None
-
-
-class NewMessage(Turn):
-    ttl: Seconds | None = None
-    private: bool = False
-
-
-class NewMessages(Body):
-    messages: Batch[Turn] = Field(description="The turns to store, in order.")
-    ttl: Seconds | None = None
-    private: bool = False
-
-    def store(self, user: User, thread: str) -> list[Message]:
-        opened = user.thread(thread, ttl=duration(self.ttl), private=self.private)
-        return opened.extend(turn.given() for turn in self.messages)
-
-
 class Lifetime(Body):
     ttl: Seconds | None = None
     private: bool = False
 
+    def open(self, user: User, thread: str) -> Thread:
+        return user.thread(thread, ttl=self.ttl, private=self.private)
 
+
+@arguments_of(Thread.add)
+class Turn(Body): ...
+
+
+class NewMessage(Turn, Lifetime): ...
+
+
+class NewMessages(Lifetime):
+    messages: Batch[Turn] = Field(description="The turns to store, in order.")
+
+    def store(self, user: User, thread: str) -> list[Message]:
+        return self.open(user, thread).extend(turn.given() for turn in self.messages)
+
+
+@arguments_of(Thread.promote)
+class PromotionRequest(Body): ...
+
+
+@arguments_of(Thread.window)
 class WindowRequest(Body):
     # The limits are stated here too, so that /turn refuses a bad value before it stores anything.
     budget: Tokens = 4000
@@ -83,11 +78,9 @@ class WindowRequest(Body):
     )
 
     def cut(self, thread: Thread) -> "FormattedWindow":
-        cut = thread.window(self.budget, recall=self.recall, prefix=self.prefix, kinds=self.kinds)
+        cut = for_caller(thread.window(**self.given("format", *NewMessages.model_fields)))
         formatted = getattr(cut, self.format)() if self.format else None
         parts = {part.name: getattr(cut, part.name) for part in fields(cut)}
-        if cut.error:
-            parts["error"] = model_failure(ModelError(cut.error)).problem.detail
         return FormattedWindow(**parts, formatted=formatted)
 
 
@@ -150,7 +143,7 @@ def set_ttl(user: Writer, thread: Name, body: Lifetime) -> ThreadState:
     """Change what is given: `ttl` after the last write, where `null` is never, or `private`."""
     _existing(user, thread)
     if "ttl" in body.model_fields_set:
-        user.thread(thread).set_ttl(duration(body.ttl))
+        user.thread(thread).set_ttl(body.ttl)
     if "private" in body.model_fields_set:
         user.thread(thread).set_private(body.private)
     return _existing(user, thread)
@@ -165,12 +158,8 @@ def delete_thread(user: Writer, thread: Name) -> None:
 @router.post("/{thread}/messages")
 def add(attempt: Once, thread: Name, body: NewMessage) -> Message:
     """Store one turn. A thread comes to exist with its first."""
-    ttl = duration(body.ttl)
-    return attempt.one(
-        lambda user: user.thread(thread, ttl=ttl, private=body.private).add(
-            **body.given("ttl", "private")
-        )
-    )
+    turn = body.given(*Lifetime.model_fields)
+    return attempt.one(lambda user: body.open(user, thread).add(**turn))
 
 
 @router.post("/{thread}/messages/batch")
@@ -179,17 +168,8 @@ def extend(attempt: Once, thread: Name, body: NewMessages) -> list[Message]:
     return attempt.many(lambda user: body.store(user, thread))
 
 
-@router.get("/{thread}/messages")
-def messages(user: Reader, thread: Name, query: Annotated[Paging, Query()]) -> Page[Message]:
-    """The messages in the order added."""
-    found = user.thread(thread).messages(limit=query.enough, after=query.position(ID))
-    return query.page(found, lambda message: message.id)
-
-
-@router.get("/{thread}/last")
-def last(user: Reader, thread: Name, query: Annotated[Newest, Query()]) -> list[Message]:
-    """The newest `n` messages, in the order added."""
-    return user.thread(thread).last(query.n)
+expose(router, "GET /{thread}/messages", Thread.messages, paged_by="id")
+expose(router, "GET /{thread}/last", Thread.last, Newest)
 
 
 @router.post("/{thread}/pop")
@@ -223,10 +203,14 @@ def turn(attempt: Once, thread: Name, body: NewTurn) -> StoredTurn:
 
 @router.post("/{thread}/promote")
 @MODEL_CALLS.serves
-def promote(user: Writer, thread: Name) -> Promotion:
+def promote(
+    request: Request, user: Writer, thread: Name, body: PromotionRequest | None = None
+) -> Promotion:
     """Make facts from the unread turns. With no model, only the essentials are kept."""
     _existing(user, thread)
-    return user.thread(thread).promote()
+    given = body.given() if body else {}
+    given["also"] = [user_in_project(request, project) for project in given.get("also", ())]
+    return user.thread(thread).promote(**given)
 
 
 @router.post("/{thread}/close")

@@ -1,19 +1,22 @@
 """Requests to a server: who they act for, when they are sent again, and what a refusal raises."""
 
+import json
 import random
 import time
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar, cast
 from urllib.parse import quote, urlsplit
 
 import httpx2
 
 from wellkept import errors, forks
-from wellkept.calls import Effect
 from wellkept.records import Scope
+from wellkept.wire import codec
+from wellkept.wire.calls import PATH, Effect
 
+T = TypeVar("T")
 ATTEMPTS = 4
 FIRST_WAIT, LONGEST_WAIT = 0.25, 10  # in seconds
 TIMEOUT = httpx2.Timeout(300, connect=5)  # an answer may wait for a language model
@@ -42,6 +45,25 @@ class Connection:
         if not (isinstance(key, str) and key.isascii() and key.strip().isprintable()):
             raise errors.WrongKey("That is not an API key. One begins with wk_.")
         self._key = key.strip()
+
+    def call(
+        self,
+        name: str,
+        effect: Effect,
+        gives: type[T],
+        headers: Mapping[str, str] | None = None,
+        **body: Any,
+    ) -> T:
+        content = json.dumps({"arguments": {}} | body)
+        return self.read(self.send(PATH + name, effect, headers or {}, content=content), gives)
+
+    def read(self, answer: httpx2.Response, gives: type[T]) -> T:
+        try:
+            return cast(T, codec.adapter(cast(Any, gives)).validate_python(answer.json()))
+        except ValueError:
+            raise errors.StorageError(
+                f"{self.url} gave an answer that is not wellkept's."
+            ) from None
 
     def send(
         self,

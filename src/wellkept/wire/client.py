@@ -1,0 +1,251 @@
+"""What stands in for the store in `Memory("https://host")`. No model is loaded.
+
+The public methods besides `send` are the namesakes of those that `api/` marks `@adapted`.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, tzinfo
+from pathlib import Path
+from typing import Any, TypeVar
+from zoneinfo import ZoneInfo
+
+from wellkept.core import checks, transfer
+from wellkept.core.tokens import TokenCounter
+from wellkept.core.transfer import File
+from wellkept.core.transfer.reports import Imported
+from wellkept.errors import InvalidInput, LocalOnly, NotFound, StorageError
+from wellkept.formats.markdown.page import is_markdown
+from wellkept.records import ApiKey, Check, Context, Scope, Stats
+from wellkept.search.index import Progress
+from wellkept.wire import codec
+from wellkept.wire.calls import Call, Effect, Handle, Remote
+from wellkept.wire.connection import Connection, acting_for
+
+T = TypeVar("T")
+EMBEDDED_AT_ONCE = 200  # for each request, so that none runs into a proxy's time limit
+
+
+@dataclass(frozen=True)
+class About:
+    key: ApiKey
+    has_model: bool
+    timezone: str | None
+    now: datetime
+    version: str
+
+
+class RemoteStore(Remote):
+    """A server, as far as one key reaches. `count` is the caller's own token counter, if any."""
+
+    def __init__(
+        self, url: str, key: str | None, timezone: tzinfo | str | None, count: TokenCounter | None
+    ) -> None:
+        self.connection = Connection(url, key or os.environ.get("WELLKEPT_API_KEY"))
+        self.count = count
+        try:
+            self.about = self._ask_about()
+            if timezone and str(timezone) != str(own := self.timezone()):
+                raise LocalOnly(f"Days begin and end in the server's time zone, {own}.")
+        except BaseException:
+            self.close()
+            raise
+
+    def at(self, scope: Scope) -> "RemoteScope":
+        """Where the key sets a part of the scope, "default" stands for that."""
+        own = {part: getattr(self.about.key, part) for part in ("user", "project", "environment")}
+        unnamed = {part: n for part, n in own.items() if n and getattr(scope, part) == "default"}
+        return RemoteScope(self, replace(scope, **unnamed))
+
+    def location(self) -> str:
+        return self.connection.url
+
+    def encrypted(self) -> bool:
+        return False
+
+    def api_key(self) -> ApiKey:
+        return self.about.key
+
+    def timezone(self) -> tzinfo:
+        name, now = self.about.timezone, self.about.now
+        return ZoneInfo(name) if name else now.tzinfo or ZoneInfo("UTC")
+
+    def now(self) -> datetime:
+        return self._ask_about().now.astimezone(self.timezone())
+
+    def scopes(self, **names: str | None) -> list[Scope]:
+        return [scope for scope in self._reachable(**names) if not scope.shared]
+
+    def shared_scopes(self, **names: str | None) -> list[Scope]:
+        return [scope for scope in self._reachable(**names) if scope.shared]
+
+    def import_(self, file: File, exclude_projects: Iterable[str] = (), **options: Any) -> Imported:
+        if list(exclude_projects):
+            raise LocalOnly("A server imports a file into one project, so none can be excluded.")
+        names = [options.pop(n, None) or "default" for n in ("user", "project", "environment")]
+        return self.at(checks.scope(*names)).import_(file, **options)
+
+    def embed_pending(
+        self,
+        progress: Progress | None = None,
+        limit: int | None = None,
+        scopes: Sequence[Scope] | None = None,
+    ) -> int:
+        done = 0
+        for scope in self._reachable() if scopes is None else scopes:
+            if done != limit:
+                done += self.at(scope).embed_pending(progress, limit and limit - done)
+        return done
+
+    def doctor(self) -> list[Check]:
+        about = self._ask_about()
+        return [
+            Check("server", True, f"{self.location()}, wellkept {about.version}"),
+            Check("key", True, f"{about.key.id}, for project {about.key.project}"),
+            Check("time zone", True, str(self.timezone())),
+        ]
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def _ask_about(self) -> About:
+        try:
+            return self.connection.call("memory.about", Effect.READS, About)
+        except NotFound:
+            url = self.location()
+            raise StorageError(f"{url} is not a wellkept server, or is too old.") from None
+
+    def _reachable(self, **names: str | None) -> list[Scope]:
+        given = {part: codec.encode(part, name, str) for part, name in names.items()}
+        return self.connection.call("memory.scopes", Effect.READS, list[Scope], arguments=given)
+
+
+@dataclass(frozen=True)
+class RemoteScope(Remote):
+    """One scope on a server, and those that are read with it."""
+
+    store: RemoteStore
+    scope: Scope
+    included: tuple[Scope, ...] = ()
+
+    def __post_init__(self) -> None:
+        for each in self.included:
+            differs = {"user": each.user} if each.shared else {"project": each.project}
+            if each != replace(self.scope, **differs):
+                raise LocalOnly(
+                    "A server reads a user only with their other projects, "
+                    "and with the shared scopes of their own project."
+                )
+
+    def send(self, handle: Handle, call: Call, arguments: dict[str, Any]) -> Any:
+        """Make a call that `api/` marks `@call`."""
+        parameters, gives = call.signature.parameters, call.signature.return_annotation
+        sent = {
+            name: self._encode(name, value, parameters[name].annotation)
+            for name, value in arguments.items()
+            if value is not ...
+        }
+
+        def ask() -> Any:
+            name = f"{handle._owner}.{call.name}"
+            return self._call(name, call.effect, gives, arguments=sent, thread=handle._state)
+
+        if (count := self.store.count) is None or call.budget is None:
+            result = ask()
+            if call.setting:
+                handle._state.update(sent)
+            return result
+        if gives is not Context:
+            raise LocalOnly(f"{call.name} through a server cannot use your token_counter.")
+        # The server counts tokens its own way. Ask it for less until the caller's count fits.
+        most = sent.setdefault(call.budget, parameters[call.budget].default)
+        while (block := ask()).text and (size := count(block.text)) > most:
+            sent[call.budget] = min(sent[call.budget] - 1, int(0.97 * block.tokens * most / size))
+        return replace(block, tokens=size) if block.text else block
+
+    def _encode(self, name: str, value: Any, annotation: Any) -> Any:
+        if not codec.mentions(annotation, Handle):
+            return codec.encode(name, value, annotation)
+        scopes = [getattr(user, "scope", None) for user in checks.several(value, name)]
+        projects = [each.project for each in scopes if isinstance(each, Scope)]
+        if scopes != [replace(self.scope, project=project) for project in projects]:
+            raise InvalidInput(
+                f"{name} takes the same user in other projects: memory.user(id, project)."
+            )
+        return projects
+
+    def _call(self, name: str, effect: Effect, gives: type[T], **body: Any) -> T:
+        return self.store.connection.call(name, effect, gives, self._headers, **body)
+
+    @property
+    def _headers(self) -> dict[str, str]:
+        return acting_for(self.scope, self.included)
+
+    def _location(self) -> str:
+        return self.store.location()
+
+    def has_model(self) -> bool:
+        return self.store.about.has_model
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        answer = self.store.connection.send("/v1/export", Effect.READS, self._headers, "GET")
+        return map(json.loads, answer.content.splitlines())
+
+    def export(self, file: File) -> int:
+        return transfer.write(self.records(), file)
+
+    def import_(
+        self,
+        file: File,
+        *,
+        thread: str | None = None,
+        progress: Progress | None = None,
+        ttl: timedelta | None = None,
+        defer: bool = False,
+        keep_ids: bool = False,
+        **flags: bool,
+    ) -> Imported:
+        if keep_ids:
+            raise LocalOnly("A server gives what it imports new ids.")
+        name, content = _read(file)
+        seconds = None if (micros := checks.ttl(ttl)) is None else micros / 1e6
+        given = {"name": name, "thread": checks.optional_name(thread, "thread"), "ttl": seconds}
+        given |= {flag: checks.flag(value, flag) for flag, value in flags.items()}
+        query = {name: value for name, value in given.items() if value is not None}
+        # What is already there is not added again, so this is safe to repeat.
+        answer = self.store.connection.send(
+            "/v1/import", Effect.SETTLES, self._headers, params=query, content=content
+        )
+        imported = self.store.connection.read(answer, Imported)
+        if checks.flag(defer, "defer") or not imported.pending:
+            return imported
+        self.embed_pending(progress)
+        return replace(imported, pending=0)
+
+    def embed_pending(self, progress: Progress | None = None, limit: int | None = None) -> int:
+        pending = self._call("user.stats", Effect.READS, Stats).pending
+        total, done = min(pending, checks.page_size(limit)), 0
+        while done < total:
+            batch = {"limit": min(total - done, EMBEDDED_AT_ONCE)}
+            if not (more := self._call("user.embed_pending", Effect.SETTLES, int, arguments=batch)):
+                break
+            done += more
+            if progress:
+                progress(done, total)
+        return done
+
+
+def _read(file: File) -> tuple[str | None, bytes]:
+    """A file's name without its ending, if it has one, and its bytes."""
+    if not isinstance(file, str | os.PathLike):
+        content = file.read()
+        return None, content.encode() if isinstance(content, str) else content
+    path = Path(file).expanduser()
+    if path.is_dir() or is_markdown(path.name):
+        raise LocalOnly("A server imports one JSON or zip file at a time, and no folder or notes.")
+    try:
+        return path.stem, path.read_bytes()
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from error
