@@ -309,7 +309,7 @@ export interface paths {
         };
         /**
          * Messages
-         * @description The messages in the order added. `after` is the last id of the page before.
+         * @description The messages in the order added.
          */
         get: operations["messages"];
         put?: never;
@@ -1319,7 +1319,7 @@ export interface components {
          * Document
          * @description A whole file or JSON value that a framework keeps under a key.
          */
-        "Document-Input": {
+        Document: {
             /**
              * Id
              * @description The item's id, which no other item in the store has.
@@ -1327,7 +1327,7 @@ export interface components {
             id: number;
             /**
              * Key
-             * @description A topic with one true value, such as `home`. A new fact ends the older one with its key.
+             * @description The name that it is kept under.
              */
             key: string;
             /**
@@ -1337,7 +1337,7 @@ export interface components {
             value: unknown;
             /**
              * Text
-             * @description What it says.
+             * @description What a search sees.
              */
             text: string;
             /**
@@ -1349,69 +1349,12 @@ export interface components {
             /**
              * At
              * Format: date-time
-             * @description When it was said or happened, or became true, in ISO 8601. By default, when it was stored.
+             * @description When it was last written.
              */
             at: string;
             /**
              * Until
-             * @description When the fact stops or stopped being true, in ISO 8601. `null` if no end is known.
-             */
-            until: string | null;
-            /**
-             * Metadata
-             * @description Any JSON object of your own.
-             */
-            metadata: {
-                [key: string]: unknown;
-            };
-            /**
-             * Kind
-             * @description Which kind of item this is.
-             * @default document
-             * @constant
-             */
-            kind?: "document";
-        };
-        /**
-         * Document
-         * @description A whole file or JSON value that a framework keeps under a key.
-         */
-        "Document-Output": {
-            /**
-             * Id
-             * @description The item's id, which no other item in the store has.
-             */
-            id: number;
-            /**
-             * Key
-             * @description A topic with one true value, such as `home`. A new fact ends the older one with its key.
-             */
-            key: string;
-            /**
-             * Value
-             * @description The document itself: a string or any JSON value.
-             */
-            value: unknown;
-            /**
-             * Text
-             * @description What it says.
-             */
-            text: string;
-            /**
-             * Created At
-             * Format: date-time
-             * @description When it was first stored.
-             */
-            created_at: string;
-            /**
-             * At
-             * Format: date-time
-             * @description When it was said or happened, or became true, in ISO 8601. By default, when it was stored.
-             */
-            at: string;
-            /**
-             * Until
-             * @description When the fact stops or stopped being true, in ISO 8601. `null` if no end is known.
+             * @description When it expires, if it does.
              */
             until: string | null;
             /**
@@ -1655,7 +1598,7 @@ export interface components {
              * Items
              * @description The items that are erased whole.
              */
-            items: (components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document-Output"])[];
+            items: (components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document"])[];
             /**
              * Summaries
              * @description How many thread summaries are dropped.
@@ -1813,7 +1756,7 @@ export interface components {
              * Item
              * @description The whole record.
              */
-            item: components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document-Output"];
+            item: components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document"];
             /**
              * Origin
              * @description The scope that it came from, as `shared:NAME` or `project:NAME`. Null for the user's own.
@@ -2100,8 +2043,13 @@ export interface components {
             metadata?: {
                 [key: string]: unknown;
             } | null;
-            /** @description Write only if the key still holds this document or, with `null`, none. */
-            expected?: components["schemas"]["Document-Input"] | null;
+            /**
+             * Expected
+             * @description Write only if the key still holds this document or, with `null`, none.
+             */
+            expected?: {
+                [key: string]: unknown;
+            } | null;
         };
         /** NewEntries */
         NewEntries: {
@@ -2423,7 +2371,7 @@ export interface components {
              * Items
              * @description This page's entries.
              */
-            items: components["schemas"]["Document-Output"][];
+            items: components["schemas"]["Document"][];
             /**
              * Next Cursor
              * @description Send this as `cursor` to get the next page. It is `null` on the last.
@@ -4747,7 +4695,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Document-Output"];
+                    "application/json": components["schemas"]["Document"];
                 };
             };
             /** @description A failure. */
@@ -4798,7 +4746,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Document-Output"];
+                    "application/json": components["schemas"]["Document"];
                 };
             };
             /** @description A failure. */
@@ -5219,7 +5167,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document-Output"];
+                    "application/json": components["schemas"]["Fact"] | components["schemas"]["LogEntry"] | components["schemas"]["Message"] | components["schemas"]["Document"];
                 };
             };
             /** @description A failure. */
