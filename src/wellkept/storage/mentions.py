@@ -5,12 +5,12 @@ hashes are stored, so a change to how they are made needs a new format version.
 """
 
 import re
-import unicodedata
 import zlib
 from collections.abc import Collection, Iterable
 
 from wellkept.storage.store import Transaction
 from wellkept.storage.stored import StoredItem, strings
+from wellkept.text.forms import caseless
 
 COLUMNS = frozenset({"text", "content", "metadata", "envelope", "reason"})  # what is indexed
 WORDS = 8  # of each item the longest, which tend to be the rarest
@@ -85,12 +85,12 @@ def _of_id(id: int) -> int:
 
 
 def _phrases(text: str) -> list[str]:
-    phrases = _PHRASE.findall(unicodedata.normalize("NFKC", text).casefold())
+    phrases = _PHRASE.findall(caseless(text))
     return [words for phrase in phrases if (words := " ".join(_WORD.findall(phrase)))]
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    return _WORD.findall(caseless(text))
 
 
 def _hash(text: str) -> int:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from wellkept.records import Document, Fact, Item, Kind, LogEntry, Message, Metadata, Status
+from wellkept.text.forms import spaced
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
@@ -182,7 +182,7 @@ class Selection:
 
 def digest(text: str) -> int:
     """A hash that is the same for texts that differ only in spacing or Unicode composition."""
-    canonical = " ".join(unicodedata.normalize("NFC", text).split())
+    canonical = spaced(text)
     return int.from_bytes(hashlib.blake2b(canonical.encode(), digest_size=8).digest(), signed=True)
 
 

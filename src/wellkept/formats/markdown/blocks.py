@@ -13,6 +13,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from wellkept.formats.markdown.inline import LABEL, STAMP
+from wellkept.text import lists
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -111,7 +112,7 @@ class Outline:
 
 
 def _begins_anew(line: str) -> bool:
-    return bool(LABEL.match(line) or STAMP.match(line) or re.match("[•◦▪] ", line))
+    return bool(LABEL.match(line) or STAMP.match(line) or re.match(f"[{lists.BULLETS}] ", line))
 
 
 def _cells(line: str, count: int | None = None) -> tuple[str, ...]:

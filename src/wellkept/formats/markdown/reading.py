@@ -12,11 +12,11 @@ from wellkept import limits
 from wellkept.formats.markdown.blocks import MarkdownBlock, Outline
 from wellkept.formats.markdown.inline import LABEL, STAMP, decode, split_stamp, unescape
 from wellkept.formats.markdown.page import SUBSECTION, Entry, MarkdownPage, Note, day_of, is_main
+from wellkept.text import lists
 
 BOM = "\ufeff"
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_MARKER = re.compile(r"\s*(?:[-+*•◦▪]|\d+[.)])(?:[ \t]+|$)")
 _CODE_OR_COMMENT = re.compile(
     r"(?<!`)(`+)(?!`).+?\1|(?P<comment>(?<![ \t])[ \t]*(?:<!--.*?-->|(?<!\S)%%.*?%%))|<!--.*",
     re.DOTALL,
@@ -127,7 +127,7 @@ class _Reader:
         if not self._day:
             return None
         line = _title(block) if block.kind == "heading" else self._outline.lines[block.start]
-        return split_stamp(line[len(_marker(line)) :], self._day.date())[0]
+        return split_stamp(line[len(lists.marker(line)) :], self._day.date())[0]
 
     def _bold_line(self, block: MarkdownBlock) -> str | None:
         """A few bold words on their own, as people write a minor heading. In a log, an entry."""
@@ -166,7 +166,7 @@ class _Reader:
 
     def _entry(self, block: MarkdownBlock) -> Entry | None:
         lines = self._outline.lines[block.start : block.end]
-        marker = "" if block.kind in ("code", "heading") else _marker(lines[0])
+        marker = "" if block.kind in ("code", "heading") else lists.marker(lines[0])
         if block.kind == "heading":
             lines[0] = _title(block)
         elif block.kind == "quote":
@@ -217,10 +217,6 @@ def _title(heading: MarkdownBlock) -> str:
     """A heading that is only a time, such as `## 16:20`, reads as `[16:20]` does."""
     text = heading.cells[0]
     return f"[{text}]" if STAMP.fullmatch(f"[{text}]") else text
-
-
-def _marker(line: str) -> str:
-    return found[0] if (found := _MARKER.match(line)) else ""
 
 
 def without_comments(source: str) -> tuple[str, tuple[str, ...]]:

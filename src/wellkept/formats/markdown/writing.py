@@ -9,6 +9,7 @@ from wellkept.errors import InvalidInput
 from wellkept.formats.markdown.inline import escape, escape_name
 from wellkept.formats.markdown.page import MAIN, SUBSECTION, Entry, MarkdownPage, Note, day_of
 from wellkept.formats.markdown.reading import BOM, read
+from wellkept.text import lists
 
 # What is put around a change: nothing, unless its neighbours would then run together.
 FENCES: tuple[list[str], ...] = ([], [""], ["", "<!-- -->", ""])
@@ -129,7 +130,7 @@ def _after_title(page: MarkdownPage) -> int:
 
 def _following(marker: str, steps: int) -> str:
     """The marker of a later item in the same list."""
-    if marker.strip() in ("", "•", "◦", "▪"):
+    if marker.strip() in ("", *lists.BULLETS):
         return "- "
     return re.sub(r"\d+", lambda number: str(int(number[0]) + steps), marker)
 
