@@ -33,6 +33,8 @@ WEDNESDAY = date(2026, 4, 15)
         ("moved from the 3rd to the 10th", "2026-05-03 2026-05-10"),
         ("moved from the 3rd to the 10th of June", "2026-06-03 2026-06-10"),
         ("moved from June 10th to the 3rd", "2026-06-10 2026-06-03"),
+        ("out 3 june, back the 10th", "2026-06-03 2026-06-10"),
+        ("from Dec 28th to the 2nd", "2026-12-28 2027-01-02"),
         ("4/5, 4/5/2027, 24/7, 31 april or 3 May 2020", ""),
         ("last friday, every monday, on tuesdays, since 3 March", ""),
         ("I sat in the sun on the 3rd floor, and 2 may be enough", ""),

@@ -70,18 +70,16 @@ def find_dates(query: str, today: date) -> list[Mention]:
 def scan(text: str, today: date, forms: Iterable[Form]) -> list[Mention]:
     """Read a text by each form in turn. The first form to claim a stretch of it keeps it."""
     found: list[Mention] = []
+    claimed: set[int] = set()
     for pattern, read in forms:
         # ASCII, so that only plain letters and digits match, and Chinese text may touch a date.
         whole = re.compile(rf"(?<![\w./-])(?:{pattern})(?!\w|[./-]\d)", re.IGNORECASE | re.ASCII)
         for match in whole.finditer(text):
-            if not any(overlap(match.span(), mention.span) for mention in found):
+            if claimed.isdisjoint(place := range(*match.span())):
                 with suppress(ValueError, OverflowError):
                     found.append(Mention(match.span(), tuple(read(match, today))))
+                    claimed.update(place)
     return sorted((m for m in found if m.periods), key=lambda m: m.span)
-
-
-def overlap(one: tuple[int, int], other: tuple[int, int]) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
 
 
 def _join_ranges(query: str, mentions: list[Mention], today: date) -> Iterator[Mention]:

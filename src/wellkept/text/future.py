@@ -31,6 +31,9 @@ _FOR = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _SO_FAR = re.compile(r"(?:\b(?:have|has|had|ive)|['’]ve) (?!to\b|an?\b)\w+(?:ed|en|ad)\b", re.I)
+_MONTH_AND_DAY = re.compile(
+    rf"\b(?:(?P<ahead>\d\d?)\w* (?:of )?)?{MONTH}(?(ahead)| (?:the )?{DAY})[^.!?\n]*\Z", re.I | re.A
+)
 _PRESENT = re.compile(r"this |today|tonight", re.IGNORECASE)
 
 
@@ -58,7 +61,7 @@ def lasts_until(text: str, today: date) -> date | None:
             is_far = period.start > today and (period.end - period.start).days > 31
             return period.start if is_far and "til" in link[0].lower() else period.end
     if (length := _FOR.search(text)) and not _SO_FAR.search(text, 0, length.start()):
-        others = (m.periods[0].start for m in named if not dates.overlap(m.span, length.span()))
+        others = (m.periods[0].start for m in named if m.span[0] not in range(*length.span()))
         with suppress(ValueError, OverflowError):
             return _later(max(next(others, today), today), length) + timedelta(1)
     return max((m.periods[0].end for m in named if _PRESENT.match(text, m.span[0])), default=None)
@@ -93,10 +96,12 @@ def _date(match: re.Match[str], today: date) -> Iterator[Period]:
 
 
 def _ordinal(match: re.Match[str], today: date) -> Iterator[Period]:
-    """In "from May 3rd to the 10th", the second day is in the month of the first."""
-    before = match.string[max(match.start() - 40, 0) : match.start()]
-    if first := re.search(rf"\b{MONTH}(?: (?:the )?{DAY})? {_LINK} \Z", before, re.I | re.A):
-        yield from _next_date(today, dates.month_number(first["month"]), int(match["day"]))
+    """After "May 3rd", "the 10th" is in May. After "May 28th", "the 2nd" is in June."""
+    before, day = match.string[max(match.start() - 40, 0) : match.start()], int(match["day"])
+    first = _MONTH_AND_DAY.search(before)
+    if first and not match["next"]:
+        wraps = day + 15 < int(first["day"] or first["ahead"])
+        yield from _next_date(today, (dates.month_number(first["month"]) + wraps - 1) % 12 + 1, day)
     else:
         yield from _date(match, today)
 
