@@ -4,15 +4,19 @@ A released line of public_api.txt may gain optional parameters, and must not oth
 After an addition, rewrite the file with: python tests/test_public_api.py
 """
 
+import ast
 import dataclasses
 import inspect
 import re
+import subprocess
+import sys
 import tempfile
 from importlib import import_module
 from pathlib import Path
 
 import typer
 
+import wellkept
 from wellkept import Memory
 from wellkept.cli import app
 from wellkept.server import create_app
@@ -93,6 +97,19 @@ def surface():
 
 def test_the_public_api_is_as_pinned():
     assert surface() == PINNED.read_text(encoding="utf-8").splitlines()
+
+
+def test_type_checkers_see_the_names_that_are_exported():
+    nodes = ast.walk(ast.parse(inspect.getsource(wellkept)))
+    typed = [node.asname for node in nodes if isinstance(node, ast.alias) and node.asname]
+    assert sorted(typed) == wellkept.__all__
+
+
+def test_a_local_search_imports_only_what_it_needs(path):
+    command = [sys.executable, "-X", "importtime", "-m", "wellkept", "recall", "boat", "--db", path]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "wellkept.search.index" in imported
+    assert not {"pydantic", "httpx2", "rich.console", "wellkept.core.erasure.plan"} & set(imported)
 
 
 def test_the_manual_names_every_call_and_command():

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from wellkept.api.keys import ApiKeys
 from wellkept.api.user import User
-from wellkept.core import administration, checks, erasure, repair, transfer, unembedded
+from wellkept.core import administration, checks, repair, transfer, unembedded
 from wellkept.core.administration import Target
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Engine, Scoped
@@ -189,11 +189,15 @@ class Memory:
     @local_only(ONE_SCOPE)
     def erase(self, user: str, *, dry_run: bool = False) -> Forgotten:
         """Erase all about one user for good, in every project and environment."""
+        from wellkept.core import erasure
+
         return erasure.erase_everywhere(self._engine, user, dry_run)
 
     @local_only("it erases what has expired by itself.")
     def sweep(self) -> Swept:
         """Erase the expired threads and documents of every scope. Promoted facts stay."""
+        from wellkept.core import erasure
+
         return erasure.sweep(self._engine)
 
     @local_only(ONE_SCOPE)

@@ -184,3 +184,6 @@ class Thread(Handle):
 
     def __repr__(self) -> str:
         return f"Thread({self.id!r})"
+
+
+ThreadLike = Thread

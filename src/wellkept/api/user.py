@@ -1,18 +1,18 @@
-"""One scope's memory."""
+"""One scope's memory.
+
+Threads, documents, erasure and blocks are imported on first use, so that a search starts sooner.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import partial
 from types import EllipsisType
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from wellkept import core
-from wellkept.api.documents import DocumentStore
-from wellkept.api.thread import Thread
 from wellkept.core import (
     checks,
-    erasure,
     facts,
     included,
     log,
@@ -25,12 +25,11 @@ from wellkept.core import (
     versions,
 )
 from wellkept.core.clock import When
-from wellkept.core.recall import attaching, context, search
+from wellkept.core.recall import search
 from wellkept.core.receipts import Receipt
 from wellkept.core.review import Review
 from wellkept.core.sync import FolderPath
 from wellkept.core.sync.reports import Synced
-from wellkept.core.threads import history
 from wellkept.core.transfer import File, exporting
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
@@ -51,6 +50,10 @@ from wellkept.search.index import Progress
 from wellkept.search.labels import Where
 from wellkept.wire.calls import READS, SETTLES, STORES, TAKES, Handle, adapted, call, local_only
 
+if TYPE_CHECKING:
+    from wellkept.api.documents import DocumentStore
+    from wellkept.api.thread import Thread
+
 NO_FOLDERS = "it has no access to your folders."
 
 
@@ -67,8 +70,10 @@ class User(Handle):
         return cast(Scope, self._place.scope)
 
     @property
-    def documents(self) -> DocumentStore:
+    def documents(self) -> "DocumentStore":
         """Files and JSON values by key. They are searched on request, and never always loaded."""
+        from wellkept.api.documents import DocumentStore
+
         return DocumentStore(self._place)
 
     @property
@@ -289,11 +294,13 @@ class User(Handle):
 
     # Threads
 
-    def thread(self, id: str, *, ttl: timedelta | None = None, private: bool = False) -> Thread:
+    def thread(self, id: str, *, ttl: timedelta | None = None, private: bool = False) -> "Thread":
         """The thread with this id. With `ttl`, it expires that long after its last write.
 
         With `private`, it is never recalled in another thread or promoted. Both settings are kept.
         """
+        from wellkept.api.thread import Thread
+
         thread = Thread(self._place, id)
         if ttl is not None:
             thread.set_ttl(ttl)
@@ -308,12 +315,14 @@ class User(Handle):
         limit: int | None = None,
         after: str | None = None,
         cursor: str | None = None,
-    ) -> list[Thread]:
+    ) -> list["Thread"]:
         """The threads that hold a message, most recently written first.
 
         For the next page, give the last thread's `cursor`, which keeps its place even if that
         thread is written to or deleted. `after`, a thread's id, goes on from where that is now.
         """
+        from wellkept.api.thread import Thread
+
         found = self._threads(archived, limit, after, cursor)
         return [Thread(self._place, *each) for each in found]
 
@@ -326,6 +335,8 @@ class User(Handle):
         cursor: str | None = None,
     ) -> list[tuple[str, str]]:
         """The id and the cursor of each."""
+        from wellkept.core.threads import history
+
         return history.listed(self._scoped, archived, limit, after, cursor)
 
     # Search and the prompt
@@ -385,6 +396,8 @@ class User(Handle):
         facts. `exclude` holds ids that the model has already been shown. `tags`, `where` and
         `source` filter as in `recall`, and pinned facts are no exception.
         """
+        from wellkept.core.recall import context
+
         labels = checks.labels(tags, where)
         only = search.filter_of(self._scoped, kinds, labels, None, None, None, source=source)
         asked = context.request(query, budget, only, exclude, relevant_only)
@@ -403,6 +416,8 @@ class User(Handle):
 
         Nothing is stored, and no fact counts as used. `as_of` draws on what was true at that time.
         """
+        from wellkept.core.recall import attaching, context
+
         labels = checks.labels((), None)
         only = search.filter_of(self._scoped, kinds, labels, None, None, as_of)
         return attaching.preview(self._scoped, context.request(message, recall, only, (), False))
@@ -413,6 +428,8 @@ class User(Handle):
 
         Of a long item it gives the start or, with a `query`, the sentences that fit that best.
         """
+        from wellkept.core.recall import context
+
         return context.quote(self._scoped, list(found), query)
 
     # Erasure
@@ -433,6 +450,8 @@ class User(Handle):
         it is listed: give those ids as `also` to take them, a message only the sentences that tell
         it. Give the ids of `edits` as `keep` to leave those items as they are.
         """
+        from wellkept.core import erasure
+
         return erasure.forget(self._scoped, (id, *more), also, keep, dry_run)
 
     @call(TAKES)
@@ -442,6 +461,8 @@ class User(Handle):
         Its lines leave the linked Markdown files, and the folders are unlinked. A file that is
         out of reach gives a warning, and keeps its lines.
         """
+        from wellkept.core import erasure
+
         return erasure.erase(self._scoped, dry_run)
 
     # Upkeep
@@ -626,3 +647,6 @@ def write_once(
 ) -> Receipt:
     """The same as `user.write_once`."""
     return user.write_once(token, write, request=request, keep=keep)
+
+
+UserLike = User

@@ -89,7 +89,7 @@ def main() -> NoReturn:
     # Most commands live for a fraction of a second. Collecting garbage while modules load,
     # looking for pydantic's plugins and tearing the interpreter down would be a third of that.
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")

@@ -1,17 +1,23 @@
 """What commands print. Stored text is shown as text: it carries no markup and no escape codes."""
 
 import json
+import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, tzinfo
+from itertools import zip_longest
 from typing import Any
 
 from wellkept import Fact, Item, as_dict, limits
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 CELL_CHARS = 400
+NARROWEST = 20  # of a table's last column
+DIM = "\x1b[2m{}\x1b[0m"
 
 
 def printable(text: str) -> str:
@@ -58,26 +64,32 @@ def with_period(fact: Fact, timezone: tzinfo) -> str:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "") -> None:
     """Print rows, without the columns that have nothing in them. The last column wraps."""
-    from rich.console import Console
-    from rich.table import Table
+    from rich.cells import cell_len, set_cell_size  # `rich.table` is slow to import
 
     cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in rows]
     if not cells:
         say(empty)
         return
     used = [n for n in range(len(headers)) if any(row[n] for row in cells)]
-    grid = Table(box=None, pad_edge=False, show_header=any(headers))
-    for n in used:
-        last = n == used[-1]
-        grid.add_column(headers[n], overflow="fold", style=None if last else "dim")
-    for row in cells:
-        grid.add_row(*(row[n] for n in used))
-    # Into a pipe, a row stays on one line, for grep.
-    width = None if sys.stdout.isatty() else 10_000
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
-    with console.capture() as captured:
-        console.print(grid)
-    print("\n".join(line.rstrip(" ") for line in captured.get().splitlines()))
+    shown = [headers, *cells] if any(headers) else cells
+    grid = [[row[n].expandtabs().split("\n") for n in used] for row in shown]
+    widths = [max(cell_len(line) for row in grid for line in row[n]) for n in range(len(used) - 1)]
+    terminal = sys.stdout.isatty()
+    room = max(shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths), NARROWEST)
+    dim = DIM if terminal and not os.environ.get("NO_COLOR") else "{}"
+    for *labels, text in filter(None, grid):
+        if terminal:  # into a pipe, a row stays on one line, for grep
+            text = [part for line in text for part in _wrapped(line, room)]
+        for *parts, line in zip_longest(*labels, text, fillvalue=""):
+            left = "".join(set_cell_size(p, w + 2) for p, w in zip(parts, widths, strict=True))
+            print((dim.format(left) + line).rstrip(" "))
+
+
+def _wrapped(line: str, width: int) -> list[str]:
+    """`textwrap` counts characters, and some take two cells."""
+    from rich.cells import chop_cells
+
+    return [part for each in textwrap.wrap(line, width) for part in chop_cells(each, width)] or [""]
 
 
 @contextmanager

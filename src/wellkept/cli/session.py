@@ -1,5 +1,7 @@
 """The options that choose a store and a scope, which may stand before or after any command."""
 
+from __future__ import annotations
+
 import functools
 import inspect
 import os
@@ -9,12 +11,16 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from wellkept import InvalidInput, Memory, NotFound, User
-from wellkept.integrations.coding_agents.scopes import FolderMemory, listed
+import wellkept
+from wellkept import InvalidInput, NotFound
+
+if TYPE_CHECKING:  # the library is imported only once `main` has set the collector up
+    from wellkept import Memory, User
+    from wellkept.integrations.coding_agents.scopes import FolderMemory
 
 
 def _option(name: str, about: str, default: str) -> Any:
@@ -53,9 +59,11 @@ class Session:
 
     def open(self, **options: Any) -> Memory:
         """Open the store with options for `Memory`, until the command ends."""
-        return self.opened.enter_context(Memory(self.given.get("db"), **options))
+        return self.opened.enter_context(wellkept.Memory(self.given.get("db"), **options))
 
     def user_of(self, memory: Memory) -> User:
+        from wellkept.integrations.coding_agents.scopes import listed
+
         user, *place = (
             self.given.get(name, "default") for name in ("user", "project", "environment")
         )
@@ -79,6 +87,8 @@ class Session:
     @functools.cached_property
     def here(self) -> FolderMemory:
         """What a coding agent would see from the current folder."""
+        from wellkept.integrations.coding_agents.scopes import FolderMemory
+
         return FolderMemory(self.memory, self.user, Path.cwd())
 
     def sees_folder(self, as_json: bool) -> bool:
