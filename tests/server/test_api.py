@@ -205,3 +205,28 @@ def test_a_body_with_nothing_required_may_be_left_out(local, connect):
     api.post("/v1/threads/trip/messages", json={"role": "user", "content": "Hello"})
     assert "canoe" in api.post("/v1/context").json()["text"]
     assert len(api.post("/v1/threads/trip/window").json()["messages"]) == 1
+
+
+def test_routes_take_every_parameter_of_their_call(local, connect, clock):
+    api, user = connect(local), local.user("u-42")
+    canoe, _ = (user.remember(text) for text in ("Owns a canoe", "Plays the oboe"))
+    listed = api.get("/v1/facts", params={"containing": "CANOE"}).json()["items"]
+    assert [fact["id"] for fact in listed] == [canoe.id]
+
+    clock.advance(days=40)
+    assert api.post("/v1/recall", json={"query": "canoe", "mark_used": False}).json()
+    assert canoe in user.review().stale
+
+    entry = user.log("The weather was mild. " * 200 + "The spare key is under the blue pot.")
+    quoted = api.post("/v1/quote", json={"ids": [entry.id], "query": "Where is the spare key?"})
+    assert "blue pot" in quoted.json()["text"]
+
+    first, second = user.thread("t").extend({"role": "user", "content": c} for c in "ab")
+    earlier = api.get("/v1/threads/t/last", params={"n": 5, "before": second.id}).json()
+    assert [message["id"] for message in earlier] == [first.id]
+    assert api.post("/v1/threads/t/promote", json={"also": ["other"]}).status_code == 403
+
+    seen = api.put("/v1/documents/d", json={"value": 1, "expected": None}).json()
+    writes = [api.put("/v1/documents/d", json={"value": n, "expected": seen}) for n in (2, 3)]
+    assert [write.status_code for write in writes] == [200, 409]
+    assert api.put("/v1/documents/d", json={"value": 4, "expected": {}}).status_code == 422

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from wellkept.api.user import write_once
+from wellkept import write_once
 
 
 def log(api, text="Fed the marzipan cat", token="t-1", **headers):
