@@ -89,7 +89,7 @@ class Call:
             self.signature.bind(*bound.args, **bound.kwargs)
         except TypeError as error:
             raise InvalidInput(f"Bad arguments: {error}.") from None
-        return self.function(target, *bound.args, **bound.kwargs)
+        return getattr(target, self.function.__name__)(*bound.args, **bound.kwargs)
 
 
 def call(
