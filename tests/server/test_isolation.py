@@ -8,7 +8,7 @@ from fastapi.routing import APIRoute
 from wellkept import as_dict
 from wellkept.server import create_app
 from wellkept.server.calls import declared
-from wellkept.wire.calls import PATH, Effect
+from wellkept.wire.calls import PATH, CallEffect
 
 CALLS = declared()
 OPEN = {"/health", "/ready", "/docs", "/openapi.json", "/ui", "/"}
@@ -256,7 +256,9 @@ def test_no_call_of_the_client_crosses_a_scope(open_memory, target, connect):
             ]
             assert not [answer for answer in outsiders if SECRET in answer.text], name
             reader = call(name, given, theirs, **grants[0])
-            assert reader.status_code == (200 if declaration.effect is Effect.READS else 403), name
+            assert reader.status_code == (200 if declaration.effect is CallEffect.READS else 403), (
+                name
+            )
             assert rows(memory, owner) == before, name
             assert call(name, given, theirs, **grants[1]).is_success, name
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 from starlette.requests import Request
@@ -13,7 +12,7 @@ from wellkept import DocumentStore, InvalidInput, Scope, Thread, User, __version
 from wellkept.server import access
 from wellkept.server.lanes import lane_for
 from wellkept.wire import codec
-from wellkept.wire.calls import PATH, READS, STORES, Call, Handle, call, calls_of
+from wellkept.wire.calls import PATH, READS, STORES, Handle, PublicCall, call, calls_of
 
 
 class KeyView(Handle):
@@ -48,7 +47,7 @@ class KeyView(Handle):
         ]
 
 
-def declared() -> dict[str, Call]:
+def declared() -> dict[str, PublicCall]:
     return calls_of(KeyView, User, Thread, DocumentStore)
 
 
@@ -57,13 +56,20 @@ def routes() -> list[Route]:
 
 
 def carry_out(
-    call: Call,
     owner: str,
-    arguments: Mapping[str, Any],
-    thread: Mapping[str, Any],
+    call: PublicCall,
+    request: Request,
     caller: User | access.Attempt,
+    arguments: dict[str, Any],
+    thread: Mapping[str, Any],
 ) -> Any:
-    """Make a call on a user, their documents or a thread, and give what the caller may see."""
+    """Make a call on a user, their documents or a thread, within what the request's key may do."""
+    parameters = call.signature.parameters
+    if "use_model" in parameters and not access.writable(request):
+        arguments["use_model"] = False  # that spends the operator's money
+    for name, value in arguments.items():
+        if codec.mentions(parameters[name].annotation, Handle):
+            arguments[name] = [access.user_in_project(request, project) for project in value]
 
     def make(user: User) -> Any:
         if owner != "thread":
@@ -77,18 +83,16 @@ def carry_out(
     return once(make)
 
 
-def _route(name: str, call: Call) -> Route:
+def _route(name: str, call: PublicCall) -> Route:
     owner = name.partition(".")[0]
 
     def answer(request: Request, body: bytes, attempt: access.Attempt | None) -> Any:
         sent, thread = _read(body)
-        arguments = codec.decode(call, sent, partial(access.user_in_project, request))
+        arguments = codec.decode(call, sent)
         if owner == "memory":
             return call.apply(KeyView(request), arguments)
-        if "use_model" in call.signature.parameters and not access.writable(request):
-            arguments["use_model"] = False  # that spends the operator's money
         caller = attempt if attempt and call.effect is STORES else access.user_for(request)
-        return carry_out(call, owner, arguments, thread, caller)
+        return carry_out(owner, call, request, caller, arguments, thread)
 
     async def endpoint(request: Request) -> Response:
         request.scope["route"] = route  # for the log and the metrics, as FastAPI's own routes do

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from anyio import CapacityLimiter, to_thread
 from anyio.lowlevel import RunVar
 
-from wellkept.wire.calls import Call, Effect
+from wellkept.wire.calls import CallEffect, PublicCall
 
 T = TypeVar("T")
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -36,5 +36,5 @@ WRITES = Lane(16)  # more would only wait for the same locks
 MODEL_CALLS = Lane(40)  # routes that may wait seconds for a language model
 
 
-def lane_for(call: Call) -> Lane:
-    return MODEL_CALLS if call.uses_model else READS if call.effect is Effect.READS else WRITES
+def lane_for(call: PublicCall) -> Lane:
+    return MODEL_CALLS if call.uses_model else READS if call.effect is CallEffect.READS else WRITES

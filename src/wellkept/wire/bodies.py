@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, GetPydanticSchema, Json
 
 from wellkept import limits
 from wellkept.records import Kind, as_dict
-from wellkept.wire.calls import Call, Handle
+from wellkept.wire.calls import Handle, PublicCall
 from wellkept.wire.codec import BATCH, adapter, json_type, mentions
 
 _FROM_SECONDS = Annotated[float, Field(gt=0, le=1e10), AfterValidator(lambda n: timedelta(0, n))]
@@ -19,7 +19,7 @@ _CONDITIONS: Any = Annotated[Any, Json]
 LONGEST = {"tags": limits.TAGS, "exclude": 100_000}  # other lists hold up to a batch
 
 
-def fields_of(call: Call, *, in_url: bool) -> dict[str, Any]:
+def fields_of(call: PublicCall, *, in_url: bool) -> dict[str, Any]:
     """Each parameter that JSON can carry, as `pydantic.create_model` takes it."""
     return {
         name: _field(parameter, in_url)

@@ -19,7 +19,7 @@ PATH = "/v1/calls/"
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-class Effect(Enum):
+class CallEffect(Enum):
     """What a call does, which says who may make it and whether it may be sent again."""
 
     READS = auto()
@@ -28,7 +28,7 @@ class Effect(Enum):
     TAKES = auto()  # a write that must not be repeated if its answer is lost
 
 
-READS, STORES, SETTLES, TAKES = Effect
+READS, STORES, SETTLES, TAKES = CallEffect
 
 
 class Remote:
@@ -52,11 +52,11 @@ class Handle:
 
 
 @dataclass(frozen=True)
-class Call:
+class PublicCall:
     """A method that a server answers. `call` explains the fields."""
 
     function: Callable[..., Any]
-    effect: Effect
+    effect: CallEffect
     uses_model: bool
     budget: str | None
     setting: bool
@@ -93,7 +93,7 @@ class Call:
 
 
 def call(
-    effect: Effect,
+    effect: CallEffect,
     *,
     uses_model: bool = False,
     budget: str | None = None,
@@ -108,7 +108,7 @@ def call(
     """
 
     def mark(method: Method) -> Method:
-        declared = Call(method, effect, uses_model, budget, setting, creates)
+        declared = PublicCall(method, effect, uses_model, budget, setting, creates)
 
         def send(self: Any, /, *arguments: Any, **options: Any) -> Any:
             given = declared.signature.bind(*arguments, **options).arguments
@@ -142,11 +142,11 @@ def local_only(why: str) -> Callable[[Method], Method]:
     return mark
 
 
-def call_of(method: Callable[..., Any]) -> Call:
-    return cast(Call, vars(method)["call"])
+def call_of(method: Callable[..., Any]) -> PublicCall:
+    return cast(PublicCall, vars(method)["call"])
 
 
-def calls_of(*owners: type[Handle]) -> dict[str, Call]:
+def calls_of(*owners: type[Handle]) -> dict[str, PublicCall]:
     """The calls that these classes declare, by their names in a URL."""
     return {
         f"{owner._owner}.{member.call.name}": member.call

@@ -21,7 +21,7 @@ from wellkept.formats.markdown.page import is_markdown
 from wellkept.records import ApiKey, Check, Context, Scope, Stats
 from wellkept.search.index import Progress
 from wellkept.wire import codec
-from wellkept.wire.calls import Call, Effect, Handle, Remote
+from wellkept.wire.calls import CallEffect, Handle, PublicCall, Remote
 from wellkept.wire.connection import Connection, acting_for
 
 T = TypeVar("T")
@@ -112,14 +112,14 @@ class RemoteStore(Remote):
 
     def _ask_about(self) -> About:
         try:
-            return self.connection.call("memory.about", Effect.READS, About)
+            return self.connection.call("memory.about", CallEffect.READS, About)
         except NotFound:
             url = self.location()
             raise StorageError(f"{url} is not a wellkept server, or is too old.") from None
 
     def _reachable(self, **names: str | None) -> list[Scope]:
         given = {part: codec.encode(part, name, str) for part, name in names.items()}
-        return self.connection.call("memory.scopes", Effect.READS, list[Scope], arguments=given)
+        return self.connection.call("memory.scopes", CallEffect.READS, list[Scope], arguments=given)
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ class RemoteScope(Remote):
                     "and with the shared scopes of their own project."
                 )
 
-    def send(self, handle: Handle, call: Call, arguments: dict[str, Any]) -> Any:
+    def send(self, handle: Handle, call: PublicCall, arguments: dict[str, Any]) -> Any:
         """Make a call that `api/` marks `@call`."""
         parameters, gives = call.signature.parameters, call.signature.return_annotation
         sent = {
@@ -176,7 +176,7 @@ class RemoteScope(Remote):
             )
         return projects
 
-    def _call(self, name: str, effect: Effect, gives: type[T], **body: Any) -> T:
+    def _call(self, name: str, effect: CallEffect, gives: type[T], **body: Any) -> T:
         return self.store.connection.call(name, effect, gives, self._headers, **body)
 
     @property
@@ -190,7 +190,7 @@ class RemoteScope(Remote):
         return self.store.about.has_model
 
     def records(self) -> Iterator[dict[str, Any]]:
-        answer = self.store.connection.send("/v1/export", Effect.READS, self._headers, "GET")
+        answer = self.store.connection.send("/v1/export", CallEffect.READS, self._headers, "GET")
         return map(json.loads, answer.content.splitlines())
 
     def export(self, file: File) -> int:
@@ -216,7 +216,7 @@ class RemoteScope(Remote):
         query = {name: value for name, value in given.items() if value is not None}
         # What is already there is not added again, so this is safe to repeat.
         answer = self.store.connection.send(
-            "/v1/import", Effect.SETTLES, self._headers, params=query, content=content
+            "/v1/import", CallEffect.SETTLES, self._headers, params=query, content=content
         )
         imported = self.store.connection.read(answer, Imported)
         if checks.flag(defer, "defer") or not imported.pending:
@@ -225,11 +225,13 @@ class RemoteScope(Remote):
         return replace(imported, pending=0)
 
     def embed_pending(self, progress: Progress | None = None, limit: int | None = None) -> int:
-        pending = self._call("user.stats", Effect.READS, Stats).pending
+        pending = self._call("user.stats", CallEffect.READS, Stats).pending
         total, done = min(pending, checks.page_size(limit)), 0
         while done < total:
             batch = {"limit": min(total - done, EMBEDDED_AT_ONCE)}
-            if not (more := self._call("user.embed_pending", Effect.SETTLES, int, arguments=batch)):
+            if not (
+                more := self._call("user.embed_pending", CallEffect.SETTLES, int, arguments=batch)
+            ):
                 break
             done += more
             if progress:

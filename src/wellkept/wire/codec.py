@@ -18,7 +18,7 @@ from wellkept import limits
 from wellkept.core import checks, messages
 from wellkept.errors import InvalidInput
 from wellkept.records import as_dict
-from wellkept.wire.calls import Call, Handle
+from wellkept.wire.calls import Handle, PublicCall
 
 BATCH = 1_000
 FIELD = date | timedelta  # a field in a batch's dict has no annotation, and may be either
@@ -56,20 +56,20 @@ def _scalar(value: Any, annotation: Any) -> Any:
     return messages.plain_block(value)
 
 
-def decode(call: Call, sent: Mapping[str, Any], user_in: Callable[[Any], Any]) -> dict[str, Any]:
-    """A call's arguments. A user travels as a project's name, which `user_in` resolves."""
+def decode(call: PublicCall, sent: Mapping[str, Any]) -> dict[str, Any]:
+    """A call's arguments. Users stay the names of their projects, for the server to resolve."""
     parameters = call.signature.parameters
     if unknown := sent.keys() - parameters.keys():
         raise InvalidInput(f"This server knows no argument {min(unknown)[:100]!r}.")
-    return {n: _revived(n, value, parameters[n].annotation, user_in) for n, value in sent.items()}
+    return {n: _revived(n, value, parameters[n].annotation) for n, value in sent.items()}
 
 
-def _revived(name: str, value: Any, annotation: Any, user_in: Callable[[Any], Any]) -> Any:
+def _revived(name: str, value: Any, annotation: Any) -> Any:
     records = any(map(is_dataclass, _classes(annotation)))
     if mentions(annotation, Callable):
         raise InvalidInput(f"{name} cannot be sent.")
     if mentions(annotation, Handle):
-        return [user_in(project) for project in checks.several(value, name)]
+        return checks.several(value, name)
     if mentions(annotation, timedelta):
         return duration(value)
     if (records or mentions(annotation, Mapping)) and isinstance(value, list) and value[BATCH:]:

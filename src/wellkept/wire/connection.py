@@ -14,7 +14,7 @@ import httpx2
 from wellkept import errors, forks
 from wellkept.records import Scope
 from wellkept.wire import codec
-from wellkept.wire.calls import PATH, Effect
+from wellkept.wire.calls import PATH, CallEffect
 
 T = TypeVar("T")
 ATTEMPTS = 4
@@ -49,7 +49,7 @@ class Connection:
     def call(
         self,
         name: str,
-        effect: Effect,
+        effect: CallEffect,
         gives: type[T],
         headers: Mapping[str, str] | None = None,
         **body: Any,
@@ -68,7 +68,7 @@ class Connection:
     def send(
         self,
         path: str,
-        effect: Effect,
+        effect: CallEffect,
         headers: Mapping[str, str],
         method: str = "POST",
         **request: Any,
@@ -76,7 +76,7 @@ class Connection:
         """Give the answer or raise its error. What may pass is tried again, if that is safe."""
         if self._closed:
             raise errors.StorageError("This Memory has been closed.")
-        if effect is Effect.STORES:
+        if effect is CallEffect.STORES:
             headers = {**headers, "Idempotency-Key": uuid.uuid4().hex}
         for attempt in range(1, ATTEMPTS + 1):
             wait = FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.5, 1)
@@ -95,7 +95,7 @@ class Connection:
                     wait = max(wait, float(response.headers.get("Retry-After", 0)))
             if not isinstance(failure, errors.StoreUnavailable) or wait > LONGEST_WAIT:
                 break
-            if effect is Effect.TAKES and not untouched:
+            if effect is CallEffect.TAKES and not untouched:
                 raise errors.StoreUnavailable(f"{failure} It may have been done all the same.")
             if attempt < ATTEMPTS:
                 time.sleep(wait)

@@ -3,11 +3,12 @@
 import inspect
 import re
 from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from types import NoneType
 from typing import Annotated, Any, cast, get_args
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 
 from wellkept import DocumentStore, Thread, User
 from wellkept.server.access import Once, Reader, Writer
@@ -43,37 +44,42 @@ def expose(
     declared = type(schema or "Query", (base,), {}) if isinstance(schema, str) else schema
     model: type[Arguments] = arguments_of(method, *in_path, "after" if paged_by else "")(declared)
 
-    def endpoint(caller: Any, given: Any = None, thread: str = "", **arguments: Any) -> Any:
-        arguments |= given.given("cursor") if given else {}
+    def endpoint(
+        request: Request, caller: Any, given: Any = None, thread: str = "", **arguments: Any
+    ) -> Any:
+        arguments |= given.given("cursor" if paged_by else "") if given else {}
         if paged_by:
             position = get_args(call.signature.parameters["after"].annotation)[0]
             arguments |= {"limit": given.enough, "after": given.position(adapter(position))}
-        result = carry_out(call, owner, arguments, {"id": thread}, caller)
+        result = carry_out(owner, call, request, caller, arguments, {"id": thread})
         return given.page(result, attrgetter(paged_by)) if paged_by else result
 
-    takes: dict[str, Any] = {
-        "caller": {READS: Reader, STORES: Once}.get(call.effect, Writer),
-        **in_path,
-    }
-    optional = body and not any(field.is_required() for field in model.model_fields.values())
-    if model.model_fields:
-        takes["given"] = model | None if optional else model if body else Annotated[model, Query()]
-    parameters = [
-        inspect.Parameter(each, inspect.Parameter.KEYWORD_ONLY, annotation=kind)
-        for each, kind in takes.items()
-    ]
-    if optional and model.model_fields:
-        parameters[-1] = parameters[-1].replace(default=None)
-    vars(endpoint).update(__signature__=inspect.Signature(parameters), lane=lane_for(call))
+    caller = {READS: Reader, STORES: Once}.get(call.effect, Writer)
+    takes = {"request": Request, "caller": caller, **in_path}
+    vars(endpoint).update(__signature__=_signature(takes, model, body), lane=lane_for(call))
+    summary = inspect.cleandoc(method.__doc__ or "").partition("\n\n")[0]
     gives = cast(Any, Page)[get_args(gives)] if paged_by else gives
     router.add_api_route(
         path,
         endpoint,
         methods=[verb],
         name=name or call.name,
-        description=inspect.cleandoc(method.__doc__ or "")
-        .partition("\n\n")[0]
-        .replace("`None`", "`null`"),
+        description=summary.replace("`None`", "`null`"),
         response_model=None if gives is NoneType else gives,
         status_code=204 if gives is NoneType else None,
     )
+
+
+def _signature(takes: dict[str, Any], model: type[Arguments], body: bool) -> inspect.Signature:
+    """What FastAPI reads to know a route's inputs. A body that requires nothing may be left out."""
+    keyword = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    parameters = [keyword(name, annotation=kind) for name, kind in takes.items()]
+    if not model.model_fields:
+        return inspect.Signature(parameters)
+    if not body:
+        given = keyword("given", annotation=Annotated[model, Query()])
+    elif any(field.is_required() for field in model.model_fields.values()):
+        given = keyword("given", annotation=model)
+    else:
+        given = keyword("given", annotation=model | None, default=None)
+    return inspect.Signature([*parameters, given])
