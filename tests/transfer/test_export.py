@@ -36,7 +36,6 @@ LEFT_OUT = {
     "mentions": "an index, made again from the items",
     "owed_vectors": "made again by the embedder",
     "outdated_terms": "a migration's list of work",
-    "finished_imports": "unused",
     "forgotten": "guards writes that are under way",
     "receipts": "guard requests that are under way",
     "api_keys": "importing a file must not grant access",

@@ -18,7 +18,7 @@ from typing import Any
 Record = dict[str, Any]
 
 HEADER, END = "wellkept", "end"
-VERSION = 2
+VERSION = 3
 
 _ITEM = "id at created_at metadata "
 FIELDS = {

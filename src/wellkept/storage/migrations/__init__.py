@@ -11,7 +11,7 @@ from wellkept.errors import StorageError
 from wellkept.storage import items, mentions
 from wellkept.storage.store import Transaction
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 STEPS = Path(__file__).parent
 
 
