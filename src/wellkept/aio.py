@@ -238,6 +238,9 @@ class AsyncMemory(_Twin[Memory]):
     def now(self) -> datetime:
         return self.blocking.now()
 
+    def default_user(self) -> str:
+        return self.blocking.default_user()
+
     def user(
         self,
         id: str,

@@ -264,7 +264,7 @@ class ApiKey:
     """What a key may do. With no `user`, it may act for any user of its project and environment.
 
     With `any_project`, its `project` is only the default. It may read the shared scopes in
-    `read_shared`, and both read and change those in `write_shared`.
+    `read_shared`, and also change those in `write_shared`. Both name scopes of its own `project`.
     """
 
     id: str
@@ -277,6 +277,18 @@ class ApiKey:
     read_shared: tuple[str, ...] = ()
     write_shared: tuple[str, ...] = ()
     any_project: bool = False
+
+    def may_read(self, scope: Scope) -> bool:
+        if scope.shared:
+            is_granted = scope.shared in self.read_shared + self.write_shared
+        else:
+            is_granted = self.user in (None, scope.user)
+        in_project = scope.project == self.project or (self.any_project and not scope.shared)
+        return is_granted and in_project and scope.environment == self.environment
+
+    def may_write(self, scope: Scope) -> bool:
+        is_granted = not self.read_only and scope.shared in (None, *self.write_shared)
+        return is_granted and self.may_read(scope)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,8 +2,11 @@ import json
 import re
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
-from wellkept import limits
+from wellkept import InvalidInput, limits
+from wellkept.cli import app, idle
 
 
 def test_a_fact_from_start_to_end(cli):
@@ -44,6 +47,58 @@ def test_scope_options_stand_before_or_after_the_command(cli):
 )
 def test_mistakes_get_a_cause_and_an_exit_code(cli, arguments, code, cause):
     assert cause in cli(*arguments, code=code).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "option"),
+    [
+        ("keys create --shared team", "--shared"),
+        ("--with-shared team keys create", "--with-shared"),
+        ("keys list --project shop", "--project"),
+        ("ui --with-shared team", "--with-shared"),
+        ("--user ana demo", "--user"),
+        ("serve --environment prod", "--environment"),
+        ("backup copy.db --user ana", "--user"),
+        ("threads sweep --user ana", "--user"),
+        ("remember Rows --with-shared team", "--with-shared"),
+        ("--user ana list --shared team", "--user"),
+        ("export --all --user ana", "--user"),
+        ("forget --all --everywhere --project shop --yes", "--project"),
+        ("mcp --folder .", "--folder"),
+        ("log --allow-secrets", "--allow-secrets"),
+        ("setup codex --undo --no-capture --dry-run", "--no-capture"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(path, tmp_path, line, option):
+    env = {"WELLKEPT_DB": str(path), "HOME": str(tmp_path)}
+    with pytest.raises(InvalidInput, match=f"^{option} does nothing"):
+        CliRunner().invoke(app, line, env=env, catch_exceptions=False)
+    assert not path.exists()
+
+
+def test_the_environment_may_hold_what_a_command_does_not_take(cli):
+    env = {"WELLKEPT_USER": "ana", "WELLKEPT_SHARED": "team", "WELLKEPT_WITH_SHARED": "docs"}
+    assert cli("keys", "list", env=env).stdout == "No keys.\n"
+    assert "the environment sets" in cli("list", "--user", "bo", env=env, code=2).stderr
+    assert "--shared" not in cli("keys", "create", "--help").stdout
+
+
+def test_with_shared_may_be_repeated(cli, open_memory, path):
+    for name in ("team", "docs"):
+        open_memory(path).shared(name).remember(f"A rule of the {name}")
+    block = cli("context", "--with-shared", "team", "--with-shared", "docs").stdout
+    assert block.count("A rule of the") == 2
+
+
+def test_the_rules_on_options_name_real_commands_and_options():
+    root = typer.main.get_command(app)
+    for name in {*idle.TAKES, *idle.OVERRIDES, *idle.NEEDS} - {"*"}:
+        command = root
+        for part in name.split():
+            command = command.get_command(None, part)
+        rules = idle.OVERRIDES.get(name, {})
+        named = {*rules, *idle.NEEDS.get(name, {})}.union(*rules.values())
+        assert named <= {o for each in command.params for o in each.opts + each.secondary_opts}
 
 
 def test_a_model_that_cannot_be_fetched(cli, tmp_path):

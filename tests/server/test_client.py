@@ -148,6 +148,32 @@ def test_default_stands_for_what_the_key_sets(remote, local):
             bound.user(*scope).facts()
 
 
+def test_an_unbound_key_needs_a_user_to_be_named(local, url, cli, tmp_path):
+    env = {"WELLKEPT_API_KEY": local.keys.create(any_project=True)[1], "WELLKEPT_DB": url}
+    env |= {"HOME": str(tmp_path), "CODEX_HOME": str(tmp_path / "codex")}
+    history = HISTORIES / "chatgpt.json"
+    for command in (["remember", "Rows"], ["mcp"], ["setup", "codex"], ["import", history]):
+        assert "bound to no user" in cli(*command, env=env, code=2).stderr
+    assert (local.scopes(), (tmp_path / "codex").exists()) == ([], False)
+    cli("remember", "Rows", "--user", "default", env=env)
+    assert [scope.user for scope in local.scopes()] == ["default"]
+
+
+def test_a_grant_names_a_shared_scope_of_the_keys_own_project(remote, local):
+    ours, theirs = (local.shared("team", p).remember(f"Is {p}'s") for p in ("shop", "payroll"))
+    shop = remote(project="shop", any_project=True, write_shared=["team"])
+    assert shop.shared("team").facts() == [ours]
+    assert [scope.project for scope in shop.shared_scopes()] == ["shop"]
+    for attempt in [
+        shop.shared("team", "payroll").facts,
+        shop.shared("team", "payroll").erase,
+        shop.user("ana", "payroll", shared=["team"]).context,
+    ]:
+        with pytest.raises(Forbidden, match="its own project"):
+            attempt()
+    assert local.shared("team", "payroll").facts() == [theirs]
+
+
 def test_what_needs_the_store_itself_says_so(remote, url, tmp_path):
     store = remote()
     for attempt in [

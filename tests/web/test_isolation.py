@@ -101,6 +101,22 @@ def test_the_list_of_users_stops_at_the_key(memory, sign_in):
         assert [n for n in ("u-42", "neighbour", "stranger", "tester") if n in page] == listed
 
 
+def test_a_grant_opens_no_shared_scope_of_another_project(memory, sign_in):
+    for project in ("shop", "payroll"):
+        memory.shared("team", project).remember(f"A rule of {project}")
+    client = sign_in(project="shop", any_project=True, write_shared=["team"])
+    assert "A rule of shop" in client.get("/facts?shared=team").text
+    assert client.get("/facts?shared=team&project=payroll").status_code == 404
+    assert "payroll" not in client.get("/users").text
+
+
+def test_an_unbound_key_is_given_no_user_that_it_did_not_pick(memory, sign_in):
+    client = sign_in()
+    assert "user=default" not in client.get("/users").text
+    memory.user("ana").remember("Owns a canoe")
+    assert "canoe" not in client.get("/", follow_redirects=True).text
+
+
 def test_a_revoked_or_missing_key_opens_nothing(memory, sign_in, owner):
     revoked, absent, before = sign_in(**OWNER), sign_in(**OWNER), list(owner.records())
     for key in memory.keys.list():

@@ -29,7 +29,7 @@ class ApiKeys:
     ) -> tuple[ApiKey, str]:
         """A new key, and its secret. Only a hash is stored, so the secret is given just once.
 
-        It reaches only the shared scopes that it names. One that it may write it may also read.
+        It reaches only the shared scopes that it names, in `project`. To write includes to read.
         """
         wanted = ApiKey(
             id="",

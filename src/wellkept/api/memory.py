@@ -147,6 +147,11 @@ class Memory:
         """The present by the store's clock, in its time zone."""
         return self._engine.clock.local(self._engine.clock.now())
 
+    @adapted
+    def default_user(self) -> str:
+        """Whose memory is meant when nobody is named. A server's key must be bound to them."""
+        return "default"
+
     def user(
         self,
         id: str,

@@ -13,7 +13,7 @@ import typer
 from typer.core import TyperGroup
 
 from wellkept import InvalidInput, NotFound, WellkeptError, __version__
-from wellkept.cli import commands
+from wellkept.cli import commands, idle
 from wellkept.cli.output import warn
 from wellkept.cli.session import Db, Environment, Project, Shared, UserId, WithShared
 
@@ -53,6 +53,11 @@ def _modules() -> dict[str, str]:
 def _load(name: str) -> Any:
     command = typer.main.get_command(import_module(f"{commands.__name__}.{_modules()[name]}").app)
     command.name = name
+    parts = {f"{name} {part}": each for part, each in getattr(command, "commands", {}).items()}
+    for path, each in (parts or {name: command}).items():
+        for option in each.params:
+            if option.opts[0] in idle.never_taken(path):
+                option.hidden = True
     return command
 
 
@@ -69,6 +74,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def root(
+    context: typer.Context,
     db: Db = None,
     user: UserId = None,
     project: Project = None,
@@ -83,6 +89,8 @@ def root(
 
     Exit codes: 0 done, 1 the store or a model failed, 2 bad input, 3 not found.
     """
+    if context.invoked_subcommand in idle.TAKES:  # which may be one that has no session
+        idle.refuse(context.invoked_subcommand, context)
 
 
 def main() -> NoReturn:

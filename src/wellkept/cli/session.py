@@ -17,6 +17,7 @@ import typer
 
 import wellkept
 from wellkept import InvalidInput, NotFound
+from wellkept.cli import idle
 
 if TYPE_CHECKING:  # the library is imported only once `main` has set the collector up
     from wellkept import Memory, User
@@ -38,7 +39,7 @@ Project = Annotated[str | None, _option("project", "Which project.", "'default'"
 Environment = Annotated[str | None, _option("environment", "Which environment.", "'default'")]
 Shared = Annotated[str | None, _option("shared", "A shared scope, in place of a user.", "none")]
 WithShared = Annotated[
-    str | None, _option("with_shared", "Shared scopes to read too: a,b.", "none")
+    list[str] | None, _option("with_shared", "Shared scopes to read too: a,b.", "none")
 ]
 COMMON = {
     "db": Db,
@@ -64,11 +65,12 @@ class Session:
     def user_of(self, memory: Memory) -> User:
         from wellkept.integrations.coding_agents.scopes import listed
 
-        user, *place = (
-            self.given.get(name, "default") for name in ("user", "project", "environment")
-        )
-        shared = self.given.get("shared")
-        own = memory.user(user, *place) if shared is None else memory.shared(shared, *place)
+        place = [self.given.get(name, "default") for name in ("project", "environment")]
+        if "shared" in self.given:
+            own = memory.shared(self.given["shared"], *place)
+        else:
+            named = self.given.get("user")
+            own = memory.user(memory.default_user() if named is None else named, *place)
         others = listed(self.given.get("with_shared", ""))
         return own.including(*(memory.shared(name, *place) for name in others))
 
@@ -119,8 +121,11 @@ def with_session(function: Callable[..., None]) -> Callable[..., None]:
         for name in COMMON:
             from_environment = os.environ.get(f"WELLKEPT_{name.upper()}") or None
             for value in (from_environment, context.find_root().params[name], arguments.pop(name)):
+                if isinstance(value, list | tuple):
+                    value = ",".join(value) if value else None
                 if value is not None:
                     given[name] = value
+        idle.refuse(_name_of(context), context, [f"--{name}" for name in given])
         session = Session(given)
         with session.opened:
             try:
@@ -137,6 +142,11 @@ def with_session(function: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _name_of(context: typer.Context) -> str:
+    """A command's name without the program's, as in "keys create"."""
+    return context.command_path.removeprefix(context.find_root().command_path).strip()
 
 
 def _where_it_is(session: Session, arguments: dict[str, Any]) -> str:

@@ -11,10 +11,13 @@ from fastapi import Depends, Header, Request, Response
 from starlette.datastructures import Headers
 
 from wellkept import ApiKey, Forgotten, Item, Memory, ModelError, Scope, User, Window
+from wellkept.records import SHARED_MARK
 from wellkept.server.errors import Refusal, model_failure
 
 T = TypeVar("T", bound=Item)
 RETRY_WINDOW = timedelta(hours=24)
+NOT_GRANTED = "This key may not read that shared scope: only those it names, in its own project."
+NO_USER = "This key is bound to no user. Name the user in the X-End-User-ID header."
 
 
 def user_for(request: Request, named: str | None = None) -> User:
@@ -30,8 +33,8 @@ def user_for(request: Request, named: str | None = None) -> User:
         raise Refusal(403, "forbidden", "This key is for another environment.")
 
     def shared(name: str) -> User:
-        if name not in key.read_shared + key.write_shared:
-            raise Refusal(403, "forbidden", "This key may not read that shared scope.")
+        if not key.may_read(Scope(SHARED_MARK + name, project, key.environment)):
+            raise Refusal(403, "forbidden", NOT_GRANTED)
         return memory.shared(name, project, key.environment)
 
     if (name := _shared_scope(headers)) is not None:
@@ -62,9 +65,8 @@ def project_for(key: ApiKey, named: str | None) -> str:
 def reachable(memory: Memory, key: ApiKey) -> list[Scope]:
     """The personal and shared scopes that hold something, and that a key may read."""
     place = {"project": None if key.any_project else key.project, "environment": key.environment}
-    granted = key.read_shared + key.write_shared
-    shared = [scope for scope in memory.shared_scopes(**place) if scope.shared in granted]
-    return memory.scopes(**place, user=key.user) + shared
+    found = memory.scopes(**place, user=key.user) + memory.shared_scopes(**place)
+    return [scope for scope in found if key.may_read(scope)]
 
 
 def named_user(headers: Headers) -> str | None:
@@ -103,7 +105,7 @@ def _person(key: ApiKey, named: str | None) -> str:
     if key.user is not None and named not in (None, key.user):
         raise Refusal(403, "forbidden", "This key is bound to another user.")
     if not (id := key.user or named):
-        raise Refusal(400, "bad_request", "Name the user in the X-End-User-ID header.")
+        raise Refusal(400, "bad_request", NO_USER)
     return id
 
 

@@ -68,6 +68,14 @@ class RemoteStore(Remote):
     def api_key(self) -> ApiKey:
         return self.about.key
 
+    def default_user(self) -> str:
+        if self.about.key.user is None:
+            raise InvalidInput(
+                "This key is bound to no user, so it is not clear whose memory is meant. Name "
+                "the user (--user NAME), or use a key from: wellkept keys create --user NAME"
+            )
+        return self.about.key.user
+
     def timezone(self) -> tzinfo:
         name, now = self.about.timezone, self.about.now
         return ZoneInfo(name) if name else now.tzinfo or ZoneInfo("UTC")
@@ -84,8 +92,9 @@ class RemoteStore(Remote):
     def import_(self, file: File, exclude_projects: Iterable[str] = (), **options: Any) -> Imported:
         if list(exclude_projects):
             raise LocalOnly("A server imports a file into one project, so none can be excluded.")
-        names = [options.pop(n, None) or "default" for n in ("user", "project", "environment")]
-        return self.at(checks.scope(*names)).import_(file, **options)
+        user = options.pop("user", None) or self.default_user()
+        place = [options.pop(part, None) or "default" for part in ("project", "environment")]
+        return self.at(checks.scope(user, *place)).import_(file, **options)
 
     def embed_pending(
         self,

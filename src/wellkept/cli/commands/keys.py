@@ -77,5 +77,9 @@ def _reach(key: ApiKey) -> str:
     whom = "any user" if key.user is None else f"user {key.user}"
     project = "any project" if key.any_project else f"project {key.project}"
     grants = {"read": key.read_shared, "change": key.write_shared}
-    shared = "".join(f", and {verb} shared {', '.join(n)}" for verb, n in grants.items() if n)
+    shared = "".join(
+        f", and {verb} shared {', '.join(names)} of project {key.project}"
+        for verb, names in grants.items()
+        if names
+    )
     return f"{verbs} for {whom} in {project}, environment {key.environment}{shared}"

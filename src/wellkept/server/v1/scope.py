@@ -72,9 +72,8 @@ def import_(
 @router.get("/shared")
 def shared(request: Request) -> list[str]:
     """The names of the shared scopes that this key can read and that have something stored."""
-    key = request.state.key
-    scopes = reachable(request.app.state.memory, key)
-    return [scope.shared for scope in scopes if scope.shared and scope.project == key.project]
+    scopes = reachable(request.app.state.memory, request.state.key)
+    return [scope.shared for scope in scopes if scope.shared]
 
 
 @router.get("/users")

@@ -26,20 +26,15 @@ class Grant:
     key: ApiKey | None = None
 
     def covers(self, scope: Scope) -> bool:
-        if scope.shared:
-            is_theirs = not self.key or scope.shared in self.key.read_shared + self.key.write_shared
-        else:
-            is_theirs = self.user in (None, scope.user)
-        return (
-            is_theirs
-            and self.project in (None, scope.project)
-            and self.environment in (None, scope.environment)
-        )
+        return self.key is None or self.key.may_read(scope)
 
     def may_change(self, scope: Scope | None) -> bool:
-        if self.key and scope and scope.shared:
-            return scope.shared in self.key.write_shared
-        return not self.read_only
+        return self.key.may_write(scope) if self.key and scope else not self.read_only
+
+    @property
+    def home(self) -> str:
+        """The project that is meant when an address names none."""
+        return self.key.project if self.key else "default"
 
     @property
     def has_choice(self) -> bool:

@@ -51,7 +51,7 @@ class PageRequest:
         shared = self.asked("shared")
         scope = Scope(
             SHARED_MARK + shared if shared else self.asked("user") or self.grant.user or "",
-            self.asked("project") or self.grant.project or "default",
+            self.asked("project") or self.grant.home,
             self.asked("environment") or self.grant.environment or "default",
         )
         return scope if scope.user and self.grant.covers(scope) else None
@@ -129,7 +129,7 @@ class PageRequest:
         if scope is None or self.grant is None:
             return {}
         names = {"shared": scope.shared} if scope.shared else {"user": scope.user}
-        if scope.project != (self.grant.project or "default"):
+        if scope.project != self.grant.home:
             names["project"] = scope.project
         if scope.environment != (self.grant.environment or "default"):
             names["environment"] = scope.environment

@@ -36,7 +36,8 @@ def start(visit: PageRequest) -> Response:
     if visit.scope and (is_plain or visit.asked("user") or visit.asked("shared")):
         return visit.go(visit.url("/facts"))
     scopes = [scope for scope in _scopes(visit) if _is_in(scope, _place(visit))]
-    if len(scopes) == 1:
+    is_theirs = visit.local or (visit.grant and visit.grant.user)  # else the one may be anybody
+    if len(scopes) == 1 and is_theirs:
         return visit.go(visit.url("/facts", scopes[0]))
     return visit.go(visit.url("/users", **_place(visit)))
 
@@ -46,7 +47,7 @@ def users(visit: PageRequest) -> Response:
     scopes = [s for s in every if _is_in(s, place) and wanted.casefold() in s.user.casefold()]
     rows = [(s, visit.open(s).stats()) for s in scopes[visit.skip : visit.skip + PAGE_SIZE]]
     new = None if any(scope.user == wanted for scope in scopes) else wanted
-    if not (scopes or wanted):
+    if visit.local and not (scopes or wanted):
         new = "default"  # the user that the command line means when none is named
     return visit.show(
         "users",
