@@ -55,13 +55,13 @@ class ErasurePlan:
         """The items that keep some of their text, as they will be."""
         return [each.after for each in self.changes.values() if each.after and each.loses_text]
 
-    def lost_texts(self) -> Iterator[str]:
-        """Yield each text that goes whole, and each sentence that leaves one."""
+    def lost_texts(self) -> Iterator[StoredItem | str]:
+        """Yield each item that goes whole, and each sentence that leaves one."""
         for change in self.changes.values():
             if change.after:
                 yield from {*split(change.before.text)} - {*split(change.after.text)}
             else:
-                yield change.before.text
+                yield change.before
 
     def withhold(self, tx: Transaction, message: StoredItem, told: ForgottenText) -> None:
         """Keep summaries and promotion from the sentences of a message that may restate this."""
