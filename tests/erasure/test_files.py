@@ -109,7 +109,7 @@ def test_a_folder_out_of_reach(local, folder, stored_bytes):
 
 def test_an_edit_made_out_of_reach_is_not_taken_in(user, folder):
     fact = link(user, folder)
-    folder.edit("is marzipan", "is marzipan!")
+    folder.edit("is marzipan", "is marzipan again")
     away = folder.root.rename(folder.root.with_name("away"))
     with pytest.warns(UserWarning, match="missing"):
         user.forget(fact.id)

@@ -5,6 +5,8 @@ from types import SimpleNamespace
 from wellkept.core import tombstones
 from wellkept.core.erasure import withheld
 from wellkept.search.text import fingerprint
+from wellkept.storage import marks
+from wellkept.storage.stored import digest
 
 SAID = "Remember that I take lithium at 8 a.m. for my bipolar disorder."
 FORMAT_2_PARTS = ["Remember that I take lithium at 8 a.m.", "for my bipolar disorder."]
@@ -22,11 +24,12 @@ def test_a_promoted_sentence_goes_whole(user):
 
 def test_marks_of_a_sentences_parts_still_bar_it(user):
     with user._scoped.write() as tx:
-        tombstones.record(tx, FORMAT_2_PARTS, 1)
-        marks = tombstones.Tombstones(tx)
-    assert marks.without(f"Hello. {SAID} Bye.") == "Hello. Bye."
+        parts = ["remember that i take lithium at 8 a m", "for my bipolar disorder"]
+        marks.add(tx, [marks.Mark(marks.LETTERS, digest(part), 1) for part in parts])
+        old = tombstones.Tombstones(tx)
+    assert old.without(f"Hello. {SAID} Bye.") == "Hello. Bye."
     other = SAID.replace("bipolar disorder", "own peace of mind")
-    assert marks.without(other) == other
+    assert old.without(other) == other
 
 
 def test_a_withheld_part_withholds_its_sentence():

@@ -7,7 +7,7 @@ import pytest
 
 from wellkept import Conflict, InvalidInput, Scope
 from wellkept.formats import native
-from wellkept.storage import links, threads
+from wellkept.storage import links, marks, threads
 from wellkept.storage.stored import Link
 
 SECRET = "-----BEGIN RSA PRIVATE KEY-----\nXk29fLq7vTzMIIEowIBAAKCAQEA7bq98s1k3Jd0aLw4\n"
@@ -18,7 +18,7 @@ EXPORTED_AS = {
     "links": ["link"],
     "confirmations": ["confirmation"],
     "taken": ["taken"],
-    "tombstones": ["tombstone"],
+    "marks": ["tombstone"],
 }
 # A table or a column that is new must be added to the export, or here with its reason.
 LEFT_OUT = {
@@ -36,7 +36,7 @@ LEFT_OUT = {
     "mentions": "an index, made again from the items",
     "owed_vectors": "made again by the embedder",
     "outdated_terms": "a migration's list of work",
-    "forgotten": "guards writes that are under way",
+    "awaited_origins": "exported with the origins that the store has: see test_links",
     "receipts": "guard requests that are under way",
     "api_keys": "importing a file must not grant access",
     "synced_folders": "importing a file must not name files to be rewritten",
@@ -87,6 +87,7 @@ def tables(memory):
                     {c: v for c, v in row.items() if not c.startswith(("revision", "layout"))}
                     | {"scope": scope}
                     for row in tx.rows(f"SELECT * FROM {table} WHERE scope = :scope")
+                    if row.get("kind") != marks.ID  # these guard writes that are under way
                 )
     return {table: sorted(rows, key=repr) for table, rows in found.items()}
 
@@ -225,13 +226,12 @@ def test_the_records_may_also_come_as_one_json_list(old):
     assert old.user("copy").stats() == old.user("u-42").stats()
 
 
-def test_a_secret_is_skipped_with_what_refers_to_it(old, user):
+def test_what_was_stored_with_allow_secrets_moves_too(old, user):
     source = old.user("u-42")
     source.update(source.facts()[-1].id, SECRET, allow_secrets=True)
-    [skipped] = user.import_(exported(source)).skipped
-    assert "Xk29" not in skipped.reason
-    assert "Xk29" not in exported(user).read()
-    assert user.import_(exported(source), allow_secrets=True).added == 1
+    source.log(SECRET, allow_secrets=True)
+    assert user.import_(exported(source)).skipped == ()
+    assert exported(user).read() == exported(source).read()
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@
     scope                                then, for each scope:
       thread ...                           by id
       fact, log, message, document ...     by id
-      link ..., confirmation ..., taken ..., tombstone ...
+      link ..., origin ..., confirmation ..., taken ..., tombstone ...
     end                                  so that a file that was cut short is known as such
 
 A field that has no value is left out.
@@ -36,7 +36,8 @@ FIELDS = {
         "link": "item origin relation",
         "confirmation": "item batch digest at",
         "taken": "digest source words at item by_user provisional",
-        "tombstone": "digest at",
+        "tombstone": "kind digest at",
+        "origin": "id kind at digest",
     }.items()
 }
 

@@ -1,4 +1,4 @@
-"""Queries on what has come in from outside, and on what must not again. They hold only digests."""
+"""Queries on what has come in from outside. They hold only digests."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
@@ -20,12 +20,6 @@ class ImportedItem:
     item: int = 0
     by_user: bool = False
     provisional: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Tombstone:
-    digest: int
-    at: int
 
 
 FIELDS = tuple(each.name for each in fields(ImportedItem))
@@ -50,6 +44,11 @@ def living(tx: Transaction, entries: Iterable[ImportedItem]) -> set[int]:
     return set(tx.column(sql, ids=[each.item for each in entries]))
 
 
+def left_out(tx: Transaction) -> list[ImportedItem]:
+    """Return the entries whose item was never stored, or has been deleted."""
+    return _select(tx, "NOT EXISTS (SELECT 1 FROM items WHERE scope = :scope AND id = item)")
+
+
 def every(tx: Transaction) -> Iterator[ImportedItem]:
     """Yield all the scope's entries in order of digest, reading a page at a time."""
     page = _select(tx, f"1 = 1 ORDER BY digest LIMIT {PAGE}")
@@ -70,19 +69,6 @@ def add(tx: Transaction, entries: Iterable[ImportedItem]) -> None:
 def delete(tx: Transaction, digests: Collection[int]) -> None:
     if digests:
         tx.run("DELETE FROM taken WHERE scope = :scope AND digest IN :ids", ids=list(digests))
-
-
-def tombstones(tx: Transaction) -> list[Tombstone]:
-    sql = "SELECT digest, at FROM tombstones WHERE scope = :scope ORDER BY digest"
-    return [Tombstone(*row) for row in tx.tuples(sql)]
-
-
-def add_tombstones(tx: Transaction, new: Iterable[Tombstone]) -> None:
-    sql = """
-        INSERT INTO tombstones VALUES (:scope, :digest, :at)
-        ON CONFLICT (scope, digest) DO UPDATE SET at = excluded.at WHERE excluded.at > tombstones.at
-    """
-    tx.run_many(sql, ({"digest": each.digest, "at": each.at} for each in new))
 
 
 def _select(tx: Transaction, condition: str, /, **parameters: Any) -> list[ImportedItem]:

@@ -162,7 +162,7 @@ def announce(tx: Transaction, ids: Collection[int]) -> None:
     changes = [{"revision": n, "item": id} for n, id in enumerate(ids, tx.revision + 1)]
     tx.revision += len(ids)
     tx.run_many("INSERT INTO changes VALUES (:scope, :revision, :item)", changes[-CHANGES_KEPT:])
-    tx.run("UPDATE scopes SET revision = :revision WHERE id = :scope", revision=tx.revision)
+    tx.run("UPDATE scopes SET last_change = :revision WHERE id = :scope", revision=tx.revision)
     tx.run(
         "DELETE FROM changes WHERE scope = :scope AND revision <= :oldest",
         oldest=tx.revision - CHANGES_KEPT,

@@ -16,14 +16,14 @@ FLAGS, LISTS = ("read_only", "any_project"), ("read_shared", "write_shared")
 
 
 def insert(tx: Transaction, key: ApiKey, hash: str) -> None:
-    row: Row = asdict(key) | {"created_at": to_micros(key.created_at), "hash": hash}
+    row: Row = asdict(key) | {"created_at": to_micros(key.created_at), "key_hash": hash}
     row |= {name: int(row[name]) for name in FLAGS} | {name: to_json(row[name]) for name in LISTS}
     row["user_id"] = row.pop("user")
     tx.run(f"INSERT INTO api_keys ({', '.join(row)}) VALUES (:{', :'.join(row)})", **row)
 
 
 def with_hash(tx: Transaction, hash: str) -> list[ApiKey]:
-    return _keys(tx, f"SELECT {COLUMNS} FROM api_keys WHERE hash = :hash", hash=hash)
+    return _keys(tx, f"SELECT {COLUMNS} FROM api_keys WHERE key_hash = :hash", hash=hash)
 
 
 def every(tx: Transaction) -> list[ApiKey]:

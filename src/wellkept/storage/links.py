@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict
 
+from wellkept.storage import marks, synced
+from wellkept.storage.marks import Mark
 from wellkept.storage.store import Transaction
 from wellkept.storage.stored import Link
 
@@ -44,21 +46,23 @@ def every(tx: Transaction) -> Iterator[Link]:
         last = page[-1]
 
 
-def mark_forgotten(tx: Transaction, ids: Iterable[int]) -> None:
-    sql = "INSERT INTO forgotten VALUES (:scope, :id) ON CONFLICT DO NOTHING"
-    tx.run_many(sql, [{"id": id} for id in ids])
+def mark_forgotten(tx: Transaction, ids: Collection[int]) -> None:
+    """Mark items that an erasure has changed, and the lines of those that it has deleted."""
+    lines = synced.drop_wordings(tx, {*ids} - _existing(tx, ids))
+    marks.add(tx, [*(Mark(marks.ID, id) for id in ids), *(Mark(marks.LINE, n) for n in lines)])
 
 
 def edited_among(tx: Transaction, ids: Collection[int]) -> set[int]:
     """Those that an erasure took text from, and that still exist."""
-    sql = "SELECT id FROM forgotten WHERE scope = :scope AND id IN :ids"
-    return set(tx.column(sql, ids=list(ids))) - forgotten_among(tx, ids) if ids else set()
+    return _existing(tx, marks.ids_among(tx, ids))
 
 
 def forgotten_among(tx: Transaction, ids: Collection[int]) -> set[int]:
     """Those that were forgotten, and that no import has since brought back."""
-    sql = """
-        SELECT id FROM forgotten WHERE scope = :scope AND id IN :ids
-        AND NOT EXISTS (SELECT 1 FROM items WHERE scope = :scope AND items.id = forgotten.id)
-    """
+    marked = marks.ids_among(tx, ids)
+    return marked - _existing(tx, marked)
+
+
+def _existing(tx: Transaction, ids: Collection[int]) -> set[int]:
+    sql = "SELECT id FROM items WHERE scope = :scope AND id IN :ids"
     return set(tx.column(sql, ids=list(ids))) if ids else set()

@@ -224,7 +224,7 @@ def switch_to(tx: Transaction, embedder: str) -> None:
 
 
 def void_caches(tx: Transaction) -> None:
-    tx.run("UPDATE scopes SET revision = revision + 1")
+    tx.run("UPDATE scopes SET last_change = last_change + 1")
 
 
 def discard(tx: Transaction, item: int) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from wellkept.records import Scope, Stats
-from wellkept.storage import mentions, unembedded
+from wellkept.records import SHARED_MARK, Scope, Stats
+from wellkept.storage import marks, mentions, unembedded
 from wellkept.storage.facts import PAST, UPCOMING
 from wellkept.storage.items import LIVE
 from wellkept.storage.store import Transaction
@@ -26,8 +26,11 @@ def with_items(
     return _select(tx, condition, project=project, environment=environment)
 
 
-def with_items_or_threads(tx: Transaction) -> list[Scope]:
-    return _select(tx, f"EXISTS ({HAS_ITEMS}) OR EXISTS ({HAS_THREADS})")
+def with_anything(tx: Transaction) -> list[Scope]:
+    """The scopes that hold an item, a thread or a mark of what is to stay out of them."""
+    marked = f"SELECT 1 FROM marks WHERE scope = scopes.id AND kind <> '{marks.ID}'"
+    held = HAS_ITEMS, HAS_THREADS, marked, "SELECT 1 FROM taken WHERE scope = scopes.id"
+    return _select(tx, " OR ".join(f"EXISTS ({each})" for each in held))
 
 
 def of_user(tx: Transaction, user: str) -> list[Scope]:
@@ -52,6 +55,13 @@ def readers(tx: Transaction, origin: Scope, ids: Collection[int]) -> list[Scope]
     """
     names = {"user": origin.user, "environment": origin.environment}
     return _select(tx, condition, hashes=mentions.of_ids(ids), **names) if ids else []
+
+
+def readable(tx: Transaction, reader: Scope) -> list[Scope]:
+    """The other scopes that this one may have recalled from."""
+    condition = "environment = :environment AND (user_id = :user OR user_id LIKE :shared)"
+    names = {"user": reader.user, "environment": reader.environment, "shared": f"{SHARED_MARK}%"}
+    return [each for each in _select(tx, condition, **names) if each != reader]
 
 
 def has_items(tx: Transaction) -> bool:

@@ -9,18 +9,29 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Literal, Protocol
 
+from wellkept.errors import StorageError
 from wellkept.records import Check, Scope
 
 Row = dict[str, Any]
 
+FORMAT_VERSION = 3
+
 FIND_SCOPE = """
-    SELECT id, revision FROM scopes
+    SELECT id, last_change, (SELECT value FROM settings WHERE name = 'format') FROM scopes
     WHERE user_id = :user AND project = :project AND environment = :environment
 """
 ADD_SCOPE = """
     INSERT INTO scopes (user_id, project, environment) VALUES (:user, :project, :environment)
     ON CONFLICT DO NOTHING
 """
+
+
+def refuse_newer(version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise StorageError(
+            f"This store has format {version}, and this wellkept reads up to {FORMAT_VERSION}. "
+            "Upgrade wellkept to open it. The store was not changed."
+        )
 
 
 class Transaction(ABC):
@@ -84,7 +95,8 @@ class Transaction(ABC):
         names = {"user": scope.user, "project": scope.project, "environment": scope.environment}
         while not (found := self.tuples(FIND_SCOPE + lock, **names)) and create:
             self.run(ADD_SCOPE, **names)
-        self.scope, self.revision = found[0] if found else (0, 0)
+        self.scope, self.revision, version = found[0] if found else (0, 0, None)
+        refuse_newer(int(version or 0))  # another process may have migrated the store
 
     @contextmanager
     def visiting(

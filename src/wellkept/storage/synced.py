@@ -1,6 +1,6 @@
 """Queries on the Markdown folders that are kept in step with a scope. They hold digests of text."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -70,7 +70,11 @@ def replace_lines(tx: Transaction, folder: int, file: str, new: Sequence[SyncedL
         """,
         [asdict(line) | {"folder": folder, "position": n} for n, line in enumerate(new)],
     )
-    add_wordings(tx, folder, [(line.item, line.line_words) for line in new])
+    tx.run_many(
+        "INSERT INTO synced_wordings SELECT scope, :folder, id, :words FROM items "
+        "WHERE scope = :scope AND id = :item ON CONFLICT DO NOTHING",
+        [{"folder": folder, "item": line.item, "words": line.line_words} for line in new],
+    )
 
 
 def delete_lines(tx: Transaction, folder: int, file: str, items: Collection[int]) -> None:
@@ -78,25 +82,13 @@ def delete_lines(tx: Transaction, folder: int, file: str, items: Collection[int]
     tx.run(sql, folder=folder, file=file, ids=list(items))
 
 
-def add_wordings(tx: Transaction, folder: int, wordings: Iterable[tuple[int, int]]) -> None:
-    """Note digests of the lines that items have had, so that none comes back once forgotten."""
-    tx.run_many(
-        "INSERT INTO synced_wordings VALUES (:scope, :folder, :item, :words) "
-        "ON CONFLICT DO NOTHING",
-        [{"folder": folder, "item": item, "words": each} for item, each in wordings],
-    )
-
-
-def drop_wordings(tx: Transaction, items: Collection[int]) -> None:
-    tx.run(f"DELETE {WORDINGS} AND item IN :ids", ids=list(items))
-
-
-def forgotten_wordings(tx: Transaction) -> set[int]:
-    living = "SELECT 1 FROM items WHERE items.scope = :scope AND items.id = item"
-    return set(tx.column(f"SELECT words {WORDINGS} AND NOT EXISTS ({living})"))
+def drop_wordings(tx: Transaction, items: Collection[int]) -> list[int]:
+    """Delete the digests of the lines that these items have had, and return them."""
+    sql = f"DELETE {WORDINGS} AND item IN :ids RETURNING words"
+    return tx.column(sql, ids=list(items)) if items else []
 
 
 def once_written(tx: Transaction, folder: int) -> set[int]:
     """The items that have ever had a line in a folder."""
-    sql = f"SELECT item {WORDINGS} AND folder = :folder AND folder <> {NOWHERE}"
+    sql = f"SELECT item {WORDINGS} AND folder = :folder"
     return set(tx.column(sql, folder=folder))

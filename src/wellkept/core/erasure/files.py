@@ -13,7 +13,8 @@ from wellkept.formats.markdown.folder import Disturbed, Folder
 from wellkept.formats.markdown.page import Entry, Note
 from wellkept.formats.markdown.writing import revise
 from wellkept.records import Fact, LogEntry
-from wellkept.storage import Transaction, synced
+from wellkept.storage import Transaction, marks, synced
+from wellkept.storage.marks import Mark
 
 
 def notes_of(plan: ErasurePlan, clock: Clock) -> dict[int, Note]:
@@ -26,16 +27,9 @@ def notes_of(plan: ErasurePlan, clock: Clock) -> dict[int, Note]:
 
 def block_reimport(tx: Transaction, plan: ErasurePlan, clock: Clock) -> None:
     """Keep any sync from taking the old texts in again. What is left of one is written anew."""
-    reworded = {item.id for item in plan.reworded}
-    if reworded:
-        synced.drop_wordings(tx, reworded)
-    # A wording counts as forgotten while no item has its id, and none has the id 0.
-    known = [
-        (0 if id in reworded else id, each)
-        for id, note in notes_of(plan, clock).items()
-        for each in wordings(note)
-    ]
-    synced.add_wordings(tx, synced.NOWHERE, known)
+    synced.drop_wordings(tx, [item.id for item in plan.reworded])
+    lost = notes_of(plan, clock).values()
+    marks.add(tx, (Mark(marks.LINE, each) for note in lost for each in wordings(note)))
 
 
 def clean(
@@ -122,8 +116,8 @@ class _Cleaner:
     ) -> None:
         """Drop a clean file's links to what is gone, and bar the edited wordings too."""
         folder = self._store.folder
-        edits = [(lines.edited[e].item, ledger.words(e.note)) for e in removed if e in lines.edited]
-        synced.add_wordings(tx, folder, edits)
+        edits = (ledger.words(entry.note) for entry in removed if entry in lines.edited)
+        marks.add(tx, (Mark(marks.LINE, each) for each in edits))
         dead = {link.item for link in self._store.links} - self._store.items.keys()
         settled = dead - {link.item for link in lines.edited.values()}
         synced.delete_lines(tx, folder, name, [*self._doomed, *settled])

@@ -3,6 +3,7 @@
 from datetime import UTC
 
 from wellkept.core.clock import Clock
+from wellkept.core.tombstones import Tombstones
 from wellkept.formats.markdown.page import Entry, Note
 from wellkept.records import Fact, LogEntry
 from wellkept.storage import Transaction, items, links, synced
@@ -46,7 +47,7 @@ class Ledger:
         self.folder = folder
         self.clock = clock
         self.links = synced.lines(tx, folder)
-        self.forgotten = synced.forgotten_wordings(tx)
+        self._forgotten = Tombstones(tx)
         self._redacted = links.edited_among(tx, {link.item for link in self.links})
         self.once_written = synced.once_written(tx, folder)
         self.items = {item.id: item for item in items.facts_and_log(tx)}
@@ -56,6 +57,11 @@ class Ledger:
         self.current = [id for id in self.items if status.get(id, "current") == "current"]
         self._latest = {self.items[id].lineage: id for id in self.current}
         self._upcoming = {id for id in status if status[id] == "upcoming"}
+
+    def is_forgotten(self, note: Note) -> bool:
+        if note.at:  # a log may repeat itself, so an entry is known by its time too
+            return self._forgotten.bars_line(words(note))
+        return self._forgotten.bars_line(words(note), note.label, note.text)
 
     def latest(self, id: int) -> int | None:
         """The current version of an item, or None if it has ended or was forgotten.

@@ -34,7 +34,7 @@ class Matching:
         self.known = self._stored([entry for entry in self._entries if entry not in self.same])
         """New to the file, with the id of a current item that already says so."""
         rest = [e for e in self._entries if e not in self.same and e not in self.known]
-        self.forgotten = {entry for entry in rest if ledger.words(entry.note) in store.forgotten}
+        self.forgotten = {entry for entry in rest if store.is_forgotten(entry.note)}
         rest = [entry for entry in rest if entry not in self.forgotten]
         self.edited = self._edits(rest, found)
         self.new = [entry for entry in rest if entry not in self.edited]

@@ -60,10 +60,8 @@ def screened(
 ) -> IncomingRecord | None:
     """Return an item without what was forgotten, or None if that leaves nothing of it."""
     item = each.item
-    if not (forgotten and item.text):
-        return each
     if item.kind != "message":
-        return None if forgotten.bars(item.text) else each
+        return None if forgotten.bars_item(item) else each
     if (left := forgotten.without(item.text)) == item.text:
         return each
     if not (left or item.envelope.get("tool_calls")):

@@ -11,6 +11,7 @@ from itertools import groupby
 from wellkept.core import versions
 from wellkept.core.engine import Engine
 from wellkept.core.tombstones import Tombstones
+from wellkept.core.transfer import numbering, relinking
 from wellkept.core.transfer.embedding import Embedding, screened
 from wellkept.core.transfer.reading import IncomingRecord, Reader
 from wellkept.core.transfer.restoring import Restoring
@@ -19,7 +20,7 @@ from wellkept.errors import Conflict
 from wellkept.formats import native
 from wellkept.formats.json_files import Value, at_position, strictly
 from wellkept.records import Scope
-from wellkept.storage import Transaction, imported, threads
+from wellkept.storage import Transaction, imported, scopes, threads
 from wellkept.storage.imported import ImportedItem
 from wellkept.storage.spool import spooled
 from wellkept.storage.stored import digest
@@ -33,18 +34,24 @@ def run(engine: Engine, reader: Reader, values: Iterator[Value], options: Option
     ):
         used, tally = tx.last_id(), reader.tally
         exported = reader.format == native.HEADER
-        ids = reader.native.numbering(used)
+        ids = numbering.choose(reader.native.ids, reader.last_id, used, keep=options.keep_ids)
+        spare = numbering.Spare(ids, used)
         adding, restored = Adding(tx, engine, used, options), False
         for scope, incoming in groupby(ready, lambda each: each.scope):
             tx.enter(scope, create=True)
-            forgotten = Tombstones(None if options.include_forgotten else tx)
+            # What an export holds beside a mark was kept or said anew, so it is restored whole.
+            waived = () if scopes.has_items(tx) else reader.marks[scope]
+            forgotten = Tombstones(None if options.include_forgotten else tx, waived)
             if exported:
-                restoring = Restoring(tx, engine.index, reader, ids, forgotten, engine.clock.now())
+                origins = relinking.Origins(tx, scope, reader.origins[scope], spare)
+                now = engine.clock.now()
+                restoring = Restoring(tx, engine.index, reader, ids, origins, forgotten, now)
                 restored |= restoring.restore(incoming)
             else:
                 tally.outcomes.update(adding.add(each, forgotten) for each in incoming)
         if restored:
-            tx.use_ids_up_to(ids.last)
+            relinking.tie_awaited(tx)
+            tx.use_ids_up_to(spare.last)
     tally.formats[reader.format] = None
     tally.renumbered = bool(exported and ids.moves and tally.outcomes["added"])
 
@@ -68,7 +75,7 @@ class Adding:
         # Past versions count too, or importing a file again would undo what was corrected since.
         if versions.same_text(self._tx, each.item):
             return "present"
-        if forgotten.bars(each.item.text):
+        if forgotten.bars_item(each.item):
             return "forgotten"
         draft = versions.Draft(each.item, each.dated)
         versions.place(self._tx, self._index, draft, each.prepared, self._now)

@@ -1,6 +1,6 @@
 """The records of our own export, checked and turned back into what is stored."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,37 +8,33 @@ from typing import Any
 from wellkept import limits
 from wellkept.core import checks, documents, facts, log, messages
 from wellkept.core.engine import Engine
-from wellkept.core.transfer.numbering import Consecutive, Numbering, Shifted
 from wellkept.errors import InvalidInput
 from wellkept.formats import native
 from wellkept.formats.native import Record
 from wellkept.formats.timestamps import moment
-from wellkept.storage.imported import ImportedItem, Tombstone
+from wellkept.storage import marks
+from wellkept.storage.imported import ImportedItem
+from wellkept.storage.marks import Mark
+from wellkept.storage.origins import Origin
 from wellkept.storage.stored import Confirmation, Link, StoredItem, StoredThread
 
-Stored = StoredItem | StoredThread | Link | Confirmation | ImportedItem | Tombstone
+Stored = StoredItem | StoredThread | Link | Confirmation | ImportedItem | Mark | Origin
 
-LARGEST_ID = 2**40  # so that no file can use up a store's ids
 LONGEST_TTL_SECONDS = limits.SPAN_DAYS * 86_400
 
 
 class NativeRecords:
-    """Checks records by the rules of the calls that made them, and notes the span of their ids."""
+    """Checks records by the rules of the calls that made them, and notes their ids."""
 
-    def __init__(self, engine: Engine, keep_ids: bool) -> None:
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.lowest_id, self.highest_id = LARGEST_ID, 0
-        self._ids: set[int] | None = None if keep_ids else set()
-
-    def numbering(self, used: int) -> Numbering:
-        """Once all is checked: its ids in a store that has given out those up to `used`."""
-        if self._ids is None:
-            return Shifted(self.lowest_id, self.highest_id, used)
-        return Consecutive(self._ids, used)
+        self.ids: set[int] = set()
 
     def checked(self, type: str, record: Record) -> Stored:
         if type == "taken":
             return self._imported(record)
+        if type in ("tombstone", "origin"):
+            return self._digested(type, record)
         own = {n: self._field(n, record.get(n)) for n in native.FIELDS[type] if n in _OWN_FIELDS}
         given = {name: record[name] for name in record.keys() - own.keys() - {"type"}}
         match type:
@@ -66,10 +62,8 @@ class NativeRecords:
         if name in _TIMES:
             return self._engine.clock.start(moment(value, name) or "", name, 0)
         if name in ID_FIELDS:
-            if id := checks.whole(value, name, int(name not in _OPTIONAL), LARGEST_ID):
-                self.lowest_id, self.highest_id = min(self.lowest_id, id), max(self.highest_id, id)
-                if self._ids is not None:
-                    self._ids.add(id)
+            if id := checks.whole(value, name, int(name not in _OPTIONAL), limits.ID):
+                self.ids.add(id)
             return id
         return _CHECKS[name](value, name)
 
@@ -81,6 +75,13 @@ class NativeRecords:
         at, item = self._field("at", record.get("at")), record.get("item")
         item = self._field("item", item) if item else 0
         return ImportedItem(id, source, words, at, item, by_user, provisional)
+
+    def _digested(self, type: str, record: Record) -> Mark | Origin:
+        at, digest = (self._field(name, record.get(name)) for name in ("at", "digest"))
+        if type == "tombstone":
+            return Mark(_one_of(marks.TEXTS, record.get("kind", marks.LETTERS)), digest, at)
+        id = checks.whole(record.get("id"), "id", 1, limits.ID)
+        return Origin(id, _one_of(checks.KINDS, record.get("kind")), at, digest)
 
     def _message(self, role: Any, envelope: Any = None, **turn: Any) -> StoredItem:
         stored = checks.json_value(envelope or {}, "envelope", 2 * limits.CONTENT_CHARS)
@@ -125,6 +126,12 @@ def _document(key: Any, content: Any = None, text: Any = "", metadata: Any = Non
     return replace(documents.draft(key, content, "", metadata), text=_long_text(text, "text"))
 
 
+def _one_of(kinds: Collection[str], kind: Any) -> str:
+    if not isinstance(kind, str) or kind not in kinds:
+        raise InvalidInput(f"kind must be one of: {', '.join(kinds)}.")
+    return kind
+
+
 def _long_text(value: Any, what: str) -> str:
     return checks.string(value, what, 2 * limits.CONTENT_CHARS).replace("\0", "\ufffd")
 
@@ -144,7 +151,6 @@ _NOT_ITEMS: dict[str, Callable[..., Stored]] = {
     "thread": StoredThread,
     "link": Link,
     "confirmation": Confirmation,
-    "tombstone": Tombstone,
 }
 _BOOKMARKS = ("summarised_to", "promoted_to", "scanned_to")
 ID_FIELDS = ("id", "lineage", "thread", *_BOOKMARKS, "item", "origin")

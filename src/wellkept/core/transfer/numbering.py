@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import Protocol
 
+LARGEST_KEPT = 2**40  # so that no file can use up a store's ids
+
 
 class Numbering(Protocol):
     """Keeps the order of ids, and with it the order of messages and the reach of summaries."""
@@ -13,6 +15,12 @@ class Numbering(Protocol):
 
     def __contains__(self, id: int) -> bool: ...
     def __getitem__(self, id: int) -> int: ...
+
+
+def choose(ids: Collection[int], last_id: int, used: int, *, keep: bool) -> Numbering:
+    """Number a file's ids, in a store that has given out those up to `used`."""
+    shifted = Shifted(min(ids, default=used + 1), max(last_id, max(ids, default=0)), used)
+    return shifted if keep and shifted.last <= LARGEST_KEPT else Consecutive(ids, used)
 
 
 class Shifted:
@@ -42,3 +50,19 @@ class Consecutive:
 
     def __getitem__(self, id: int) -> int:
         return self._new[id]
+
+
+class Spare:
+    """Ids after an import's own, for the notes whose item is in another export."""
+
+    def __init__(self, ids: Numbering, used: int) -> None:
+        self._ids, self._used, self.last = ids, used, max(ids.last, used)
+
+    def take(self, id: int) -> int:
+        """Return an id that no other item has or will get. Where it can, that is the same id."""
+        if id in self._ids:
+            return self._ids[id]
+        if not self._ids.moves and self._used < id < self._ids.first:
+            return id
+        self.last += 1
+        return self.last

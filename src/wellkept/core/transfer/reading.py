@@ -1,14 +1,16 @@
 """The first step of an import: a file's records checked. The store is not touched."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import chain, islice
 from typing import Any
 
+from wellkept import limits
 from wellkept.core import checks, facts, messages
 from wellkept.core.engine import Engine
-from wellkept.core.transfer.native_records import LARGEST_ID, NativeRecords, Order, Stored, type_of
+from wellkept.core.transfer.native_records import NativeRecords, Order, Stored, type_of
 from wellkept.core.transfer.tally import NOBODY, Options, Tally
 from wellkept.core.versions import Draft
 from wellkept.errors import InvalidInput, SecretRefused
@@ -17,6 +19,8 @@ from wellkept.formats.json_files import Value, at_position
 from wellkept.formats.native import Record
 from wellkept.records import Scope
 from wellkept.search.index import Prepared
+from wellkept.storage.marks import Mark
+from wellkept.storage.origins import Origin
 from wellkept.storage.stored import StoredItem, digest, to_json
 
 
@@ -47,9 +51,13 @@ class Reader:
 
     def __init__(self, engine: Engine, options: Options, thread: str, tally: Tally) -> None:
         self._engine, self._options, self._thread = engine, options, thread
-        self._origins: dict[Scope, Scope | None] = {}
+        self._sources: dict[Scope, Scope | None] = {}
         self._transcripts: dict[tuple[Scope, str], int] = {}  # a digest of each one so far
-        self.native = NativeRecords(engine, options.keep_ids)
+        self.native = NativeRecords(engine)
+        self.last_id = 0
+        # These stand after a scope's items in an export, but are needed to restore them.
+        self.marks: dict[Scope, list[Mark]] = defaultdict(list)
+        self.origins: dict[Scope, list[Origin]] = defaultdict(list)
         self.format = "empty"
         self.tally = tally
 
@@ -104,19 +112,18 @@ class Reader:
 
     def _destination(self, origin: Scope | None) -> Scope:
         scope = self._options.scope(origin or NOBODY)
-        earlier = self._origins.get(scope)
+        earlier = self._sources.get(scope)
         if origin and earlier and (origin != earlier or self.format == native.HEADER):
             raise InvalidInput(
                 f"{earlier} and {origin} would be mixed into one scope. "
                 "Import the file without choosing a user or project, or split it."
             )
-        self._origins[scope], self.tally.scopes[scope] = origin or earlier, None
+        self._sources[scope], self.tally.scopes[scope] = origin or earlier, None
         return scope
 
-    def _admits(self, position: str, record: Stored) -> bool:
+    def _admits(self, position: str, fact: StoredItem) -> bool:
         try:
-            if isinstance(record, StoredItem) and record.kind in ("fact", "log"):
-                self._engine.refuse_secrets(record, self._options.allow_secrets)
+            self._engine.refuse_secrets(fact, self._options.allow_secrets)
         except SecretRefused as refusal:
             self.tally.skip(position, str(refusal))
             return False
@@ -129,8 +136,7 @@ class Reader:
         with at_position("The header"):
             if (version := checks.whole(header.get("version"), "version", 1, 999)) > native.VERSION:
                 raise InvalidInput(f"this export has version {version}. Upgrade wellkept.")
-            last_id = header.get("last_id", 0)
-            self.native.highest_id = checks.whole(last_id, "last_id", 0, LARGEST_ID)
+            self.last_id = checks.whole(header.get("last_id", 0), "last_id", 0, limits.ID)
         scope, order = None, Order()
         for position, record in values:
             with at_position(position):
@@ -146,6 +152,10 @@ class Reader:
                 if scope is None:
                     raise InvalidInput("a scope must come before what it holds.")
                 order.require(checked := self.native.checked(type, record))
-                if self._admits(position, checked):
-                    yield IncomingRecord(position, scope, checked)
+                if isinstance(checked, Origin):
+                    self.origins[scope].append(checked)
+                    continue
+                if isinstance(checked, Mark):
+                    self.marks[scope].append(checked)
+                yield IncomingRecord(position, scope, checked)
         raise InvalidInput("This export was cut short: its last line, of type 'end', is missing.")

@@ -1,28 +1,36 @@
 """Puts one scope of an export into a store, adding to whatever that scope already holds."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from wellkept.core import messages, versions
+from wellkept.core import versions
 from wellkept.core.erasure import traces
-from wellkept.core.messages import blocks, recalled
 from wellkept.core.tombstones import Tombstones
+from wellkept.core.transfer import relinking
 from wellkept.core.transfer.embedding import screened
-from wellkept.core.transfer.native_records import ID_FIELDS
+from wellkept.core.transfer.native_records import ID_FIELDS, Stored
 from wellkept.core.transfer.numbering import Numbering
 from wellkept.core.transfer.reading import IncomingRecord, Reader
 from wellkept.errors import Conflict
 from wellkept.formats.json_files import at_position
 from wellkept.search.index import SearchIndex
-from wellkept.storage import Transaction, documents, facts, imported, items, links, scopes, threads
-from wellkept.storage.imported import ImportedItem, Tombstone
+from wellkept.storage import (
+    Transaction,
+    documents,
+    facts,
+    imported,
+    items,
+    links,
+    marks,
+    scopes,
+    threads,
+)
+from wellkept.storage.imported import ImportedItem
+from wellkept.storage.marks import Mark
 from wellkept.storage.stored import Confirmation, Link, StoredItem, StoredThread
 
 BATCH = 256
-# An id at the end of a recalled note, or in a memory tool's receipt.
-MENTION = re.compile(r"(#)(\d{1,18})(?=\)\n)|\A(\w+ #)(\d{1,18})\b")
 
 
 class Restoring:
@@ -32,20 +40,19 @@ class Restoring:
         index: SearchIndex,
         reader: Reader,
         ids: Numbering,
+        origins: relinking.Origins,
         forgotten: Tombstones,
         now: int,
     ) -> None:
         self._tx, self._index, self._reader, self._now = tx, index, reader, now
         self._ids, self._forgotten, self._outcomes = ids, forgotten, reader.tally.outcomes
-        self._used_ids = False
+        self._origins, self._used_ids = origins, False
         self._merging = scopes.has_items(tx)
         self._pending: list[IncomingRecord] = []
         self._found: dict[int, int] = {}  # the file's id of what was here already, and ours
         self._claimed: set[int] = set()
         self._kin: dict[int, int] = {}  # one of the file's lineages, and a fact of ours in it
-        self._newest: dict[
-            int | None, int
-        ] = {}  # by thread of ours: when its last message was stored
+        self._newest: dict[int | None, int] = {}  # when each thread of ours was last added to
         self._rewritten: set[int | None] = set()  # threads with a message whose ids were changed
 
     def restore(self, incoming: Iterable[IncomingRecord]) -> bool:
@@ -65,7 +72,7 @@ class Restoring:
         self._flush()
         return self._used_ids
 
-    def _other(self, record: Link | Confirmation | ImportedItem | Tombstone) -> None:
+    def _other(self, record: Stored) -> None:
         match record:
             case Link():
                 links.add(self._tx, [record])
@@ -73,8 +80,8 @@ class Restoring:
                 facts.confirm(self._tx, [record])
             case ImportedItem() if not imported.find(self._tx, [record.digest]):
                 imported.add(self._tx, [record])
-            case Tombstone():
-                imported.add_tombstones(self._tx, [record])
+            case Mark():
+                marks.add(self._tx, [record])
 
     def _id(self, id: int) -> int:
         return self._found.get(id) or self._ids[id]
@@ -117,7 +124,7 @@ class Restoring:
             if left.item.text != new.text:
                 self._drop_summary(new)
             new, self._used_ids = left.item, True
-            if new.kind == "message" and self._ids.moves:
+            if new.kind == "message":
                 new = self._renumbered(new)
             if new.kind == "message" and self._forgotten:
                 [new] = traces.admit(self._tx, [new])
@@ -185,23 +192,12 @@ class Restoring:
 
     def _renumbered(self, new: StoredItem) -> StoredItem:
         """`forget` finds recalled notes and receipts by the ids in them, so those must follow."""
-        message = new.as_message("")
-        named = {id for id, _ in recalled.notes_in(message)}
-        named.update(id for each in blocks.results(message) for id in recalled.written_by(each))
-        moved = {id: self._id(id) for id in named if id in self._ids and id != self._id(id)}
-
-        def mention(found: re.Match[str]) -> str:
-            lead, id = found[1] or found[3], int(found[2] or found[4])
-            return f"{lead}{moved[id]}" if id in moved else found[0]
-
+        moved = {id: to for id in relinking.named_by(new) if (to := self._noted(id)) != id}
         if moved:
             self._rewritten.add(new.thread)
-            message = replace(
-                message,
-                content=blocks.rewritten(message.content, lambda text: MENTION.sub(mention, text)),
-                recalled=message.recalled and MENTION.sub(mention, message.recalled),
-            )
-        if new.thread not in self._rewritten:
-            return new
-        # A provider refuses reasoning once anything before it has changed.
-        return messages.edited(new, blocks.without(message, reasoning=True) or message)
+        return relinking.renumbered(new, moved) if new.thread in self._rewritten else new
+
+    def _noted(self, id: int) -> int:
+        if id in self._origins:
+            return self._origins.tie(id)
+        return self._id(id) if id in self._ids else id

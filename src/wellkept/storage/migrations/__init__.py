@@ -1,4 +1,4 @@
-"""The format version, and the steps up to it.
+"""The steps up to the current format.
 
 Step N is the folder named N. Its SQL files run in name order, followed by those in the subfolder
 for this kind of database, all in one transaction with the other pending steps.
@@ -7,21 +7,15 @@ A released step never changes: a new format is a new folder.
 
 from pathlib import Path
 
-from wellkept.errors import StorageError
 from wellkept.storage import items, mentions
-from wellkept.storage.store import Transaction
+from wellkept.storage.store import FORMAT_VERSION, Transaction, refuse_newer
 
-FORMAT_VERSION = 3
 STEPS = Path(__file__).parent
 
 
 def is_behind(version: int) -> bool:
     """Whether a store needs migrating. One from a newer release is refused."""
-    if version > FORMAT_VERSION:
-        raise StorageError(
-            f"This store has format {version}, and this wellkept reads up to {FORMAT_VERSION}. "
-            "Upgrade wellkept to open it. The store was not changed."
-        )
+    refuse_newer(version)
     return version < FORMAT_VERSION
 
 
