@@ -286,3 +286,43 @@ def test_a_labelled_key_is_found_though_slashes_cut_it_up():
     assert secrets.redact(f"aws_secret_access_key = {key}") == "aws_secret_access_key = [secret]"
     place = "The token is src/components/settings/account/security/tokens"
     assert secrets.redact(place) == place
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("My card is 4111 1111 1111 1111, cvv 123", "My card is [secret], cvv [secret]"),
+        ("Use 5555-5555-5555-4444 exp 04/29.", "Use [secret] exp [secret]."),
+        ("Amex 3782 822463 10005, security code: 1234", "Amex [secret], security code: [secret]"),
+        ("4242424242424242 12/2030 123", "[secret] [secret]"),
+        ("pay with 4111 1111 1111 1111 123", "pay with [secret]"),
+        ("card_number=6011111111111117", "card_number=[secret]"),
+        ("Meine Kreditkarte: 2223003122003222.", "Meine Kreditkarte: [secret]."),
+        ("4111111111111111", "[secret]"),
+        ("The CVC is 987", "The CVC is [secret]"),
+    ],
+)
+def test_a_payment_card_is_a_credential(open_memory, path, text, masked):
+    assert secrets.redact(text) == masked
+    with pytest.raises(SecretRefused, match="payment card"):
+        open_memory(path).user("a").remember(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My card ends in 1111 and expires 04/29",
+        "Card 4111 1111 1111 1112 has a wrong checksum",
+        "Order number 4111111111111111 was paid by card",
+        "Library card 4111 1111 1111 1111",
+        "The job 4111111111111111 failed",
+        "IMEI 490154203237518, SIM card 8944500102198304826",
+        "Card charged at 1700000000004",
+        "The card's share is 0.4111111111111111",
+        "IBAN DE89 4111 1111 1111 1111 00",
+        "The door's security code 1234 was changed",
+        "The CVV has 3 digits",
+    ],
+)
+def test_other_long_numbers_are_not_cards(text):
+    assert secrets.redact(text) == text

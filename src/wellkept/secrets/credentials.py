@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from wellkept.secrets import labelled, logins
+from wellkept.secrets import cards, labelled, logins
 from wellkept.secrets.labelled import STAND_IN, Credential
 
 # The rules of detect-secrets that describe a token by itself. Its others match ordinary words or
@@ -72,6 +72,7 @@ def find(text: str) -> Iterator[Credential]:
             yield Credential(*login.span("password"), "a login with its password")
     yield from labelled.find(text)
     yield from logins.find(text)
+    yield from cards.find(text)
     if _LONG_WORD.search(text):
         for match in _formats().finditer(text):
             yield Credential(*match.span(), "an API key or token")
