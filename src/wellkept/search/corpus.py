@@ -52,6 +52,7 @@ class Corpus:
         """With `among`, it holds those items only, and serves this one snapshot."""
         self._embedder, self._among = embedder, among
         self._scope, self._revision = tx.scope, tx.revision
+        self._stamp = items.stamp_of(tx, tx.revision) if among is None else None
         self._postings = Postings()
         self._labels = LabelIndex()
         self._word_bits: dict[int, bytes] = {}  # of the passages that have been candidates
@@ -152,6 +153,8 @@ class Corpus:
         """Apply what has changed. False means that it takes a new `Corpus` to be level again."""
         if (tx.scope, embedder) != (self._scope, self._embedder):
             return False
+        if items.stamp_of(tx, self._revision) != self._stamp:
+            return False  # the database was restored, or this is too far behind
         if tx.revision == self._revision:
             return True
         changed = items.changed_since(tx, self._revision)
@@ -175,7 +178,7 @@ class Corpus:
         self._count_new_terms(added | terms, 1)
         self._labels.mark_changed(changed)
         self.turns = Turns(self.items)
-        self._revision = tx.revision
+        self._revision, self._stamp = tx.revision, items.stamp_of(tx, tx.revision)
         return len(self.passages) <= self.live + self.live // 4 + 64
 
     def _count_new_terms(self, terms: set[int], step: int) -> None:

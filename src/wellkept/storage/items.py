@@ -1,6 +1,7 @@
 """Queries on items of any kind. Every change goes through here, so that caches hear of it."""
 
 import json
+import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields
 from typing import Any, NamedTuple
@@ -159,14 +160,22 @@ def announce(tx: Transaction, ids: Collection[int]) -> None:
     """Move the scope's revision on by one for each changed item."""
     if not ids:
         return
-    changes = [{"revision": n, "item": id} for n, id in enumerate(ids, tx.revision + 1)]
+    stamp = int.from_bytes(os.urandom(8), signed=True)
+    changes = [{"n": n, "item": id, "stamp": stamp} for n, id in enumerate(ids, tx.revision + 1)]
     tx.revision += len(ids)
-    tx.run_many("INSERT INTO changes VALUES (:scope, :revision, :item)", changes[-CHANGES_KEPT:])
+    tx.run_many("INSERT INTO changes VALUES (:scope, :n, :item, :stamp)", changes[-CHANGES_KEPT:])
     tx.run("UPDATE scopes SET last_change = :revision WHERE id = :scope", revision=tx.revision)
     tx.run(
         "DELETE FROM changes WHERE scope = :scope AND revision <= :oldest",
         oldest=tx.revision - CHANGES_KEPT,
     )
+
+
+def stamp_of(tx: Transaction, revision: int) -> int | None:
+    """The random number of a recent revision. A restored store reaches it again with another."""
+    sql = "SELECT stamp FROM changes WHERE scope = :scope AND revision = :seen"
+    stamp: int | None = tx.value(sql, seen=revision)
+    return stamp
 
 
 def changed_since(tx: Transaction, revision: int) -> set[int] | None:
