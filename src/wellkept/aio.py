@@ -51,6 +51,14 @@ def _awaitable(
     return _wrapped(method, lambda result: result)
 
 
+def _in_thread(function: Callable[P, R]) -> Callable[P, Coroutine[Any, Any, R]]:
+    @functools.wraps(function)
+    async def call(*arguments: P.args, **options: P.kwargs) -> R:
+        return await asyncio.to_thread(function, *arguments, **options)
+
+    return call
+
+
 def _opener(
     make: Callable[P, Memory],
 ) -> Callable[P, AbstractAsyncContextManager["AsyncMemory"]]:
@@ -205,6 +213,7 @@ class AsyncMemory(_Twin[Memory]):
     embed_pending = _awaitable(Memory.embed_pending)
     count_pending = _awaitable(Memory.count_pending)
     backup = _awaitable(Memory.backup)
+    restore = staticmethod(_in_thread(Memory.restore))
     encrypt = _awaitable(Memory.encrypt)
     rekey = _awaitable(Memory.rekey)
     reindex = _awaitable(Memory.reindex)

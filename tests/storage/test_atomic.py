@@ -38,10 +38,11 @@ def kill(*arguments):
 
 @pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="this system has no nameless files")
 def test_a_killed_export_leaves_nothing(memory, path, folder):
-    (export := folder / "all.jsonl").write_text("The export before")
+    memory.user("nobody").export(export := folder / "all.jsonl")
+    before = export.read_text()
     kill(path, "export", export)
     assert list(folder.iterdir()) == [export]
-    assert export.read_text() == "The export before"
+    assert export.read_text() == before
     memory.export(export)
     assert "marzipan" in export.read_text()
     assert export.stat().st_mode & 0o777 == 0o600

@@ -74,10 +74,7 @@ class Memory:
             return
         if api_key is not None:
             raise InvalidInput("api_key is for a server. Give its URL, as in https://host.")
-        if encryption_key is None:
-            encryption_key = os.environ.get("WELLKEPT_ENCRYPTION_KEY") or None
-        if encryption_key is not None:
-            checks.text(encryption_key, "The encryption key")
+        encryption_key = administration.encryption_key(encryption_key)
         time = Clock(timezone or os.environ.get("WELLKEPT_TIMEZONE") or None, clock)
         cache_bytes = checks.whole(cache_mb, "cache_mb", 0, 2**30) * 2**20
         meter = Meter()
@@ -271,6 +268,23 @@ class Memory:
         The backup of an encrypted store is encrypted with the same key.
         """
         back_up(self._engine.store, Path(path).expanduser())
+
+    @staticmethod
+    def restore(
+        backup: str | os.PathLike[str],
+        target: Target = None,
+        *,
+        encryption_key: str | None = None,
+        backup_key: str | None = None,
+        confirm: Callable[[str], object] | None = None,
+    ) -> str:
+        """Put a backup in the place of a SQLite store that nothing has open, and give its path.
+
+        All that the store held is lost. The backup is checked first, and stays as it is. Give
+        `backup_key` if it differs from the store's key. Before an existing store is replaced,
+        `confirm` is called with its path, and may raise to keep it. Safe to interrupt.
+        """
+        return administration.restore(Path(backup), target, encryption_key, backup_key, confirm)
 
     @local_only(OPERATOR)
     def encrypt(self, key: str) -> None:

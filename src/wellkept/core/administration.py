@@ -1,10 +1,12 @@
 """What is done to a store as a whole: finding it, listing and checking it, and changing its key."""
 
 import os
+from collections.abc import Callable
+from pathlib import Path
 
 from wellkept.core import checks, repair, unembedded
 from wellkept.core.engine import Engine
-from wellkept.errors import InvalidInput, WellkeptError
+from wellkept.errors import InvalidInput, LocalOnly, WellkeptError
 from wellkept.records import Check, Scope
 from wellkept.storage import Store, passages, scopes
 from wellkept.storage.sqlite import SqliteStore
@@ -64,6 +66,37 @@ def doctor(engine: Engine) -> list[Check]:
         embedding = Check("embedder", False, str(error))
     zone = Check("time zone", True, str(engine.clock.timezone))
     return [opened, *store.check(), embedding, repair.check(engine), unembedded.check(engine), zone]
+
+
+def encryption_key(given: str | None, variable: str = "WELLKEPT_ENCRYPTION_KEY") -> str | None:
+    """The key that was given, or else the one in the environment."""
+    key = os.environ.get(variable) or None if given is None else given
+    return None if key is None else checks.text(key, "The encryption key")
+
+
+def restore(
+    backup: Path,
+    target: Target,
+    key: str | None,
+    backup_key: str | None,
+    confirm: Callable[[str], object] | None,
+) -> str:
+    """Put a backup in the place of a SQLite store, and return the store's path."""
+    from wellkept.storage import restoring
+
+    if is_server(target):
+        raise LocalOnly("A backup is restored by whoever runs the server, with its database.")
+    if "://" in (location := locate(target)):
+        raise InvalidInput(
+            "Only a SQLite store is restored in place. For PostgreSQL, give a dump to pg_restore, "
+            "or fill a new database from a backup: "
+            "wellkept export --all --db BACKUP | wellkept import - --db URL"
+        )
+    key = encryption_key(key)
+    backup_key = encryption_key(backup_key, "WELLKEPT_BACKUP_ENCRYPTION_KEY")
+    path = Path(location).expanduser().absolute()
+    restoring.restore(backup.expanduser(), path, key or backup_key, backup_key, confirm)
+    return str(path)
 
 
 def set_key(store: Store, key: str, *, first: bool) -> None:

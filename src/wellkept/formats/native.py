@@ -72,5 +72,10 @@ def line(record: Record) -> str:
     return text + "\n"
 
 
+def begins_export(head: bytes) -> bool:
+    """Whether a file's first bytes are those that an export is written with."""
+    return head.startswith(json.dumps({"type": HEADER}).removesuffix("}").encode())
+
+
 def is_header(value: Any) -> bool:
     return isinstance(value, dict) and value.get("type") == HEADER

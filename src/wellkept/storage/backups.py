@@ -3,18 +3,17 @@
 from contextlib import closing
 from pathlib import Path
 
-from wellkept import atomic
 from wellkept.errors import InvalidInput, using_files
+from wellkept.storage import outputs
 from wellkept.storage.sqlite import SqliteStore
 from wellkept.storage.store import Store, Transaction
 
 
 def back_up(store: Store, path: Path) -> None:
     # Next to another database's WAL, the copy would be "recovered" into nonsense.
-    for file in (path, path.with_name(f"{path.name}-wal")):
-        if file.exists():
-            raise InvalidInput(f"{file} already exists. A backup never replaces a file.")
-    with using_files(path), atomic.replacing(path) as draft:
+    if (wal := Path(f"{path}-wal")).exists() and not path.exists():
+        raise InvalidInput(f"{wal} is left from another database. Choose another name.")
+    with using_files(path), outputs.writing(path, "a backup") as draft:
         if isinstance(store, SqliteStore):
             store.copy_to(draft)
         else:

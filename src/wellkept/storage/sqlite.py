@@ -31,6 +31,22 @@ APPLICATION_ID = 0x574B5054  # "WKPT"
 UNSCRUBBED = "unscrubbed"  # a setting that is present from an erasure until its scrub ends
 
 
+def create_private(path: Path) -> None:
+    """Create an empty file that only its owner can read, unless there is one."""
+    # SQLite gives the WAL the same mode. An existing file must not be opened here: closing any
+    # descriptor of it would drop this process's locks.
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            path.touch(mode=0o600, exist_ok=False)
+    except OSError as error:
+        raise StorageError(f"Cannot create {path}: {error.strerror}.") from error
+    if path.is_dir():
+        raise StorageError(f"{path} is a folder. A store is a file, such as memory.db.")
+    if path.is_file() and path.stat().st_size == 1:  # SQLite would take it to be empty
+        raise StorageError(f"{path} is not a wellkept store. It was not changed.")
+
+
 class SqliteStore:
     def __init__(self, path: Path, encryption_key: str | None = None) -> None:
         self.path = path.absolute()
@@ -39,7 +55,7 @@ class SqliteStore:
         self._pool = Pool(self.path, encryption_key)
         weakref.finalize(self, self._pool.close_idle)  # for a program that never calls `close`
         try:
-            self._create_private()
+            create_private(self.path)
             self._prepare()
         except BaseException:
             self.close()
@@ -113,18 +129,6 @@ class SqliteStore:
     def connection(self, *, wait: bool = True) -> AbstractContextManager[apsw.Connection]:
         """Lend a connection to this thread. A transaction that it leaves open is rolled back."""
         return self._pool.lend(wait=wait)
-
-    def _create_private(self) -> None:
-        # SQLite gives the WAL the same mode. An existing file must not be opened here: closing
-        # any descriptor of it would drop this process's locks.
-        try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with suppress(FileExistsError):
-                self.path.touch(mode=0o600, exist_ok=False)
-        except OSError as error:
-            raise StorageError(f"Cannot create {self.path}: {error.strerror}.") from error
-        if self.path.is_dir():
-            raise StorageError(f"{self.path} is a folder. A store is a file, such as memory.db.")
 
     def _prepare(self) -> None:
         with self.read() as tx:

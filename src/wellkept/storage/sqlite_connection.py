@@ -143,6 +143,24 @@ def explained(path: Path, keyed: bool) -> Iterator[None]:
         raise StorageError(f"Cannot use {path}: {_CAUSES[type(error)]}.") from error
 
 
+@contextmanager
+def raw_file(path: Path, *, writable: bool = True) -> Iterator[apsw.VFSFile]:
+    """Open a file through SQLite, whose locks any other descriptor would drop on closing."""
+    access = apsw.SQLITE_OPEN_READWRITE if writable else apsw.SQLITE_OPEN_READONLY
+    file = apsw.VFSFile(PLAIN_VFS, str(path.resolve()), [apsw.SQLITE_OPEN_MAIN_DB | access, 0])
+    try:
+        yield file
+    finally:
+        file.xClose()
+
+
+def first_bytes(path: Path, most: int) -> bytes:
+    """Read the start of a file, which may be a store that this process has open."""
+    size = min(most, path.stat().st_size)
+    with raw_file(path, writable=False) as file:
+        return file.xRead(size, 0).ljust(size, b"\0") if size else b""
+
+
 def copy_sqlite(connection: apsw.Connection, empty: Path, key: str | None) -> None:
     """Write one snapshot of the live rows into an empty file, encrypted if there is a key."""
     keyed = "" if key is None else f"?key={quote(key, safe='')}"

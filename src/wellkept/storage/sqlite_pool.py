@@ -1,6 +1,6 @@
 """The connections that one process has to a SQLite file, and their checkpoints."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -13,6 +13,17 @@ from wellkept.storage.sqlite_connection import connect, explained, retry_while_b
 
 CHECKPOINT_FRAMES = 1_000  # as SQLite's own checkpoints would have it
 REKEY_PATIENCE_SECONDS = 2  # long enough for a passing command; a server will not let go
+
+
+def once_unused(path: Path, step: Callable[[], None]) -> None:
+    """Take a step that raises `BusyError` while something else has the store open."""
+    try:
+        retry_while_busy(step, REKEY_PATIENCE_SECONDS)
+    except apsw.BusyError as error:
+        raise StoreUnavailable(
+            f"Something else has {path} open. Close it, such as a server or an agent, and try "
+            "again. The store was not changed."
+        ) from error
 
 
 class Pool:
@@ -61,12 +72,7 @@ class Pool:
         self._require_open()
         with self._key_lock, explained(self.path, self.key is not None):
             try:
-                retry_while_busy(begin, REKEY_PATIENCE_SECONDS)
-            except apsw.BusyError as error:
-                raise StoreUnavailable(
-                    f"Something else has {self.path} open. Close it, such as a server or an "
-                    "agent, and try again. The store was not changed."
-                ) from error
+                once_unused(self.path, begin)
             except OSError as error:
                 raise StorageError(
                     f"Cannot write in the folder of {self.path}: {error.strerror}."
@@ -103,9 +109,10 @@ class Pool:
             self.close_idle()
 
     def _connect(self) -> apsw.Connection:
-        with suppress(apsw.NotADBError):
-            return connect(self.path, self.key)
-        retry_while_busy(lambda: rekeying.finish(self.path))  # a change of key was cut short
+        if not rekeying.is_marked(self.path):  # SQLite may miss the mark, if there is a WAL
+            with suppress(apsw.NotADBError):
+                return connect(self.path, self.key)
+        retry_while_busy(lambda: rekeying.finish(self.path))  # a rewrite was cut short
         return connect(self.path, self.key)
 
     def _note_commit(self, _connection: apsw.Connection, _database: str, frames: int) -> int:

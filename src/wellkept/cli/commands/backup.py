@@ -14,4 +14,4 @@ def app(session: Session, file: Annotated[Path, Argument(help="A new file to wri
     if not session.memory.scopes():
         warn(f"Warning: {session.memory.location} is empty. Is it the store that you meant?")
     protection = "encrypted with the same key" if session.memory.encrypted else "not encrypted"
-    say(f"Backed up to {file} ({protection}). To use the copy: wellkept --db {file} ...")
+    say(f"Backed up to {file} ({protection}). To go back to it: wellkept restore {file}")

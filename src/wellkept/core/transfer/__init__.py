@@ -7,13 +7,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from wellkept import atomic
 from wellkept.core import checks
 from wellkept.core.engine import Engine
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
 from wellkept.errors import InvalidInput, using_files
 from wellkept.formats import native
+from wellkept.storage import outputs
 
 File = str | os.PathLike[str] | IO[str] | IO[bytes]
 """A path, or a file that is already open."""
@@ -52,7 +52,8 @@ def _opened_to_write(file: Any) -> Iterator[Callable[[str], object]]:
             path = Path(file).expanduser()
             opened.enter_context(using_files(path))
             if path.is_file() or not path.exists():  # and not a pipe or a device
-                path = opened.enter_context(atomic.replacing(path.resolve(), nameless=True))
+                draft = outputs.writing(path, "an export", native.begins_export, nameless=True)
+                path = opened.enter_context(draft)
             file = opened.enter_context(path.open("wb"))
         yield file.write if hasattr(file, "encoding") else lambda line: file.write(line.encode())
 
