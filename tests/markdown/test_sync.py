@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from wellkept import InvalidInput, NotFound, StorageError
+from wellkept import Conflict, InvalidInput, NotFound, StorageError
 from wellkept.formats.markdown import files
 from wellkept.formats.markdown import folder as folders
 
@@ -350,3 +350,31 @@ def test_a_password_is_known_by_what_stands_around_it(local, folder, name, writt
     assert [notice.line for notice in synced.skipped] == [line]
     assert not synced.changed
     assert "tr0ub" not in repr(synced)
+
+
+def test_a_stored_credential_is_not_written(user, folder):
+    secret = "The wifi password is hunter2-Xk29"
+    fact = user.remember("Has wifi")
+    user.sync(folder)
+    user.update(fact.id, secret, allow_secrets=True)
+    user.log(secret, allow_secrets=True)
+    for _ in range(2):
+        assert len(user.sync(folder).skipped) == 2
+        assert "wifi" not in folder.text()
+    assert [each.text for each in user.facts()] == [secret]
+
+
+def test_another_machines_folder_at_the_same_path_ends_no_fact(
+    open_memory, postgres_url, folder, monkeypatch
+):
+    user = open_memory(postgres_url).user("ada")
+    folder["MEMORY.md"] = "- Owns a canoe\n"
+    user.sync(folder)
+    folder.root.rename(folder.root.with_name("first"))
+    monkeypatch.setattr("platform.node", lambda: "another machine")
+    folder["MEMORY.md"] = "- Plays the oboe\n"
+    with pytest.raises(Conflict, match="another machine"):
+        user.sync(folder)
+    user.unlink(folder)
+    user.sync(folder)
+    assert {fact.text for fact in user.facts()} == {"Owns a canoe", "Plays the oboe"}

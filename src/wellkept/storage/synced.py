@@ -51,6 +51,23 @@ def delete_folder(tx: Transaction, id: int) -> None:
     tx.run("DELETE FROM synced_folders WHERE scope = :scope AND id = :id", id=id)
 
 
+def was_elsewhere(tx: Transaction, id: int, host: str, inode: int) -> bool:
+    """Whether a folder's last sync was on another machine, and in another directory.
+
+    Either alone proves nothing: a container gets a new name, and a fresh checkout a new inode.
+    """
+    sql = """
+        SELECT 1 FROM synced_folders
+        WHERE scope = :scope AND id = :id AND host <> :host AND inode <> :inode
+    """
+    return tx.dialect == "postgres" and bool(tx.value(sql, id=id, host=host, inode=str(inode)))
+
+
+def set_place(tx: Transaction, id: int, host: str, inode: int) -> None:
+    sql = "UPDATE synced_folders SET host = :host, inode = :inode WHERE scope = :scope AND id = :id"
+    tx.run(sql, id=id, host=host, inode=str(inode))
+
+
 def mark_erasing(tx: Transaction) -> None:
     tx.run("UPDATE synced_folders SET erasing = 1 WHERE scope = :scope")
 

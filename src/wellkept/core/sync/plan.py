@@ -72,6 +72,10 @@ class SyncPlan:
         self._write_out(emptied)
         self.revisions = self._revise()
 
+    @property
+    def ends_facts(self) -> bool:
+        return bool(self.retired) or any(draft.replaces for draft in self.incoming.values())
+
     def _follow_store(self, entry: Entry, link: SyncedLine) -> None:
         """The line says what it did, so it takes on whatever has become of its fact."""
         id = self.store.latest(link.item)
@@ -87,6 +91,9 @@ class SyncPlan:
         if has_label(stored, entry.note.label):
             stored = replace(stored, label=entry.note.label)
         if self.store.has_changed(link) and ledger.words(stored) != link.line_words:
+            if self._withholds(stored, id):
+                self._changed[entry.file][entry] = None
+                return
             self._changed[entry.file][entry] = stored
         if entry.note.section == stored.section:
             return
@@ -218,14 +225,27 @@ class SyncPlan:
         waiting = (id for id in self.store.current if id not in done)
         for id in sorted(waiting, key=lambda id: self.store.items[id].at):
             note = self.store.notes[id]
-            if not note.at:
+            is_due = not note.at or id in lost or id not in self.store.once_written
+            if not is_due or self._withholds(note, id):
+                continue
+            if note.at:
+                name = daily_name(note.at.date())
+                self._add(name if name in pages else moved.get(note.at.date(), name), note, id)
+            else:
                 home = homes.get(id)
                 if home not in self.contents.pages:
                     home = topics.get(note.section or "", self.contents.main)
                 self._add(home, note, id)
-            elif id in lost or id not in self.store.once_written:
-                name = daily_name(note.at.date())
-                self._add(name if name in pages else moved.get(note.at.date(), name), note, id)
+
+    def _withholds(self, note: Note, id: int) -> bool:
+        """Keep a stored credential out of the files, which tend to be shared, and say so."""
+        try:
+            _refuse_secrets(self._engine, note)
+        except SecretRefused:
+            message = f"Item {id} holds a credential, so it is not written. To write it, "
+            self.skipped.append(Remark(self.contents.main, message + "sync with secrets allowed."))
+            return True
+        return False
 
     def _add(self, file: str, note: Note, id: int) -> None:
         self._added[file].append(note)
@@ -245,8 +265,8 @@ class SyncPlan:
 
 def _draft(engine: Engine, note: Note, old: StoredItem | None) -> Draft:
     """Check a note as it would be stored, with the fact that it replaces."""
-    if not engine.allow_secrets:  # a password may be known only by the heading in front of it
-        secrets.refuse({"text": checks.text(note.words), "section": note.section})
+    checks.text(note.words)
+    _refuse_secrets(engine, note)
     if note.at:
         about = {"section": note.section} if note.section else None
         return Draft(log.draft(engine, note.text, at=note.at, source="markdown", metadata=about))
@@ -255,6 +275,11 @@ def _draft(engine: Engine, note: Note, old: StoredItem | None) -> Draft:
         return new
     kept = replace(new.item, tags=old.tags, importance=old.importance, metadata=old.metadata)
     return Draft(replace(kept, until=old.expires), replaces=old.id)
+
+
+def _refuse_secrets(engine: Engine, note: Note) -> None:
+    if not engine.allow_secrets:  # a password may be known only by the heading in front of it
+        secrets.refuse({"text": note.words, "section": note.section})
 
 
 def _is_emptied(page: MarkdownPage | None, had: int) -> bool:

@@ -4,6 +4,7 @@
 write lock is what keeps syncs and erasures apart: files are replaced only while it is held.
 """
 
+import platform
 import time
 import warnings
 from collections.abc import Iterator
@@ -88,6 +89,7 @@ class Workspace:
                     prepared = {entry: embedded[key] for entry, key in wanted.items()}
                     outcome = Outcome(plan)
                     outcome.apply(tx, files, index, prepared, self._scoped.now())
+                    synced.set_place(tx, plan.store.folder, *self._place())
                 report = outcome.report(dry_run=False)
                 return replace(report, skipped=notices + report.skipped)
             except Disturbed as error:
@@ -109,7 +111,17 @@ class Workspace:
                 "If it is gone for good, create it again or unlink it."
             )
         store = Ledger(tx, linked.id if linked else synced.NOWHERE, self._scoped.clock)
-        return SyncPlan(files.read({link.file for link in store.links}), store, self._scoped.engine)
+        plan = SyncPlan(files.read({link.file for link in store.links}), store, self._scoped.engine)
+        if plan.ends_facts and synced.was_elsewhere(tx, store.folder, *self._place()):
+            raise Conflict(
+                f"{files.root} was last synced on another machine, and this folder would end facts "
+                "that came from there. Nothing was changed. Give each machine's folder a path of "
+                "its own, or unlink this one and sync it anew."
+            )
+        return plan
+
+    def _place(self) -> tuple[str, int]:
+        return platform.node(), self._files.root.stat().st_ino
 
     def _warn_if_encrypted(self) -> None:
         if self._scoped.engine.store.encrypted:
