@@ -133,7 +133,9 @@ def earlier(released, target, format, monkeypatch):
             store = open_store(target, None)
         with store.write() as new:
             tables = "scopes items links passages word_signs threads confirmations"
-            for table in tables.split() + ["forgotten", "taken", "tombstones", "mentions"] * (format == 2):
+            for table in tables.split() + ["forgotten", "taken", "tombstones", "mentions"] * (
+                format == 2
+            ):
                 rows = old.rows(f"SELECT * FROM {table}")
                 columns = ", ".join(rows[0]), ", :".join(rows[0])
                 insert = "INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE VALUES (:{})"
