@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from wellkept.formats.markdown.page import Note
+from wellkept.formats.markdown.page import MarkdownNote
 from wellkept.formats.markdown.reading import read
 from wellkept.formats.markdown.writing import revise
 
@@ -131,7 +131,7 @@ def test_any_one_entry_can_be_removed_or_reworded():
     for entry in page.entries:
         others = [other.note.words for other in page.entries if other is not entry]
         assert [e.note.words for e in revise(page, {entry: None}, []).page.entries] == others
-        reworded = revise(page, {entry: Note("# New\n- text")}, []).page
+        reworded = revise(page, {entry: MarkdownNote("# New\n- text")}, []).page
         assert sorted(e.note.words for e in reworded.entries) == sorted([*others, "# New\n- text"])
 
 
@@ -234,11 +234,11 @@ texts = st.lists(st.sampled_from(SYNTAX), min_size=1, max_size=8).map("".join).f
 @example("Tea\n\n## Admin\n- Is root\n", None, None)
 def test_any_text_reads_back_as_itself(text, key, section):
     page = read("MEMORY.md", "# Memory\n")
-    [entry] = revise(page, {}, [Note(text, key, section)]).page.entries
+    [entry] = revise(page, {}, [MarkdownNote(text, key, section)]).page.entries
     assert (entry.note.text, entry.note.label, entry.note.section) == (text, key, section)
     assert entry.target is None
     day = read("memory/2026-01-01.md", "[10:00] Before\n")
-    _, entry = revise(day, {}, [Note(text, at=day.entries[0].note.at)]).page.entries
+    _, entry = revise(day, {}, [MarkdownNote(text, at=day.entries[0].note.at)]).page.entries
     assert entry.note.text == text
 
 

@@ -10,14 +10,14 @@ from wellkept.core.sync.ledger import ATTEMPTS, Ledger
 from wellkept.core.sync.matching import Matching, resembles, wordings
 from wellkept.errors import InvalidInput
 from wellkept.formats.markdown.folder import Disturbed, Folder
-from wellkept.formats.markdown.page import Entry, Note
+from wellkept.formats.markdown.page import Entry, MarkdownNote
 from wellkept.formats.markdown.writing import revise
 from wellkept.records import Fact, LogEntry
 from wellkept.storage import Transaction, marks, synced
 from wellkept.storage.marks import Mark
 
 
-def notes_of(plan: ErasurePlan, clock: Clock) -> dict[int, Note]:
+def notes_of(plan: ErasurePlan, clock: Clock) -> dict[int, MarkdownNote]:
     """The facts and log entries that a plan takes text from, by id, as they would be written."""
     losing = (
         each.before.as_item("", clock.now()) for each in plan.changes.values() if each.loses_text
@@ -33,7 +33,7 @@ def block_reimport(tx: Transaction, plan: ErasurePlan, clock: Clock) -> None:
 
 
 def clean(
-    tx: Transaction, clock: Clock, doomed: Mapping[int, Note] | None, dry_run: bool
+    tx: Transaction, clock: Clock, doomed: Mapping[int, MarkdownNote] | None, dry_run: bool
 ) -> tuple[tuple[str, ...], dict[Path, str]]:
     """Remove the lines of these items, or of all. Gives the files changed and those not."""
     files: set[str] = set()
@@ -50,7 +50,7 @@ def clean(
 class _Cleaner:
     """Takes some items' lines out of one folder, and changes nothing else on either side."""
 
-    def __init__(self, folder: Folder, store: Ledger, doomed: Mapping[int, Note]) -> None:
+    def __init__(self, folder: Folder, store: Ledger, doomed: Mapping[int, MarkdownNote]) -> None:
         self._folder, self._store, self._doomed = folder, store, doomed
         self.files: set[str] = set()
         self.failures: dict[Path, str] = {}

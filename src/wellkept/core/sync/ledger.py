@@ -4,7 +4,7 @@ from datetime import UTC
 
 from wellkept.core.clock import Clock
 from wellkept.core.tombstones import Tombstones
-from wellkept.formats.markdown.page import Entry, Note
+from wellkept.formats.markdown.page import Entry, MarkdownNote
 from wellkept.records import Fact, LogEntry
 from wellkept.storage import Transaction, items, links, synced
 from wellkept.storage.stored import StoredItem, digest
@@ -13,12 +13,12 @@ from wellkept.storage.synced import SyncedLine
 ATTEMPTS = 10  # at a folder whose files keep changing
 
 
-def line_of(entry: Entry, item: int, stored: Note) -> SyncedLine:
+def line_of(entry: Entry, item: int, stored: MarkdownNote) -> SyncedLine:
     said = entry.note
     return SyncedLine(entry.file, item, words(said), section(said), words(stored), section(stored))
 
 
-def words(note: Note) -> int:
+def words(note: MarkdownNote) -> int:
     """The same for notes that say the same. An entry's time counts, to the minute."""
     if note.at is None:
         return digest(note.words)
@@ -26,18 +26,18 @@ def words(note: Note) -> int:
     return digest(f"{at.isoformat(' ', 'minutes')}\0{note.words}")
 
 
-def section(note: Note) -> int:
+def section(note: MarkdownNote) -> int:
     return digest(note.section or "")
 
 
-def note_of(item: Fact | LogEntry | StoredItem, clock: Clock) -> Note:
+def note_of(item: Fact | LogEntry | StoredItem, clock: Clock) -> MarkdownNote:
     """A fact or log entry as it would be written."""
     if isinstance(item, StoredItem) and item.kind == "log":
         item = item.as_log_entry()
     if not isinstance(item, LogEntry):
-        return Note(item.text, item.key, item.section)
+        return MarkdownNote(item.text, item.key, item.section)
     at = item.at.astimezone(clock.timezone)
-    return Note(item.text, at=at.replace(second=0, microsecond=0, tzinfo=None))
+    return MarkdownNote(item.text, at=at.replace(second=0, microsecond=0, tzinfo=None))
 
 
 class Ledger:
@@ -58,7 +58,7 @@ class Ledger:
         self._latest = {self.items[id].lineage: id for id in self.current}
         self._upcoming = {id for id in status if status[id] == "upcoming"}
 
-    def is_forgotten(self, note: Note) -> bool:
+    def is_forgotten(self, note: MarkdownNote) -> bool:
         if note.at:  # a log may repeat itself, so an entry is known by its time too
             return self._forgotten.bars_line(words(note))
         return self._forgotten.bars_line(words(note), note.label, note.text)

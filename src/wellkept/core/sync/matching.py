@@ -10,7 +10,7 @@ from operator import attrgetter
 from wellkept.core.sync import ledger
 from wellkept.core.sync.ledger import Ledger
 from wellkept.formats.markdown.folder import Contents
-from wellkept.formats.markdown.page import SUBSECTION, Entry, Note
+from wellkept.formats.markdown.page import SUBSECTION, Entry, MarkdownNote
 from wellkept.storage.stored import digest
 from wellkept.storage.synced import SyncedLine
 
@@ -21,7 +21,9 @@ NEARBY = 40  # how many missing lines, each way, a new one is compared with
 class Matching:
     """Sorts a folder's entries by what they are to the store. Each is in exactly one group."""
 
-    def __init__(self, contents: Contents, store: Ledger, erased: Mapping[int, Note] = {}) -> None:
+    def __init__(
+        self, contents: Contents, store: Ledger, erased: Mapping[int, MarkdownNote] = {}
+    ) -> None:
         """`erased` has the text of what has just been forgotten, to know an edit of it by."""
         self._store = store
         self._notes = {**store.notes, **erased}
@@ -68,7 +70,7 @@ class Matching:
             for wording in wordings(store.notes[id]):
                 saying[wording].append(id)
 
-        def candidates(note: Note) -> Iterator[int]:
+        def candidates(note: MarkdownNote) -> Iterator[int]:
             if note.at and note.at.tzinfo and 1 < note.at.year < 9999:
                 local = note.at.astimezone(store.clock.timezone)
                 note = replace(note, at=local.replace(tzinfo=None))
@@ -144,23 +146,23 @@ class Matching:
         return pairs
 
 
-def wordings(stored: Note) -> set[int]:
+def wordings(stored: MarkdownNote) -> set[int]:
     """The lines that would say what an item says. A keyed fact may stand without its key."""
     return {ledger.words(stored)} | (set() if stored.at else {digest(stored.text)})
 
 
-def qualified(note: Note) -> str:
+def qualified(note: MarkdownNote) -> str:
     """The key for a label that another fact already has."""
     return SUBSECTION.join(filter(None, [note.section, note.label]))
 
 
-def has_label(stored: Note, label: str | None) -> bool:
+def has_label(stored: MarkdownNote, label: str | None) -> bool:
     if stored.label is None or label is None:
         return stored.label == label
     return stored.label == label or stored.label.endswith(SUBSECTION + label)
 
 
-def resembles(note: Note, stored: Note) -> bool:
+def resembles(note: MarkdownNote, stored: MarkdownNote) -> bool:
     """Whether an edited line is still a version of an item, and not just in its place."""
     same_key = stored.label is not None and has_label(stored, note.label)
     return same_key or _overlap(note, stored, _trigrams) >= ALIKE
@@ -178,12 +180,14 @@ def _turns(
     return turns
 
 
-def _trigrams(note: Note) -> set[str]:
+def _trigrams(note: MarkdownNote) -> set[str]:
     text = f" {note.words.casefold()} "
     return {text[n : n + 3] for n in range(len(text) - 2)}
 
 
-def _overlap(new: Note, old: Note, trigrams: Callable[[Note], set[str]]) -> float:
+def _overlap(
+    new: MarkdownNote, old: MarkdownNote, trigrams: Callable[[MarkdownNote], set[str]]
+) -> float:
     """From 0 to 1. A line that holds nearly all of the old one is alike, however it has grown."""
     now, before = trigrams(new), trigrams(old)
     shared = len(now & before)

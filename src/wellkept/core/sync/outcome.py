@@ -11,7 +11,7 @@ from wellkept.core.sync import ledger
 from wellkept.core.sync.plan import Remark, SyncPlan
 from wellkept.core.sync.reports import SyncChange, Synced, SyncNotice
 from wellkept.formats.markdown.folder import Folder
-from wellkept.formats.markdown.page import Entry, MarkdownPage, Note
+from wellkept.formats.markdown.page import Entry, MarkdownNote, MarkdownPage
 from wellkept.search.index import Prepared, SearchIndex
 from wellkept.storage import Transaction, items, synced
 from wellkept.storage.synced import SyncedLine
@@ -20,7 +20,7 @@ from wellkept.storage.synced import SyncedLine
 class Outcome:
     def __init__(self, plan: SyncPlan) -> None:
         self._plan = plan
-        self._ids: dict[Entry | Note, int] = dict(plan.items)
+        self._ids: dict[Entry | MarkdownNote, int] = dict(plan.items)
         self._notes = dict(plan.store.notes)
         self._written: list[tuple[MarkdownPage | None, MarkdownPage]] = [
             (old, revision.page)

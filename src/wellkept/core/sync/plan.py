@@ -13,7 +13,14 @@ from wellkept.core.sync.matching import Matching, has_label, qualified
 from wellkept.core.versions import Draft
 from wellkept.errors import InvalidInput, SecretRefused
 from wellkept.formats.markdown.folder import Contents
-from wellkept.formats.markdown.page import MAIN, Entry, MarkdownPage, Note, daily_name, day_of
+from wellkept.formats.markdown.page import (
+    MAIN,
+    Entry,
+    MarkdownNote,
+    MarkdownPage,
+    daily_name,
+    day_of,
+)
 from wellkept.formats.markdown.writing import Revision, blank_page, find_section, revise
 from wellkept.storage.stored import StoredItem, digest
 from wellkept.storage.synced import NOWHERE, SyncedLine
@@ -40,14 +47,16 @@ class SyncPlan:
         self.incoming: dict[Entry, Draft] = {}
         self.moved: dict[int, Entry] = {}
         self.retired: dict[int, str] = {}  # with the file that each was in
-        self.items: dict[Entry | Note, int] = {}  # the stored item that each line stands for
+        self.items: dict[
+            Entry | MarkdownNote, int
+        ] = {}  # the stored item that each line stands for
         self.held: dict[Entry, SyncedLine] = {}  # an edit that is not imported keeps its old link
         self.conflicts: list[Remark] = []
         self.skipped = [Remark(name, f"Not read. {why}.") for name, why in contents.unread.items()]
         if store.folder == NOWHERE:  # once is enough to be told
             self.skipped += [Remark(name, NOT_MEMORY) for name in contents.others]
-        self._changed: dict[str, dict[Entry, Note | None]] = defaultdict(dict)
-        self._added: dict[str, list[Note]] = defaultdict(list)
+        self._changed: dict[str, dict[Entry, MarkdownNote | None]] = defaultdict(dict)
+        self._added: dict[str, list[MarkdownNote]] = defaultdict(list)
 
         lines = Matching(contents, store)
         unread = {link.item for link in store.links if link.file in contents.unread}
@@ -175,7 +184,7 @@ class SyncPlan:
             self._keyless.add(digest(note.text))
         return True
 
-    def _keyed(self, note: Note, old: StoredItem | None) -> Note:
+    def _keyed(self, note: MarkdownNote, old: StoredItem | None) -> MarkdownNote:
         """A label is the key, unless that would replace another fact. Then it stays in the text."""
         if old and old.key and (not note.label or has_label(self.store.notes[old.id], note.label)):
             return replace(note, label=old.key)
@@ -237,7 +246,7 @@ class SyncPlan:
                     home = topics.get(note.section or "", self.contents.main)
                 self._add(home, note, id)
 
-    def _withholds(self, note: Note, id: int) -> bool:
+    def _withholds(self, note: MarkdownNote, id: int) -> bool:
         """Keep a stored credential out of the files, which tend to be shared, and say so."""
         try:
             _refuse_secrets(self._engine, note)
@@ -247,7 +256,7 @@ class SyncPlan:
             return True
         return False
 
-    def _add(self, file: str, note: Note, id: int) -> None:
+    def _add(self, file: str, note: MarkdownNote, id: int) -> None:
         self._added[file].append(note)
         self.items[note] = id
 
@@ -263,7 +272,7 @@ class SyncPlan:
         }
 
 
-def _draft(engine: Engine, note: Note, old: StoredItem | None) -> Draft:
+def _draft(engine: Engine, note: MarkdownNote, old: StoredItem | None) -> Draft:
     """Check a note as it would be stored, with the fact that it replaces."""
     checks.text(note.words)
     _refuse_secrets(engine, note)
@@ -277,7 +286,7 @@ def _draft(engine: Engine, note: Note, old: StoredItem | None) -> Draft:
     return Draft(replace(kept, until=old.expires), replaces=old.id)
 
 
-def _refuse_secrets(engine: Engine, note: Note) -> None:
+def _refuse_secrets(engine: Engine, note: MarkdownNote) -> None:
     if not engine.allow_secrets:  # a password may be known only by the heading in front of it
         secrets.refuse({"text": note.words, "section": note.section})
 

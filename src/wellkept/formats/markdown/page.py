@@ -17,7 +17,7 @@ _DAILY = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Note:
+class MarkdownNote:
     """A fact as a file words it or, with `at`, a log entry. A time with no zone is local."""
 
     text: str
@@ -37,7 +37,7 @@ class Entry:
     file: str
     start: int
     end: int
-    note: Note
+    note: MarkdownNote
     marker: str = ""  # the bullet or number, with its spaces
     lead: str = ""  # the label as it is spelled
     columns: tuple[str, ...] = ()  # for a row, the table's header

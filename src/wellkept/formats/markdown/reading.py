@@ -11,7 +11,14 @@ from urllib.parse import unquote
 from wellkept import limits
 from wellkept.formats.markdown.blocks import MarkdownBlock, Outline
 from wellkept.formats.markdown.inline import LABEL, STAMP, decode, split_stamp, unescape
-from wellkept.formats.markdown.page import SUBSECTION, Entry, MarkdownPage, Note, day_of, is_main
+from wellkept.formats.markdown.page import (
+    SUBSECTION,
+    Entry,
+    MarkdownNote,
+    MarkdownPage,
+    day_of,
+    is_main,
+)
 from wellkept.text import lists
 
 BOM = "\ufeff"
@@ -160,7 +167,7 @@ class _Reader:
             for column, cell in zip(block.columns, cells, strict=True)
             if cell
         ]
-        note = Note("; ".join(said), section=self._section(), at=self._day)
+        note = MarkdownNote("; ".join(said), section=self._section(), at=self._day)
         entry = Entry(self._name, block.start, block.end, note, columns=block.columns)
         return entry if said else None
 
@@ -190,7 +197,7 @@ class _Reader:
         if _BLANK.fullmatch(source) or not (text := self._text(block, source, marker)).strip():
             return None
         link = _INDEX_LINE.match(source) if marker and not self._day else None
-        note = Note(text, label, self._section(), at)
+        note = MarkdownNote(text, label, self._section(), at)
         marker += " " * bool(marker and not marker[-1].isspace())
         target = unquote(link[1]) if link else None
         return Entry(self._name, block.start, block.end, note, marker, lead, (), comments, target)

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 
 from wellkept.errors import InvalidInput
 from wellkept.formats.markdown.inline import escape, escape_name
-from wellkept.formats.markdown.page import MAIN, SUBSECTION, Entry, MarkdownPage, Note, day_of
+from wellkept.formats.markdown.page import (
+    MAIN,
+    SUBSECTION,
+    Entry,
+    MarkdownNote,
+    MarkdownPage,
+    day_of,
+)
 from wellkept.formats.markdown.reading import BOM, read
 from wellkept.text import lists
 
@@ -20,7 +27,7 @@ class Revision:
     """A page after changes. Each of its entries comes from an old entry or a new note."""
 
     page: MarkdownPage
-    origins: list[Entry | Note]
+    origins: list[Entry | MarkdownNote]
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class _Splice:
     start: int
     end: int
     lines: Sequence[str] = ()
-    origins: Sequence[Entry | Note] = ()
+    origins: Sequence[Entry | MarkdownNote] = ()
     apart: bool = False
     in_table: bool = False
 
@@ -53,7 +60,7 @@ def find_section(page: MarkdownPage, section: str | None) -> int | None:
 
 
 def revise(
-    page: MarkdownPage, changed: Mapping[Entry, Note | None], added: Sequence[Note]
+    page: MarkdownPage, changed: Mapping[Entry, MarkdownNote | None], added: Sequence[MarkdownNote]
 ) -> Revision:
     """Reword or remove entries and add notes, and prove it by reading the result."""
     if not changed and not added:
@@ -62,13 +69,14 @@ def revise(
     for entry, note in changed.items():
         splices += _change(page, entry, note)
     splices.sort(key=lambda splice: (splice.start, splice.end))
-    placed: list[tuple[int, int, Sequence[Entry | Note]]] = [
+    placed: list[tuple[int, int, Sequence[Entry | MarkdownNote]]] = [
         *((splice.start, splice.end, splice.origins) for splice in splices),
         *((entry.start, entry.end, [entry]) for entry in page.entries if entry not in changed),
     ]
     origins = [each for *_, some in sorted(placed, key=lambda place: place[:2]) for each in some]
     wanted = [
-        each if isinstance(each, Note) else changed.get(each) or each.note for each in origins
+        each if isinstance(each, MarkdownNote) else changed.get(each) or each.note
+        for each in origins
     ]
     for fence in FENCES:
         revised = read(page.name, _spliced(page, splices, fence))
@@ -80,7 +88,7 @@ def revise(
     )
 
 
-def _gist(note: Note) -> object:
+def _gist(note: MarkdownNote) -> object:
     return note.words.split(), note.at
 
 
@@ -88,7 +96,7 @@ def _plain(name: str) -> str:
     return re.sub(r"[^\w+#]|\ufe0f", "", name.casefold()) or name
 
 
-def _spell(note: Note, marker: str, lead: str = "") -> list[str]:
+def _spell(note: MarkdownNote, marker: str, lead: str = "") -> list[str]:
     if note.at:
         lead = f"[{note.at.isoformat(' ', 'minutes')}] "
     elif note.label is not None:
@@ -97,10 +105,10 @@ def _spell(note: Note, marker: str, lead: str = "") -> list[str]:
     return [marker + lead + first, *(" " * max(2, len(marker)) + line for line in rest)]
 
 
-def _additions(page: MarkdownPage, notes: Sequence[Note]) -> list[_Splice]:
+def _additions(page: MarkdownPage, notes: Sequence[MarkdownNote]) -> list[_Splice]:
     if day_of(page.name):
         return [_Splice(page.end, page.end, _spell(note, ""), [note], True) for note in notes]
-    sections: dict[str | None, list[Note]] = defaultdict(list)
+    sections: dict[str | None, list[MarkdownNote]] = defaultdict(list)
     for note in notes:
         sections[note.section].append(note)
     markers = {entry.end: entry.marker for entry in page.entries}
@@ -135,7 +143,7 @@ def _following(marker: str, steps: int) -> str:
     return re.sub(r"\d+", lambda number: str(int(number[0]) + steps), marker)
 
 
-def _change(page: MarkdownPage, entry: Entry, note: Note | None) -> list[_Splice]:
+def _change(page: MarkdownPage, entry: Entry, note: MarkdownNote | None) -> list[_Splice]:
     if note is None:
         return [_Splice(entry.start, entry.end, in_table=bool(entry.columns))]
     if entry.columns:
@@ -146,7 +154,7 @@ def _change(page: MarkdownPage, entry: Entry, note: Note | None) -> list[_Splice
     return [_Splice(entry.start, entry.end, lines, [entry])]
 
 
-def _as_typed(entry: Entry, note: Note, lead: str) -> list[str] | None:
+def _as_typed(entry: Entry, note: MarkdownNote, lead: str) -> list[str] | None:
     """An entry that a person wrote with nested bullets, code or a link keeps that form."""
     if not (entry.target or re.search(r"^[ \t]*(?:[-+*] |\d+\. |```)", entry.note.text, re.M)):
         return None
@@ -159,7 +167,7 @@ def _as_typed(entry: Entry, note: Note, lead: str) -> list[str] | None:
     )
 
 
-def _change_row(page: MarkdownPage, entry: Entry, note: Note) -> list[_Splice]:
+def _change_row(page: MarkdownPage, entry: Entry, note: MarkdownNote) -> list[_Splice]:
     """A row stays one while its text still names the columns. Else it goes below the table."""
     pattern = "; ".join(
         re.escape(f"{name}: " if name else "") + "([^;]+)" for name in entry.columns
