@@ -8,6 +8,7 @@ REASON_CHARS = 1_000  # why a fact ended
 NAME_BYTES = 512  # a user, project, environment, thread id, key, section, tag or source
 TAGS = 100
 JOINED = 32  # scopes that one read covers besides its own, and shared scopes that a key names
+PROJECTS = 1_000  # of the same person, which do not count towards those
 METADATA_CHARS = 65_536  # as JSON
 JSON_DEPTH = 32
 K = 1_000

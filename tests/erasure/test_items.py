@@ -4,8 +4,7 @@ import random
 import pytest
 
 from wellkept import Edit, InvalidInput, NotFound, Scope
-from wellkept.core import erasure
-from wellkept.core.erasure import plan, resembling
+from wellkept.core.erasure import applying, plan, resembling
 
 pytestmark = pytest.mark.remote
 
@@ -190,7 +189,7 @@ def test_what_is_written_while_it_plans_is_erased_too(user, monkeypatch, times):
 
     def make(tx, *arguments):
         made = original(tx, *arguments)
-        if len(written) < min(times, erasure.ATTEMPTS):
+        if len(written) < min(times, applying.ATTEMPTS):
             written.append(user.thread(f"t{len(written)}").add("user", f"{DIABETES}. Hi."))
         return made
 

@@ -85,8 +85,8 @@ class User(Handle):
         """The same user, with other scopes of the store to read from: shared ones, or projects.
 
         `recall`, `context`, `preview`, `quote`, `get` and a thread's `window` then cover them all,
-        ranked together, and name the origin of what is not the user's own. Every other call,
-        and so every write, stays in the user's own scope.
+        ranked together, and name the origin of what is not the user's own. `forget` covers those
+        that are the same person's. Every other call stays in the user's own scope.
         """
         if not all(isinstance(each, User) and each._location == self._location for each in others):
             raise InvalidInput("including takes users and shared scopes of the same store.")
@@ -449,6 +449,8 @@ class User(Handle):
         carried it. A sentence or entry that repeats it word for word goes too. What only resembles
         it is listed: give those ids as `also` to take them, a message only the sentences that tell
         it. Give the ids of `edits` as `keep` to leave those items as they are.
+
+        It does so in this scope, and in the same person's among those that it is `including`.
         """
         from wellkept.core import erasure
 

@@ -42,7 +42,7 @@ class Engine:
 class Scoped:
     """An engine, and the one scope in which it may read and write.
 
-    `beside` holds the scopes that are read together with it. See `joining`.
+    `included` holds the scopes that are read together with it.
     """
 
     engine: Engine
@@ -80,8 +80,14 @@ class Scoped:
     def item(self, tx: Transaction, id: int) -> Item:
         for item in items.fetch(tx, [checks.item_id(id)], self.now()):
             return item
+        raise self.not_found(tx, id)
+
+    def not_found(self, tx: Transaction, id: int) -> NotFound:
+        """Return the error for an id that cannot be changed from here."""
         for scope in self.included:
             with tx.visiting(scope):
-                if items.get(tx, [id]):
-                    raise NotFound(f"{id} is in {scope.origin}, which is only read from here.")
-        raise NotFound(f"Nothing has the id {id}.")
+                if items.fetch(tx, [id], self.now()):
+                    is_theirs = scope.shared or scope.user == self.scope.user
+                    place = scope.origin if is_theirs else "another person's memory"
+                    return NotFound(f"{id} is in {place}, which is only read from here.")
+        return NotFound(f"Nothing has the id {id}.")

@@ -2,7 +2,7 @@
 
 Each scope is searched in its own index, so that nothing in one can sway what is found in another.
 The query is read once, and the hits are merged by score. Ids are unique in a store, so they need
-no scope beside them. A write never comes through here.
+no scope beside them. Only `forget` writes to more than the reader's own.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,8 +22,12 @@ Origin = str | None
 def included(own: Scope, others: Iterable[Scope]) -> tuple[Scope, ...]:
     """Check the scopes to be read with one, and give each once."""
     distinct = tuple(scope for scope in dict.fromkeys(others) if scope != own)
-    if len(distinct) > limits.JOINED:
-        raise InvalidInput(f"One read covers at most {limits.JOINED} scopes besides its own.")
+    projects = sum(_is_same_person(own, scope) for scope in distinct)
+    if len(distinct) - projects > limits.JOINED or projects > limits.PROJECTS:
+        raise InvalidInput(
+            f"One read covers at most {limits.JOINED} scopes "
+            f"besides its own and {limits.PROJECTS:,} projects of the same person."
+        )
     if own.shared and not all(scope.shared for scope in distinct):
         raise InvalidInput("A shared scope cannot include a person's. Join them the other way.")
     return distinct
@@ -34,6 +38,13 @@ def parts(scoped: Scoped) -> Iterator[tuple[Origin, Scoped]]:
     yield None, Scoped(scoped.engine, scoped.scope)
     for scope in scoped.included:
         yield scope.origin, Scoped(scoped.engine, scope)
+
+
+def of_same_person(scoped: Scoped) -> Iterator[tuple[Origin, Scoped]]:
+    """Yield the reader's own scope, and the same person's among those that it includes."""
+    for origin, part in parts(scoped):
+        if origin is None or _is_same_person(scoped.scope, part.scope):
+            yield origin, part
 
 
 def visit(
@@ -73,3 +84,7 @@ def origins(scoped: Scoped, ids: Sequence[int]) -> dict[int, Origin]:
         return {}
     with scoped.read() as tx:
         return {item.id: origin for origin, item in fetch(tx, scoped, ids)}
+
+
+def _is_same_person(own: Scope, other: Scope) -> bool:
+    return own.user == other.user and not own.shared

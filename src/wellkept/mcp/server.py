@@ -22,7 +22,7 @@ from wellkept import (
     __version__,
     tools,
 )
-from wellkept.tools.tool import PAGE_CHARS, Scopes, ToolResult
+from wellkept.tools.tool import PAGE_CHARS, Reach, Scopes, ToolResult
 
 log = logging.getLogger("wellkept.mcp")
 
@@ -69,14 +69,16 @@ def build_server(
     *,
     project_for: UserFor | None = None,
     others_for: OthersFor | None = None,
+    reach: Reach | None = None,
 ) -> MCPServer:
     """A server whose every call asks `user_for` for the scope. Over stdio there is no request.
 
     With `project_for`, reads cover that scope too, and the model chooses which one to write to.
     `others_for` gets the id that a call is about, if any, and names more scopes for it to reach.
+    `forget` works in all of these or else, given its ids, in the user that `reach` returns.
     """
     resolvers = {"general": user_for} | ({"project": project_for} if project_for else {})
-    return _Server(resolvers, writable, others_for)
+    return _Server(resolvers, writable, others_for, reach)
 
 
 class _Server(MCPServer):
@@ -85,6 +87,7 @@ class _Server(MCPServer):
         resolvers: dict[str, UserFor],
         writable: Callable[[Request | None], bool] | None,
         others_for: OthersFor | None,
+        reach: Reach | None,
     ) -> None:
         super().__init__(
             "wellkept",
@@ -96,6 +99,7 @@ class _Server(MCPServer):
         self._resolvers = resolvers
         self._writable = writable
         self._others_for = others_for
+        self._reach = reach
         self._writers = CapacityLimiter(WRITING_THREADS)
         self._offered = list(_tools(with_scope=len(resolvers) > 1))
 
@@ -131,7 +135,7 @@ class _Server(MCPServer):
         if self._others_for:
             about = str(arguments.get("id") or arguments.get("replaces"))
             users |= self._others_for(int(about) if about.isdecimal() and len(about) < 19 else None)
-        return Scopes(list(users.values()), users[written], source="mcp")
+        return Scopes(list(users.values()), users[written], source="mcp", reach=self._reach)
 
     def _facts(self, request: Request | None) -> str:
         block = self._scopes(request, {}).joined.context(budget=FACTS_TOKENS)

@@ -75,6 +75,7 @@ def _hashes(item: StoredItem) -> list[int]:
     parts = [item.text, item.reason, item.content, item.metadata, item.envelope.get("tool_calls")]
     texts = set(strings(parts))
     found = {_hash(phrase) for text in texts for phrase in _phrases(text)}
+    found.update(map(_of_id, item.shown))
     for text in [*texts, *strings(item.envelope.get("recalled"))]:
         found.update(_of_id(int(digits)) for digits in _ID.findall(text))
     return sorted({*(found if len(found) <= MOST else [UNLISTED]), *of_words(item.text)})

@@ -55,6 +55,12 @@ class StoredItem:
         """When a fact was last referenced. One that was planned ahead is fresh when it begins."""
         return max(self.referenced_at or 0, self.at)
 
+    @property
+    def shown(self) -> list[int]:
+        """The ids of what the model was shown by this message's turn, of which it has no copy."""
+        ids = self.envelope.get("shown")  # an imported envelope may hold anything
+        return [id for id in ids if isinstance(id, int)] if isinstance(ids, list) else []
+
     def status(self, now: int) -> Status:
         """Whether a fact holds now. `storage.facts` has the same three conditions in SQL.
 

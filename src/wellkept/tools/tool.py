@@ -1,7 +1,7 @@
 """What every tool shares: its definition, its result, and the scopes that a call may reach."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
@@ -13,6 +13,8 @@ from wellkept.tools.arguments import Bounded
 
 PAGE_CHARS = 20_000
 FACT_CHARS = 2_000  # `quote` shortens the other kinds itself
+
+Reach = Callable[[Sequence[int]], UserLike]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,11 +40,15 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Scopes:
-    """The scopes that a call reads; the one that it writes to; and its writes' source."""
+    """The scopes that a call reads; the one that it writes to; and its writes' source.
+
+    `reach` gives the scopes in which to forget some ids, where those are not the readable ones.
+    """
 
     readable: Sequence[UserLike]
     writable: UserLike
     source: str | None = None
+    reach: Reach | None = None
 
     def holder(self, id: int | None) -> UserLike:
         """The scope that has an id, or else the one to write to. Ids are unique in a store."""

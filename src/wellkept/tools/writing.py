@@ -80,7 +80,8 @@ class Forget(Tool):
     )
 
     def run(self, scopes: Scopes) -> ToolResult:
-        forgotten = scopes.holder(self.id).forget(self.id, also=self.also or ())
+        user = scopes.reach([self.id]) if scopes.reach else scopes.joined
+        forgotten = user.forget(self.id, also=self.also or ())
         cut = [edit for edit in forgotten.edits if edit.after and edit.after != edit.before]
         # Ids only for the model: its answer is stored in the thread, and must not bring words back.
         text = f"Erased {_ids(forgotten.ids)}."

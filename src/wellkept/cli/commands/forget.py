@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Abort, Argument, Option, prompt
 
-from wellkept import Edit, Forgotten, InvalidInput, Scope
+from wellkept import Edit, Forgotten, InvalidInput, Scope, User
 from wellkept.cli import options as opt
 from wellkept.cli.output import describe, print_json, printable, say, warn
 from wellkept.cli.session import Session, command, confirm
@@ -50,9 +50,10 @@ def app(
     asks = not (yes or dry_run)
     if ids:
         also, keep = also or [], keep or []
+        user = session.user if "project" in session.given else session.here.reach(ids)
         if asks and sys.stdin.isatty():
-            also, keep = _chosen(session, ids, also, keep)
-        forgotten = session.user.forget(*ids, also=also, keep=keep, dry_run=dry_run)
+            also, keep = _chosen(user, ids, also, keep)
+        forgotten = user.forget(*ids, also=also, keep=keep, dry_run=dry_run)
     else:
         forgotten = _erase(session, everywhere, asks, dry_run)
     print_json(forgotten) if as_json else say(_report(forgotten))
@@ -61,11 +62,11 @@ def app(
 
 
 def _chosen(
-    session: Session, ids: list[int], also: list[int], keep: list[int]
+    user: User, ids: list[int], also: list[int], keep: list[int]
 ) -> tuple[list[int], list[int]]:
     """Show the plan until the person agrees to it. They may add to it, or leave edits out."""
     while True:
-        plan = session.user.forget(*ids, also=also, keep=keep, dry_run=True)
+        plan = user.forget(*ids, also=also, keep=keep, dry_run=True)
         warn(_report(plan))
         offered, edited = {hit.id for hit in plan.resembling}, {edit.id for edit in plan.edits}
         if not (offered or edited):
@@ -133,7 +134,7 @@ def _report(forgotten: Forgotten) -> str:
             lines.append(f"  and {len(unseen):,} more messages, whose text stays as it is")
     if forgotten.resembling:
         lines.append("These stay, and resemble it:")
-        lines += [f"  {describe(hit.item)}" for hit in forgotten.resembling]
+        lines += [f"  {describe(hit.item)}{_in(hit.origin)}" for hit in forgotten.resembling]
     return "\n".join(lines)
 
 
@@ -149,6 +150,10 @@ def _lines(edit: Edit) -> Iterator[str]:
         for label, text in (("before", edit.before), ("after", after)):
             shown = "…" * bool(start) + text[start : len(text) - end] + "…" * bool(end)
             yield f"    {label + ':':8}{' '.join(shown.split()) or '(nothing)'}"
+
+
+def _in(origin: str | None) -> str:
+    return f" [{origin}]" if origin else ""
 
 
 def _alike(first: str, second: str) -> int:

@@ -34,10 +34,14 @@ def app(
     project = here().project
 
     def others(id: int | None) -> dict[str, User]:
-        """The worktrees' scopes and, for a call about a personal fact, the scope that holds it."""
-        now = here()
-        found = [*now.users, None if id is None else now.holder(id)]
-        own = (user.scope, project.scope)
-        return {each.scope.project: each for each in found if each and each.scope not in own}
+        """For a call about a personal fact, the scope that holds it."""
+        holder = None if id is None else here().holder(id)
+        is_other = holder and holder.scope not in (user.scope, project.scope)
+        return {holder.scope.project: holder} if holder and is_other else {}
 
-    build_server(lambda _: user, project_for=lambda _: project, others_for=others).run()
+    build_server(
+        lambda _: user,
+        project_for=lambda _: project,
+        others_for=others,
+        reach=lambda ids: here().reach(ids),
+    ).run()

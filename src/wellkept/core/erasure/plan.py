@@ -6,8 +6,8 @@ from itertools import chain
 
 from wellkept.core import documents, messages
 from wellkept.core.erasure import statement, withheld
-from wellkept.core.erasure.statement import ForgottenText
-from wellkept.core.erasure.turns import ErasureRequest, Target, ThreadCleaner
+from wellkept.core.erasure.request import ErasureRequest, Target
+from wellkept.core.erasure.turns import ThreadCleaner
 from wellkept.core.messages import blocks
 from wellkept.records import Message
 from wellkept.search.index import SearchIndex
@@ -35,6 +35,7 @@ class ErasurePlan:
 
     request: ErasureRequest
     revision: int  # the scope's
+    linked: set[int]  # the messages that the targets were linked to
     changes: dict[int, ItemChange] = field(default_factory=dict)
     withheld: dict[int, ItemChange] = field(default_factory=dict)  # their text stays as it is
     sources: dict[Target, set[int]] = field(default_factory=dict)  # the messages that told each
@@ -63,13 +64,11 @@ class ErasurePlan:
             else:
                 yield change.before
 
-    def withhold(self, tx: Transaction, message: StoredItem, told: ForgottenText) -> None:
-        """Keep summaries and promotion from the sentences of a message that may restate this."""
-        change = self.withheld.get(message.id) or self.changes.get(message.id)
-        if message.thread is None or not (left := change.after if change else message):
-            return
-        if found := list(filter(told.may_be_in, split(left.text))):
-            self.withheld[message.id] = ItemChange(message, withheld.including(left, found))
+    def withhold(self, tx: Transaction, message: StoredItem, sentences: Collection[str]) -> None:
+        """Keep summaries and promotion from some sentences of a message that stays."""
+        change = self.changes.get(message.id)
+        if message.thread is not None and (left := change.after if change else message):
+            self.withheld[message.id] = ItemChange(message, withheld.including(left, sentences))
             self.read_thread(tx, message.thread)
 
     def read_thread(self, tx: Transaction, id: int) -> StoredThread:
@@ -95,7 +94,7 @@ class ErasurePlan:
         request = self.request
         if {thread.id: thread for thread in threads.get(tx, self.threads)} != self.threads:
             return False
-        if any(set(links.origins(tx, t.ids, links.SOURCE)) != t.sources for t in request.targets):
+        if _linked(tx, request) != self.linked:
             return False
         if not (changed := items.changed_since(tx, self.revision)):
             return changed is not None
@@ -133,7 +132,7 @@ def make(tx: Transaction, request: ErasureRequest) -> ErasurePlan:
     An item that loses text loses its recalled copies too, and a reply that was made from one of
     those may have copies of its own. So this goes on until a round finds nothing new.
     """
-    plan = ErasurePlan(request, tx.revision)
+    plan = ErasurePlan(request, tx.revision, _linked(tx, request))
     holders = _repeating(tx, request)
     due = {*request.picked, *(id for each in request.targets for id in each.ids | each.sources)}
     due |= request.unexplained
@@ -167,11 +166,14 @@ def deleting(
     return plan
 
 
-def elsewhere(tx: Transaction, source: ErasureRequest) -> ErasurePlan:
+def elsewhere(tx: Transaction, source: ErasureRequest, spares_user: bool) -> ErasurePlan:
     """Plan to follow an erasure in another scope: its recalled copies go, and what replies made of
-    them. What this scope's own user has said or saved stays, even if it is word for word."""
+    them. Word-for-word copies stay."""
     targets = [replace(target, sources=frozenset()) for target in source.targets]
-    return make(tx, ErasureRequest(set(), targets=targets, foreign=source.outdated))
+    request = ErasureRequest(
+        set(), targets=targets, kept=source.kept, foreign=source.outdated, spares_user=spares_user
+    )
+    return make(tx, request)
 
 
 def withdrawing(tx: Transaction, thread: StoredThread) -> ErasurePlan:
@@ -181,6 +183,11 @@ def withdrawing(tx: Transaction, thread: StoredThread) -> ErasurePlan:
     plan.request.gone = set()
     plan.withdrawn = plan.read_thread(tx, thread.id)
     return plan
+
+
+def _linked(tx: Transaction, request: ErasureRequest) -> set[int]:
+    ids = {id for target in request.targets for id in target.ids}
+    return set(links.origins(tx, ids, links.SOURCE)) if ids else set()
 
 
 def _repeating(tx: Transaction, request: ErasureRequest) -> set[int]:
@@ -224,6 +231,7 @@ def _clean_thread(tx: Transaction, plan: ErasurePlan, thread: StoredThread, star
         turn: list[Message] = []
         for item in _from_turn_before(tx, thread, start):
             message = item.as_message(thread.name)
+            cleaner.shown_ids[item.id] = item.shown
             if turn and blocks.opens_turn(message):
                 yield turn
                 turn = []

@@ -1,6 +1,7 @@
 """A plan as the caller reads it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import replace
 
 from wellkept.core.erasure.plan import ErasurePlan, ItemChange
 from wellkept.core.messages import blocks, recalled
@@ -9,15 +10,34 @@ from wellkept.storage import Transaction, items
 from wellkept.storage.stored import StoredItem, to_json
 
 
-def of(tx: Transaction, plan: ErasurePlan, resembling: tuple[Hit, ...], now: int) -> Forgotten:
+def of(
+    tx: Transaction, plan: ErasurePlan, resembling: Sequence[Hit], now: int, origin: str | None
+) -> Forgotten:
+    """Return the report of one scope, which has an `origin` unless it is the caller's own."""
     named = plan.request.named
     others = {id: change for id, change in sorted(plan.changes.items()) if id not in named}
     return Forgotten(
-        tuple(items.fetch(tx, sorted(named) + sorted(plan.deleted - named), now)),
+        tuple(items.fetch(tx, sorted(plan.deleted), now)),
         summaries=len(plan.outdated_summaries()),
-        resembling=resembling,
+        resembling=tuple(replace(hit, origin=origin) for hit in resembling),
         edited=tuple(id for id, change in others.items() if change.after),
         edits=tuple(_edit(plan, change) for change in others.values()),
+    )
+
+
+def joined(reports: Sequence[Forgotten], first: Set[int] = frozenset()) -> Forgotten:
+    """Return the reports of several scopes as one. The items with the ids in `first` lead."""
+    gone = (item for each in reports for item in each.items)
+    hits = (hit for each in reports for hit in each.resembling)
+    return Forgotten(
+        tuple(sorted(gone, key=lambda item: item.id not in first)),
+        summaries=sum(each.summaries for each in reports),
+        resembling=tuple(sorted(hits, key=lambda hit: -hit.score)),
+        files=tuple(file for each in reports for file in each.files),
+        edited=tuple(id for each in reports for id in each.edited),
+        uncleaned=tuple(file for each in reports for file in each.uncleaned),
+        edits=tuple(edit for each in reports for edit in each.edits),
+        scopes=tuple(scope for each in reports for scope in each.scopes),
     )
 
 

@@ -7,6 +7,7 @@ only shares words with the statement is left for the caller to pick.
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from wellkept.search.text import Word, pairs, term_of, words
@@ -20,6 +21,7 @@ Closeness = Callable[[str, Sequence[str]], Sequence[float]]
 SHORTEST_COPY = 5  # bytes. Anything shorter, like "yes" or "42", turns up everywhere by chance.
 FEWEST_QUOTED = 3  # words that a statement needs before it is recognised inside a sentence
 CLOSE_ENOUGH = 0.35  # for a sentence of a source: its share of the key words, plus its cosine
+RESTATES = 1.0  # the same sum, for a message that is only likely to be a source
 EMBEDDED = 3  # versions that the embedder compares with a source
 SENTENCES_READ = 200  # of one text: as separate wordings, or by the embedder
 
@@ -90,6 +92,12 @@ class ForgottenText:
         self._wordings = [wording for wording in wordings if wording.keys]
         self.keys = frozenset().union(*(wording.keys for wording in self._wordings))
 
+    @cached_property
+    def key_words(self) -> dict[str, int]:
+        """The key words in lower case, each with its term."""
+        found = ((text[w.start : w.end], w.term) for text in self.texts for w in _words(text))
+        return {caseless(word): term for word, term in found if term in self.keys}
+
     def share(self, said: Set[int]) -> float:
         """Return the largest share of one wording's key words that is among these terms."""
         return max((wording.share(said) for wording in self._wordings), default=0.0)
@@ -100,6 +108,18 @@ class ForgottenText:
             wording.share(wording.shared_with(sentence, any_case=True)) > 0.5
             for wording in self._near(sentence)
         )
+
+    def is_restated_in(self, text: str, closeness: Closeness | None) -> bool:
+        """Return whether a sentence has most of the key words, or some and much the same sense."""
+        sentences = split(text)[:SENTENCES_READ]
+        if any(map(self.may_be_in, sentences)):
+            return True
+        for wording in [each for each in self._wordings if each.text in self.texts][:EMBEDDED]:
+            shares = {s: share for s in sentences if (share := wording.share(terms(s)))}
+            cosines = closeness(wording.text, [*shares]) if closeness and shares else ()
+            if any(sum(pair) >= RESTATES for pair in zip(shares.values(), cosines, strict=False)):
+                return True
+        return False
 
     def in_source(self, text: str, closeness: Closeness | None = None) -> set[str]:
         """Return the sentences that tell it, in a message that it is known to come from."""
@@ -138,9 +158,10 @@ class Copies:
     """Finds statements word for word, whatever their case, spacing and closing full stop."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        wholes = {text for text in texts if len(plain(text).encode()) >= SHORTEST_COPY}
+        wholes = set(filter(is_telling, texts))
         self.texts = sorted(wholes)
         self._runs = {tuple(filter(None, map(plain, split(text)))) for text in wholes}
+        self._sizes = {len(run) for run in self._runs}
         quoted = (re.escape(plain(text)) for text in wholes if len(text.split()) >= FEWEST_QUOTED)
         self._quote = re.compile(rf"(?<!\w)(?<!\w )(?:{'|'.join(quoted) or '(?!)'})(?![\w+#]| \w)")
 
@@ -153,7 +174,7 @@ class Copies:
         parts = [(part, words) for part in split(text) if (words := plain(part))]
         plains = tuple(words for _, words in parts)
         found = {part for part, words in parts if data and self._quote.search(words)}
-        for size in {len(run) for run in self._runs}:
+        for size in self._sizes:
             for at in range(len(parts) - size + 1):
                 run = plains[at : at + size]
                 if run in self._runs and not (data and run[0].isascii() and run[0].isalnum()):
@@ -188,6 +209,11 @@ def each_string(value: Any, change: Callable[[str], str]) -> Any:
 
 def terms(text: str) -> set[int]:
     return {word.term for word in _words(text)}
+
+
+def is_telling(text: str) -> bool:
+    """Return whether a text is long enough to be hunted word for word."""
+    return len(plain(text).encode()) >= SHORTEST_COPY
 
 
 def plain(text: str) -> str:

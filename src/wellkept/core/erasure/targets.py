@@ -1,60 +1,115 @@
 """From the ids that a caller names to all that goes with them: versions, and what they gave."""
 
 from collections.abc import Collection, Iterator, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
 
 from wellkept.core import versions
 from wellkept.core.engine import Scoped
 from wellkept.core.erasure import statement
+from wellkept.core.erasure.request import ErasureRequest, Target
 from wellkept.core.erasure.statement import Closeness, Copies, ForgottenText
-from wellkept.core.erasure.turns import ErasureRequest, Target
 from wellkept.core.facts import PROMOTED
 from wellkept.core.messages import blocks, recalled
-from wellkept.storage import Transaction, facts, items, links, mentions
+from wellkept.storage import Transaction, facts, items, links, mentions, neighbours, recent
 from wellkept.storage.stored import StoredItem
 
 NOTES = ("fact", "log")  # these are hunted word for word. A message may well be said twice.
+VERSIONS = 10  # of a long history, only the vectors of the latest are compared
+OVER_MCP = "mcp"  # the source of what an agent saved. Its call is in no thread.
+LEAD_UP = 3600 * 10**6  # how long before such a call the user may have told it
+LEAD_UP_TURNS = 10
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The arguments of `forget`."""
+
+    ids: Set[int]
+    also: Set[int]
+    keep: Set[int]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One thing to forget, with all that is needed to look for it in another scope."""
+
+    versions: Sequence[StoredItem]
+    vectors: Sequence[NDArray[np.float32]]
+    is_named: bool  # by the caller. If not, it was made from a message that they named.
+
+    @property
+    def notes(self) -> list[StoredItem]:
+        return [item for item in self.versions if item.kind in NOTES]
+
+    @cached_property
+    def statement(self) -> ForgottenText:
+        # A reason goes where it was told. It is too little of a statement to hunt elsewhere.
+        return ForgottenText([t for item in self.versions for t in (item.text, item.reason) if t])
+
+
+def subjects(
+    scoped: Scoped, tx: Transaction, choice: Choice, others: Sequence[Subject] = ()
+) -> list[Subject]:
+    """Return what goes whole from the scope that has these ids. `others` go from other scopes."""
+    chosen = [*items.each(tx, choice.ids | choice.also)]
+    if missing := (choice.ids | choice.also) - {item.id for item in chosen}:
+        raise scoped.not_found(tx, min(missing))
+    messages = {item.id for item in chosen if item.kind == "message"}
+    said = messages & choice.ids
+    named = {(i.kind, i.lineage or i.id): i for i in chosen if i.id not in messages - said}
+    histories = (_versions(tx, item, scoped.now()) for item in named.values())
+    groups = {frozenset(item.id for item in group): group for group in histories}.values()
+    found = [_subject(tx, group, choice.keep, True) for group in groups]
+
+    stated = [each.statement for each in (*found, *others)] if messages else []
+    for note in _made_from(tx, messages):
+        if said >= _stated_in(tx, note.id) or any(each.may_be_in(note.text) for each in stated):
+            found.append(_subject(tx, [note], choice.keep, False))
+    return [subject for subject in found if subject.versions]
 
 
 def request(
     scoped: Scoped,
     tx: Transaction,
-    ids: Sequence[int],
-    also: Sequence[int],
-    keep: Set[int],
+    choice: Choice,
+    others: Sequence[Subject],
     closeness: Closeness | None,
 ) -> ErasureRequest:
-    """Return what it takes to forget these items. Any id that names nothing is `NotFound`."""
-    kinds = {id: scoped.item(tx, id).kind for id in (*ids, *also, *keep)}
-    picked = {id for id in also if kinds[id] == "message"} - {*ids}
-    named = items.get(tx, {*ids, *also} - picked)
-    histories = (_versions(tx, item, scoped.now()) for item in named)
-    groups = list({frozenset(item.id for item in group): group for group in histories}.values())
-
-    asked = {item.id for group in groups for item in group}
-    said = {item.id for item in named if item.kind == "message"}
-    stated = [ForgottenText([item.text for item in group]) for group in groups]
-    for note in _made_from(tx, said | picked):
-        lost = said >= _stated_in(tx, note.id)
-        if lost or any(each.may_be_in(note.text) for each in stated):
-            groups.append([note])
-
-    groups = [kept for group in groups if (kept := [i for i in group if i.id not in keep])]
-    notes = [item for group in groups for item in group if item.kind in NOTES]
-    copies = Copies(note.text for note in notes)
-    targets, spared = [], set(keep)
-    for group in groups:
-        same = dict(_same_entries(scoped, tx, group))
+    """Return what it takes to forget the chosen items here, and the `others` of other scopes."""
+    own = subjects(scoped, tx, choice, others)
+    gone = {item.id for subject in own for item in subject.versions}
+    named = {item.id for subject in own if subject.is_named for item in subject.versions}
+    targets, spared = [], set(choice.keep)
+    for subject in (*own, *others):
+        same = dict(_same_entries(scoped, tx, subject.notes))
         spared.update(id for id, goes in same.items() if not goes)
-        own = frozenset({item.id for item in group} | {id for id in same if same[id]} - keep)
-        sources = frozenset(links.origins(tx, own, links.SOURCE))
-        # A reason goes where it was told. It is too little of a statement to hunt elsewhere.
-        told = [words for item in group for words in (item.text, item.reason) if words]
-        targets.append(Target(own, ForgottenText(told), sources))
-    gone = {id for target in targets for id in target.ids}
-    ended = links.made_from(tx, said & gone, links.ENDING)
-    return ErasureRequest(
-        gone, asked & gone, targets, copies, picked, spared - gone, closeness, ended
-    )
+        copies = {id for id, goes in same.items() if goes and id not in choice.keep}
+        gone |= copies
+        ids = frozenset(copies | {item.id for item in subject.versions})
+        sources = {*links.origins(tx, ids, links.SOURCE), *_led_up_to(tx, subject, closeness)}
+        targets.append(Target(ids, subject.statement, frozenset(sources), subject.vectors))
+    texts = Copies(note.text for subject in (*own, *others) for note in subject.notes)
+    picked, ended = choice.also - gone, links.made_from(tx, choice.ids, links.ENDING)
+    return ErasureRequest(gone, named, targets, texts, picked, spared - gone, closeness, ended)
+
+
+def _subject(tx: Transaction, group: list[StoredItem], keep: Set[int], is_named: bool) -> Subject:
+    going = [item for item in group if item.id not in keep]
+    batches = neighbours.of_items(tx, sorted(item.id for item in going)[-VERSIONS:])
+    vectors = [vector for batch in batches for vector in batch.vectors if vector.any()]
+    return Subject(going, vectors[:VERSIONS], is_named)
+
+
+def _led_up_to(tx: Transaction, subject: Subject, closeness: Closeness | None) -> Iterator[int]:
+    """The ids of the messages in which the user told an agent what it then saved."""
+    for saved in {note.created_at for note in subject.notes if note.source == OVER_MCP}:
+        for message in recent.user_messages(tx, saved - LEAD_UP, saved, LEAD_UP_TURNS):
+            if subject.statement.is_restated_in(message.text, closeness):
+                yield message.id
 
 
 def _versions(tx: Transaction, item: StoredItem, now: int) -> list[StoredItem]:
@@ -93,13 +148,13 @@ def _has_receipt(tx: Transaction, id: int) -> bool:
 
 
 def _same_entries(
-    scoped: Scoped, tx: Transaction, group: Sequence[StoredItem]
+    scoped: Scoped, tx: Transaction, notes: Sequence[StoredItem]
 ) -> Iterator[tuple[int, bool]]:
     """The ids of the facts and log entries in the same words, each with whether it goes too.
 
     The same words under another key are another fact, and logged on another day another event.
     """
-    for own in (item for item in group if item.kind in NOTES and Copies([item.text]).texts):
+    for own in (note for note in notes if statement.is_telling(note.text)):
         for other in items.each(tx, mentions.repeating(tx, own.text)):
             if other.kind in NOTES and statement.plain(other.text) == statement.plain(own.text):
                 days = {scoped.clock.local(each.at).date() for each in (own, other)}

@@ -19,7 +19,7 @@ def admit(
 ) -> list[StoredItem]:
     """New messages, less the copies of anything that was forgotten while they were on their way.
 
-    They may quote the scopes in `beside` too.
+    They may quote the scopes in `included` too.
     """
     drafts = [each.as_message("") for each in stored]
     notes = {note for draft in drafts for note in recalled.notes_in(draft)}

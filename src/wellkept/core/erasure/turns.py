@@ -5,12 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain, pairwise
 
 from wellkept.core import messages
 from wellkept.core.erasure import statement
-from wellkept.core.erasure.statement import Closeness, Copies, ForgottenText
+from wellkept.core.erasure.request import ErasureRequest, Target
 from wellkept.core.erasure.withheld import MASK
 from wellkept.core.messages import blocks, recalled
 from wellkept.core.recall import prompt
@@ -27,32 +27,6 @@ _ASKS_TO_FORGET = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Target:
-    """One thing to forget: the ids of its versions, and of the messages that it was taken from."""
-
-    ids: frozenset[int]
-    statement: ForgottenText
-    sources: frozenset[int] = frozenset()
-
-
-@dataclass
-class ErasureRequest:
-    """What an erasure is to take from threads. The sets grow as the plan is made."""
-
-    gone: set[int]  # items that go whole
-    named: Set[int] = frozenset()  # those of them that the caller named, with their versions
-    targets: Sequence[Target] = ()
-    copies: Copies = field(default_factory=lambda: Copies(()))
-    picked: Set[int] = frozenset()  # messages that the caller says tell it
-    kept: Set[int] = frozenset()  # items that the caller wants left as they are
-    closeness: Closeness | None = None
-    unexplained: Set[int] = frozenset()  # facts whose reason came from a message that goes
-    foreign: Set[int] = frozenset()  # items of another scope that go, or lose text
-    outdated: set[int] = field(default_factory=set)  # items whose recalled copies go
-    holders: set[int] = field(default_factory=set)  # items that may hold a word-for-word copy
-
-
 class ThreadCleaner:
     """Reads one thread in order, and keeps track of what the model knew at each turn."""
 
@@ -61,6 +35,7 @@ class ThreadCleaner:
         self._shown: set[Target] = set()  # what a recalled copy has told the model so far
         self._given: set[int] = set()  # terms that the user or a tool brought up, and that stay
         self._changed = False
+        self.shown_ids: dict[int, list[int]] = {}  # by message, what was shown without a copy
         self.sources: set[tuple[Target, int]] = set()  # each with a message that told it
 
     def changes(self, turns: Iterable[Turn]) -> Iterator[tuple[Message, Message | None]]:
@@ -72,15 +47,13 @@ class ThreadCleaner:
         request = self._request
         unwanted: dict[int, set[str]] = defaultdict(set)
         gone = request.gone & {message.id for message in turn}
-        notes = [note for message in turn for note in recalled.notes_in(message)]
+        self._note_shown(turn)
         just_told = []
-        for target in request.targets:
-            if any(self._shows(target, *note) for note in notes):
-                self._shown.add(target)
+        for target in self._named_in(turn, following):
             if told := self._telling(target, turn, following):
                 just_told.append(target)
                 for id, sentences in told.items():
-                    unwanted[id] |= sentences
+                    unwanted[id] |= set() if request.spares_user else sentences
         for message in (message for message in turn if message.id in request.picked):
             if sentences := self._picked_sentences(message):
                 unwanted[message.id] |= sentences
@@ -106,11 +79,32 @@ class ThreadCleaner:
                     self._changed = True
                     yield message, left
 
-    def _shows(self, target: Target, id: int, note: str) -> bool:
-        """Whether a recalled note is of the target, or of a text that told it."""
-        return id in target.ids or (
-            id in self._request.outdated and target.statement.may_be_in(note)
-        )
+    def _note_shown(self, turn: Turn) -> None:
+        """Note the targets that a turn shows the model, themselves or in a text that told them."""
+        request = self._request
+        for id, note in (note for message in turn for note in recalled.notes_in(message)):
+            if own := request.by_id.having([id]):
+                self._shown |= own
+            elif id in request.outdated:
+                near = request.by_key_word.having(statement.terms(note)) - self._shown
+                self._shown.update(each for each in near if each.statement.may_be_in(note))
+        # With only an id to go by, there is no saying which of the targets a text told.
+        for id in request.outdated & {id for m in turn for id in self.shown_ids.pop(m.id, ())}:
+            self._shown.update(request.by_id.having([id]) or request.targets)
+
+    def _named_in(self, turn: Turn, following: Turn) -> set[Target]:
+        """The targets that a turn may tell, or ask to forget."""
+        request = self._request
+        if not request.targets:
+            return set()
+        stored = (id for round in blocks.rounds(turn) for _, id in recalled.receipts(round))
+        given = blocks.strings([call.arguments for m in turn for call in blocks.calls(m)])
+        return {
+            *request.by_source.having(message.id for message in turn),
+            *request.by_id.having([*stored, *named_to_forget([*turn, *following])]),
+            *request.by_text.having(map(str.strip, given)),
+            *(() if following else self._shown),
+        }
 
     def _telling(self, target: Target, turn: Turn, following: Turn) -> dict[int, set[str]]:
         """By message, the sentences in which a turn tells the target or asks to forget it."""
@@ -146,26 +140,26 @@ class ThreadCleaner:
 
     def _picked_sentences(self, message: Message) -> set[str]:
         """Those that have most of a target's key words or, failing that, come closest to one."""
-        statements = [target.statement for target in self._request.targets]
-        closeness = self._request.closeness
-        found = {s for s in split(message.text) if any(t.may_be_in(s) for t in statements)}
-        return found or {s for told in statements for s in told.in_source(message.text, closeness)}
+        request, text = self._request, message.text
+        near = request.by_key_word.having(statement.terms(text))
+        found = {s for s in split(text) if any(t.statement.may_be_in(s) for t in near)}
+        closest = (each.statement.in_source(text, request.closeness) for each in request.targets)
+        return found or set().union(*closest)
 
     def _in_reply(self, text: str, just_told: Collection[Target]) -> set[str]:
-        known = {*self._shown, *just_told}
-        said = statement.terms(text) if known else set()
-        return {
-            sentence
-            for target in known
-            if not target.statement.keys.isdisjoint(said)
-            for sentence in split(text)
-            if target.statement.is_in_reply(sentence, self._given, just_told=target in just_told)
-        }
+        def tells(sentence: str) -> bool:
+            near = self._request.by_key_word.having(statement.terms(sentence))
+            return any(
+                target.statement.is_in_reply(sentence, self._given, just_told=target in just_told)
+                for target in chain(near.intersection(just_told), near & self._shown)
+            )
+
+        return set(filter(tells, split(text))) if self._shown or just_told else set()
 
     def _pairs(self, round: Turn, gone: Set[int], just_told: Collection[Target]) -> set[str]:
         """The ids of the tool calls that go, each with its result."""
         found = {id for target in just_told for id in self._stores(target, round)}
-        found.update(id for target in self._shown for id in _searches(target, round))
+        found.update(self._searches(round) if self._shown else ())
         spared: set[str] = set()
         for message in round:
             calls = blocks.calls(message)
@@ -177,6 +171,16 @@ class ThreadCleaner:
                     if self._less_data(text) != text or self._in_reply(text, just_told):
                         found.add(call.id)
         return found - spared
+
+    def _searches(self, round: Turn) -> Iterator[str]:
+        """The ids of the calls that searched memory for a target by its words, and found it."""
+        answers = {result.id: result.content for m in round for result in blocks.results(m)}
+        for call in (call for m in round for call in blocks.calls(m) if _READS.search(call.name)):
+            texts = blocks.strings(answers.get(call.id))
+            found = self._request.by_id.having(id for t in texts for id, _ in recalled.notes(t))
+            asked = statement.terms(" ".join(blocks.strings(call.arguments)))
+            if any(target.statement.keys & asked for target in found):
+                yield call.id
 
     def _holds(self, message: Message) -> bool:
         return any(self._less_data(text) != text for text in blocks.strings(message.content))
@@ -236,16 +240,6 @@ def named_to_forget(said: Iterable[Message]) -> set[int]:
     """Return the ids that these messages pass to a tool that forgets."""
     calls = (call for message in said for call in blocks.calls(message) if "forget" in call.name)
     return {int(digits) for call in calls for digits in _ID.findall(str(call.arguments))}
-
-
-def _searches(target: Target, round: Turn) -> Iterator[str]:
-    """The ids of the calls that searched memory for the target by its words, and found it."""
-    answers = {result.id: result.content for m in round for result in blocks.results(m)}
-    for call in (call for m in round for call in blocks.calls(m) if _READS.search(call.name)):
-        found = (id for t in blocks.strings(answers.get(call.id)) for id, _ in recalled.notes(t))
-        asked = statement.terms(" ".join(blocks.strings(call.arguments)))
-        if target.ids.intersection(found) and target.statement.keys & asked:
-            yield call.id
 
 
 def _heard(message: Message) -> str:

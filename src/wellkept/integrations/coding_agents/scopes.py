@@ -1,12 +1,12 @@
 """The scopes that an agent, or a person at the command line, sees from one folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
-from wellkept import Fact, Memory, NotFound, User
-from wellkept.limits import JOINED
+from wellkept import Fact, Item, Memory, NotFound, User
 from wellkept.projects import project_name
 
 PERSONAL = "personal"  # the tag of a fact that is about the person, wherever they work
@@ -35,7 +35,7 @@ class FolderMemory:
     @property
     def joined(self) -> User:
         """All of `users`, and the shared scopes that the general one reads, as one."""
-        return self.general.including(*self.users[: 1 + JOINED - len(self.general.included)])
+        return self.general.including(self.project)
 
     @cached_property
     def other_folders(self) -> list[User]:
@@ -46,10 +46,7 @@ class FolderMemory:
         return [self._user(name) for name in others if Path(name).is_absolute()]
 
     def personal_facts(self) -> list[tuple[User, Fact]]:
-        """What the person said about themselves in other folders, each once, oldest first.
-
-        Such a fact stays in the project where it was said, so that `forget` reaches its source.
-        """
+        """What the person said about themselves in other folders, each once, oldest first."""
         known = {fact.text for _, fact in _personal(self.users)}
         newest = {fact.text: (user, fact) for user, fact in _personal(self.other_folders)}
         return [found for text, found in newest.items() if text not in known]
@@ -58,17 +55,39 @@ class FolderMemory:
         """The scope of the item or thread with this id, if it can be seen from here."""
         if isinstance(id, str):
             return next((user for user in self.users if user.thread(id).info()), None)
-        for user in self.users:
-            with suppress(NotFound):
-                user.get(id)
-                return user
-        return next((user for user, fact in _personal(self.other_folders) if fact.id == id), None)
+        for user, item in _found([*self.users, *self.other_folders], id):
+            return user if user in self.users or _is_personal(item) else None
+        return None
+
+    def reach(self, ids: Sequence[int]) -> User:
+        """The scopes in which to forget these items.
+
+        What is shown in every folder is forgotten in every folder. What belongs to one project is
+        not, since another may have the same convention.
+        """
+        users = [*self.users, *self.other_folders]
+        homes = [user for id in ids for user, _ in islice(_found(users, id), 1)]
+        near, everywhere = self.joined.including(*homes), self.joined.including(*users)
+        if self.general in homes or near.included == everywhere.included:
+            return everywhere
+        going = near.forget(*ids, dry_run=True).items
+        return everywhere if any(map(_is_personal, going)) else near
 
     def _user(self, project: str) -> User:
         own = self.general.scope
         if project == own.project:
             return self.general
         return self._memory.user(own.user, project, own.environment)
+
+
+def _found(users: Iterable[User], id: int) -> Iterator[tuple[User, Item]]:
+    for user in users:
+        with suppress(NotFound):
+            yield user, user.get(id)
+
+
+def _is_personal(item: Item) -> bool:
+    return isinstance(item, Fact) and PERSONAL in item.tags
 
 
 def _personal(users: Iterable[User]) -> list[tuple[User, Fact]]:

@@ -1,10 +1,11 @@
 """Forgetting, after a look at all that would go."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 from starlette.responses import Response
 
-from wellkept import Forgotten, NotFound
+from wellkept import Forgotten, Item, NotFound, User
 from wellkept.server.access import without_paths
 from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
 from wellkept.server.web.rendering import fingerprint
@@ -14,14 +15,45 @@ CHANGED = "This list has changed since you saw it, so nothing was erased. Look i
 MORE = "What you ticked has traces of its own, so nothing was erased yet. Look them over too."
 
 
+class _Person:
+    """The page's scope, with the same person's other projects that the visitor may open."""
+
+    def __init__(self, visit: PageRequest) -> None:
+        self._visit, own = visit, visit.user.scope
+        stored = (
+            visit.memory.scopes(environment=own.environment, user=own.user)
+            if not own.shared
+            else []
+        )
+        others = [s for s in stored if s != own and visit.grant and visit.grant.covers(s)]
+        self._users = [visit.user, *map(visit.open, others)]
+        self.kind = visit.user.get(visit.id).kind
+
+    def forget(self, also: Collection[int], keep: Collection[int], *, dry_run: bool) -> Forgotten:
+        visit = self._visit
+        user = visit.user.including(*self._users)
+        report = user.forget(visit.id, also=also, keep=keep, dry_run=dry_run)
+        return report if visit.local else without_paths(report)
+
+    def holder(self, id: int) -> User:
+        for user in self._users if self._users[1:] else ():
+            with suppress(NotFound):
+                user.get(id)
+                return user
+        return self._visit.user
+
+    def get(self, id: int) -> Item:
+        return self.holder(id).get(id)
+
+
 def preview(visit: PageRequest) -> Response:
-    return _show(visit, [], [])
+    return _show(visit, _Person(visit), [], [])
 
 
 def forget(visit: PageRequest) -> Response:
     """The form has the choices that its list was made with, and the ticks as they are now."""
     try:
-        kind = visit.user.get(visit.id).kind
+        person = _Person(visit)
     except NotFound:
         if not visit.typed("once"):
             raise
@@ -30,37 +62,34 @@ def forget(visit: PageRequest) -> Response:
     also = [id for id in visit.numbers("optional") if id in ticked]
     keep = [id for id in visit.numbers("trace") if id not in ticked]
     try:
-        shown = _plan(visit, visit.numbers("also"), visit.numbers("keep"))
-        plan = _plan(visit, also, keep)
+        shown = person.forget(visit.numbers("also"), visit.numbers("keep"), dry_run=True)
+        plan = person.forget(also, keep, dry_run=True)
     except NotFound:
-        return _show(visit, [], [], 409, error=CHANGED)
+        return _show(visit, person, [], [], 409, error=CHANGED)
     if visit.typed("seen") != _seen(shown):
-        return _show(visit, also, keep, 409, error=CHANGED)
+        return _show(visit, person, also, keep, 409, error=CHANGED)
     if visit.typed("look"):
-        return _show(visit, also, keep)
+        return _show(visit, person, also, keep)
     if _touched(plan) - _touched(shown) - ticked:
-        return _show(visit, also, keep, 409, error=MORE)
-    gone = visit.user.forget(visit.id, also=also, keep=keep)
-    stayed = {id: visit.user.get(id) for id in keep} | {h.id: h.item for h in gone.resembling}
-    report = gone if visit.local else without_paths(gone)
-    page = visit.show("forgotten", report=report, stayed=[*stayed.values()], onward=LISTS[kind])
-    return visit.without_queries(page)
-
-
-def _plan(visit: PageRequest, also: Collection[int], keep: Collection[int]) -> Forgotten:
-    plan = visit.user.forget(visit.id, also=also, keep=keep, dry_run=True)
-    return plan if visit.local else without_paths(plan)
+        return _show(visit, person, also, keep, 409, error=MORE)
+    report = person.forget(also, keep, dry_run=False)
+    stayed = {id: person.get(id) for id in keep} | {h.id: h.item for h in report.resembling}
+    values = {"report": report, "stayed": [*stayed.values()], "onward": LISTS[person.kind]}
+    return visit.without_queries(visit.show("forgotten", 200, holder=person.holder, **values))
 
 
 def _show(
-    visit: PageRequest, also: list[int], keep: list[int], status: int = 200, **values: str
+    visit: PageRequest,
+    person: _Person,
+    also: list[int],
+    keep: list[int],
+    status: int = 200,
+    **values: str,
 ) -> Response:
-    plan = _plan(visit, also, keep)
-    spared = [visit.user.get(id) for id in keep]
-    chosen = {"also": also, "keep": keep, "spared": spared}
-    return visit.show(
-        "forget", status, plan=plan, seen=_seen(plan), listed=PAGE_SIZE, **chosen, **values
-    )
+    plan = person.forget(also, keep, dry_run=True)
+    chosen = {"also": also, "keep": keep, "spared": [*map(person.get, keep)]}
+    shown = {"plan": plan, "seen": _seen(plan), "listed": PAGE_SIZE, "holder": person.holder}
+    return visit.show("forget", status, **shown, **chosen, **values)
 
 
 def _seen(plan: Forgotten) -> str:

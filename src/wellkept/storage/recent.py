@@ -1,0 +1,14 @@
+"""What the user said shortly before a moment, in any thread."""
+
+from wellkept.storage import items
+from wellkept.storage.store import Transaction
+from wellkept.storage.stored import StoredItem
+
+
+def user_messages(tx: Transaction, first: int, last: int, most: int) -> list[StoredItem]:
+    """Return the user's messages between two times, the newest first."""
+    condition = """
+        kind = 'message' AND at BETWEEN :first AND :last AND role = 'user' AND text <> ''
+        ORDER BY at DESC, id DESC LIMIT :most
+    """
+    return items.select(tx, condition, first=first, last=last, most=most)
