@@ -1,6 +1,7 @@
 """Forgetting, deleting, exporting and erasing, in the browser and on both stores."""
 
 import json
+import re
 
 from browsing import press
 from playwright.sync_api import expect
@@ -100,3 +101,16 @@ def test_a_user_is_exported_and_erased(page, url, memory, user):
     press(page, "Erase 2 items")
     assert [scope.user for scope in memory.scopes()] == ["other"]
     assert memory.user("other").facts() == [other]
+
+
+def test_the_persons_other_projects_lose_it_too(page, url, user, memory):
+    fact, shop = user.remember("Has type 2 diabetes"), memory.user("u-42", "shop")
+    theirs = memory.user("u-7", "shop").remember(fact.text)
+    shop.thread("t").add("user", "Has type 2 diabetes. Buy stamps.")
+    open_forget(page, url, fact)
+    expect(page.get_by_text("project shop")).to_be_visible()
+    press(page, "Erase for good")
+    expect(page.get_by_role("link", name="Buy stamps.")).to_have_attribute(
+        "href", re.compile("project=shop")
+    )
+    assert memory.user("u-7", "shop").facts() == [theirs]

@@ -81,6 +81,9 @@ class Thread(Handle):
         Each dict has `role` and `content`, and may have `at`, `metadata` and an `id` from its
         source. Only speech is kept, with credentials masked, and nothing that was forgotten or
         deleted comes back. With `defer`, no embedder is needed: see `User.embed_pending`.
+
+        `shown` holds the ids of the memories that the model was given by that turn. `forget` then
+        finds the replies made from them.
         """
         turns = checks.each(partial(merging.turn, self._scoped.clock), messages, "message")
         added = merging.merge(

@@ -5,7 +5,7 @@ transcript. So every message that is merged leaves an entry of digests, which ou
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
@@ -60,11 +60,14 @@ def turn(
     id: str | None = None,
     metadata: Mapping[str, Any] | None = None,
     keep: bool = True,
+    shown: Iterable[int] = (),
 ) -> IncomingTurn:
     """Check one of the messages of `Thread.merge`. Without `keep`, it counts as forgotten."""
     if role not in ("user", "assistant"):
         raise InvalidInput("role must be user or assistant.")
     item = messages.draft(clock, role, content, at=at, metadata=metadata)
+    if ids := sorted({*map(checks.item_id, checks.several(shown, "shown"))}):
+        item = replace(item, envelope=item.envelope_with(shown=ids))
     known_as = None if id is None else digest(checks.text(id, "id"))
     return IncomingTurn(_saying(item, item.text.strip()), known_as, checks.flag(keep, "keep"))
 

@@ -64,4 +64,10 @@ def _store(thread: Thread, event: HookEvent, at: datetime) -> None:
     if event.text:
         role = "user" if event.stage is Stage.PROMPT else "assistant"
         text, keep = limits.cut(event.text, limits.TEXT_CHARS), not forgetting.exists()
-        thread.merge([{"role": role, "content": text, "at": at, "keep": keep}], defer=True)
+        given = state.given(event.thread)
+        shown = [id for ids in given.values() for id in ids]
+        turn = {"role": role, "content": text, "at": at, "keep": keep, "shown": shown}
+        # The prompt has them too, so that they outlast the erasure of either.
+        if thread.merge([turn], defer=True) and event.stage is Stage.REPLY:
+            for file in given:
+                file.unlink(missing_ok=True)

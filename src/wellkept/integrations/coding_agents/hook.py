@@ -10,7 +10,7 @@ from wellkept import Memory
 from wellkept.integrations.coding_agents import state
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
 from wellkept.integrations.coding_agents.events import HookEvent, HookOptions, read_event
-from wellkept.integrations.coding_agents.recall import at_prompt, at_start
+from wellkept.integrations.coding_agents.recall import at_prompt, at_start, ids_in
 
 LAST_TURN_SECONDS = 1.5  # how long a start waits for the conversation that has just ended
 
@@ -48,6 +48,8 @@ def _recall(options: HookOptions, event: HookEvent, at: int) -> str:
         recall = at_start if event.stage is Stage.START else at_prompt
         text, shown = recall(event, options.scopes(memory, event.folder), shown)
     shown.save(event.thread)
+    if text and options.capture is not None:
+        state.note_given(event.thread, at, ids_in(text))
     return text
 
 

@@ -26,6 +26,7 @@ RECENT_THREADS = 20
 INHERITED_MESSAGES = 200
 TRANSCRIPT_BYTES = 8_000_000
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
+_NOTE_END = re.compile(r"#([1-9][0-9]{0,15})\)$", re.MULTILINE)
 
 ABOUT_THEM = "What the user has said about themselves in other projects:"
 LEFT_OFF = "Where the last conversations in this project left off:"
@@ -68,6 +69,11 @@ def at_prompt(event: HookEvent, scopes: FolderMemory, shown: Shown) -> tuple[str
         relevant_only=True,
     )
     return block.text, replace(shown, ids=[*shown.ids, *_whole(block)])
+
+
+def ids_in(text: str) -> list[int]:
+    """The ids of all that some blocks quote, whole or in part."""
+    return [int(id) for id in _NOTE_END.findall(text)]
 
 
 def _whole(block: Context) -> list[int]:

@@ -50,6 +50,20 @@ class Shown:
         _file(thread, "json").write_text(json.dumps(asdict(self)))
 
 
+def note_given(thread: str, at: int, ids: list[int]) -> None:
+    """Leave the ids of what a hook gave, for capture to record in the thread."""
+    _file(thread, f"{at}.given").write_text(" ".join(map(str, ids)))
+
+
+def given(thread: str) -> dict[Path, list[int]]:
+    """The ids that hooks gave and that no stored reply has recorded yet, by their file."""
+    pattern, found = _file(thread, "*.given"), {}
+    for file in pattern.parent.glob(pattern.name):
+        with suppress(OSError, ValueError):
+            found[file] = [int(id) for id in file.read_text().split()]
+    return found
+
+
 def remove_old_conversations() -> None:
     _remove_older(_folder("conversations"), CONVERSATION_KEPT_SECONDS)
 
