@@ -2,7 +2,8 @@
 
 import pytest
 
-from wellkept import NotFound
+from wellkept import Memory, NotFound, WellkeptError
+from wellkept.server import create_app
 from wellkept.tools import MemoryTools
 
 pytestmark = pytest.mark.remote
@@ -38,6 +39,17 @@ def test_an_id_of_any_included_project_is_erased_in_all_of_them(memory, general,
     assert said(general) == said(shop) == ["Fix the build."]
     assert general.facts() == shop.facts() == []
     assert said(blog) == said(bob) == [f"{FACT}. Fix the build."]
+
+
+@pytest.mark.local
+def test_a_key_for_one_project_erases_in_no_other(memory, general, shop, host):
+    facts = [user.remember(FACT) for user in (general, shop)]
+    url = host(create_app(memory))
+    with Memory(url, api_key=memory.keys.create(user="ana")[1]) as remote:
+        with pytest.raises(WellkeptError, match="another project"):
+            remote.user("ana").including(remote.user("ana", "/code/shop")).forget(facts[0].id)
+        assert remote.user("ana").forget(facts[0].id).ids == (facts[0].id,)
+    assert shop.facts() == facts[1:]
 
 
 def test_the_choices_reach_other_projects(general, shop):

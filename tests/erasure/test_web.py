@@ -1,8 +1,8 @@
 """Forgetting, deleting, exporting and erasing, in the browser and on both stores."""
 
 import json
-import re
 
+import pytest
 from browsing import press
 from playwright.sync_api import expect
 
@@ -103,14 +103,18 @@ def test_a_user_is_exported_and_erased(page, url, memory, user):
     assert memory.user("other").facts() == [other]
 
 
-def test_the_persons_other_projects_lose_it_too(page, url, user, memory):
+@pytest.mark.parametrize("any_project", [True, False])
+def test_the_persons_other_projects_lose_it_if_the_key_reaches_them(
+    tab, url, user, memory, any_project
+):
     fact, shop = user.remember("Has type 2 diabetes"), memory.user("u-42", "shop")
     theirs = memory.user("u-7", "shop").remember(fact.text)
-    shop.thread("t").add("user", "Has type 2 diabetes. Buy stamps.")
-    open_forget(page, url, fact)
-    expect(page.get_by_text("project shop")).to_be_visible()
-    press(page, "Erase for good")
-    expect(page.get_by_role("link", name="Buy stamps.")).to_have_attribute(
-        "href", re.compile("project=shop")
-    )
+    told = shop.thread("t").add("user", "Has type 2 diabetes. Buy stamps.")
+    tab.goto(f"{url}/facts?user=u-42")
+    tab.get_by_label("API key").fill(memory.keys.create(any_project=any_project)[1])
+    press(tab, "Sign in")
+    open_forget(tab, url, fact)
+    expect(tab.locator("a[href*='project=shop']")).to_have_count(int(any_project))
+    press(tab, "Erase for good" if any_project else "Erase 1 item")
+    assert shop.get(told.id).text == ("Buy stamps." if any_project else told.text)
     assert memory.user("u-7", "shop").facts() == [theirs]

@@ -46,7 +46,7 @@ class _Part:
 
     def block_reimport(self, tx: Transaction, made: ErasurePlan) -> None:
         """Keep the texts from coming back by an import or a sync, even if this call ends here."""
-        notes = (note.text for subject in self.others for note in subject.notes)
+        notes = (note for subject in self.others for note in subject.notes)
         tombstones.record(tx, [*made.lost_texts(), *notes], self.scoped.now())
         linked.block_reimport(tx, made, self.scoped.clock)
 
