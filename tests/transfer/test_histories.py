@@ -24,12 +24,7 @@ SAID = {
     "claude_code.jsonl": (
         "/srv/shop",
         "claude-code:s1",
-        [
-            "We decided to drop Redis for NATS",
-            "Let me look.",
-            "The queue now uses NATS.",
-            "Tell Zoë",
-        ],
+        ["We decided to drop Redis for NATS", "The queue now uses NATS.", "Tell Zoë"],
     ),
     "codex.jsonl": ("/srv/blog", "codex:r1", ["Move the blog to Hugo", "It builds with Hugo now."]),
 }
@@ -96,6 +91,65 @@ def test_one_conversation_is_a_thread(local, sample):
     user = local.user("ada")
     user.import_(file(loaded(sample)[0]))
     assert (user.facts(), texts(user.thread(SAID[sample][1]))) == ([], SAID[sample][2])
+
+
+def test_a_chat_that_was_not_to_be_remembered_is_private(local):
+    bread, boats = loaded("chatgpt.json")
+    user = local.user("ada")
+    user.import_(file([bread | {"is_do_not_remember": True}, boats]))
+    assert [t.id for t in user.threads() if t.info().private] == ["chatgpt:c1"]
+    assert "loaf" not in str(user.recall("dense loaf", kinds=["message"]))
+
+
+def test_an_edited_message_of_claude_ai_leaves_the_live_branch(local):
+    root = "00000000-0000-4000-8000-000000000000"
+    tree = [("a", root), ("b", "a"), ("old", "b"), ("reply", "old"), ("new", "b"), ("last", "new")]
+    messages = [
+        {"uuid": id, "parent_message_uuid": parent, "text": id}
+        | {"sender": ("human", "assistant")[n % 2], "created_at": f"2025-03-14T09:3{n}:00Z"}
+        for n, (id, parent) in enumerate(tree)
+    ]
+    local.import_(file([{"uuid": "k", "chat_messages": messages}]))
+    assert texts(local.user("default").thread("claude.ai:k")) == ["a", "b", "new", "last"]
+
+
+def test_the_folder_of_zips_that_claude_ai_gives(local, tmp_path):
+    memories = {
+        "account_uuid": "acct-1",
+        "conversations_memory": "**Work context**\n\nTeaches the oboe.\n\n- Lives in Leeds",
+        "project_memories": {"p1": "Is arranging a quintet."},
+        "memory_files": [{"path": "/pets.md", "content": "---\nname: pets\n---\nHas a newt."}],
+    }
+    (folder := tmp_path / "download").mkdir()
+    for name, member, content in [
+        ("conversations", "conversations.json", loaded("claude_ai.json")),
+        ("memories", "memories/acct-1.json", memories),
+        ("projects", "projects/p1.json", {"name": "Quintet"}),
+    ]:
+        (folder / f"{name}-000.zip").write_bytes(zipped({member: json.dumps(content)}).read())
+    imported = local.import_(folder)
+    assert (imported.added, [s.position for s in imported.skipped]) == (6, ["projects-000.zip"])
+    facts = {fact.text: fact.section for fact in local.user("default").facts()}
+    assert facts["Teaches the oboe."] == facts["Lives in Leeds"] == "Work context"
+    assert facts.keys() > {"Is arranging a quintet.", "Has a newt."}
+    assert local.import_(folder).added == 0
+    with pytest.raises(InvalidInput, match="several accounts"):
+        local.import_(file([memories, memories | {"account_uuid": "acct-2"}]))
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ('{"session_id": "r1", "ts": 1741944600, "text": "yes please"}\n' * 2, "Codex's history"),
+        ('{"display": "yes", "pastedContents": {}, "timestamp": 1}', "Claude Code's history"),
+        ("text,tags\nLikes figs,food\n", "It reads its own exports"),
+        ('"text";"tags"\r\n"Likes figs";"food"\r\n', "It reads its own exports"),
+    ],
+)
+def test_a_file_that_is_not_read_is_told_apart(local, written, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        local.import_(io.StringIO(written))
+    assert local.scopes() == []
 
 
 def test_a_teams_export_is_never_mixed(local):
@@ -218,10 +272,11 @@ def test_an_agents_folder(local, tmp_path):
     assert imported.scopes == (Scope("ada", str(repository)),)
     assert [each.position for each in imported.skipped] == [
         "projects/-gone/odd.jsonl",
+        "projects/r1.jsonl.zst: The transcript",
         "projects/-gone/memory/a.md",
     ]
     shop = local.user("ada", str(repository))
-    assert (shop.stats().messages, shop.documents.list()[0].value) == (4, "Deploys on Tuesdays")
+    assert (shop.stats().messages, shop.documents.list()[0].value) == (3, "Deploys on Tuesdays")
     assert local.import_(home, user="ada").added == 2
 
     (home / "projects" / slug / "s1.jsonl").unlink()
@@ -247,7 +302,7 @@ def test_a_repeat_notices_a_change_on_either_side(local, tmp_path):
     assert local.import_(path).added == 2
     assert local.import_(path, project="other").added == 2
     Path(path).write_bytes(CLAUDE_CODE)
-    assert local.import_(path).added == 4
+    assert local.import_(path).added == 3
 
 
 @pytest.mark.parametrize(
@@ -274,8 +329,8 @@ def test_what_a_person_typed(turn, said):
 def test_the_command(cli):
     assert "wellkept reindex" in cli("import", SAMPLES / "claude_code.jsonl", "--defer").stdout
     shop = ("--project", "/srv/shop")
-    assert json.loads(cli("stats", "--json", *shop).stdout)["pending"] == 4
-    assert "4 items" in cli("doctor").stdout
-    assert "Items embedded: 4" in cli("reindex").stdout
+    assert json.loads(cli("stats", "--json", *shop).stdout)["pending"] == 3
+    assert "3 items" in cli("doctor").stdout
+    assert "Items embedded: 3" in cli("reindex").stdout
     imported = json.loads(cli("import", SAMPLES / "codex.jsonl", "--user", "ada", "--json").stdout)
     assert (imported["scopes"][0]["project"], imported["pending"]) == ("/srv/blog", 0)

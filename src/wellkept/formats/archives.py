@@ -20,6 +20,12 @@ else:
 # Exports shrink to a tenth or so. A large file that shrank far more is no export.
 MOST_SHRINKING, SMALL_BYTES = 200, 50_000_000
 CONVERSATIONS = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json")
+MEMORIES = re.compile(r"(?:.*/)?memories(?:-\d+|/[^/]+)?\.json")
+
+
+def is_exported(name: str) -> bool:
+    """Return whether this names a part of a chat app's export that can be imported."""
+    return bool(CONVERSATIONS.fullmatch(name) or MEMORIES.fullmatch(name))
 
 
 @contextmanager
@@ -55,7 +61,7 @@ def _members(file: IO[bytes]) -> Iterator[tuple[str, IO[str]]]:
     if not file.seekable():
         raise InvalidInput("A zip cannot be read from a pipe. Give its path.")
     archive = zipfile.ZipFile(file)
-    members = [each for each in archive.infolist() if CONVERSATIONS.fullmatch(each.filename)]
+    members = [each for each in archive.infolist() if is_exported(each.filename)]
     if not members:
         raise InvalidInput(
             "The zip has no conversations.json, so it is no export of ChatGPT or claude.ai. "
@@ -69,7 +75,7 @@ def _members(file: IO[bytes]) -> Iterator[tuple[str, IO[str]]]:
         raise InvalidInput(
             f"The zip unpacks to {size:,} bytes, and the limit for one of its size is {limit:,}."
         )
-    for member in sorted(members, key=lambda each: each.filename):
+    for member in sorted(members, key=lambda m: (bool(MEMORIES.fullmatch(m.filename)), m.filename)):
         try:
             unpacked = archive.open(member)
         except RuntimeError:

@@ -14,6 +14,12 @@ FILE_CHARS = 4_000_000_000
 VALUE_CHARS = 256_000_000  # a line, an element of a list, or a file that is one object
 CHUNK_CHARS = 1_000_000
 NOT_UTF8 = "The file is not UTF-8 text. Save it as UTF-8, and try again."
+FORMATS = (
+    "It reads its own exports, those of ChatGPT and claude.ai, transcripts of Claude Code, Codex "
+    "and Gemini CLI, Markdown notes, mem0 dumps, the MCP memory server's file, and as JSON: an "
+    "object of key-value facts, a list of strings or of {text, timestamp, tags, importance}, and "
+    "messages as {role, content} or from LangChain."
+)
 
 Value = tuple[int | None, Any]
 """A value after its line's number, which is None if the file holds only this value."""
@@ -45,8 +51,13 @@ def values(file: IO[str]) -> Iterator[Value]:
         except InvalidInput:
             if is_list:
                 yield None, _ListReader(file, first, number).elements()
-            else:
+            elif first.lstrip().startswith("{") or "\0" in first[:4]:
                 yield None, _parse(first + file.read(VALUE_CHARS), number)
+            else:
+                raise InvalidInput(
+                    f"Line {number}: not valid JSON, nor another format that wellkept knows. "
+                    + FORMATS
+                ) from None
             return
     rest = _lines(file, number + 1)
     if (second := next(rest, None)) is None:

@@ -9,7 +9,7 @@ import pytest
 from wellkept import Memory
 from wellkept.integrations.coding_agents import capture, hook
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
-from wellkept.integrations.coding_agents.rules import CaptureRules
+from wellkept.projects.rules import CaptureRules
 
 
 @pytest.fixture(autouse=True)

@@ -32,8 +32,27 @@ def test_the_worktrees_of_a_bare_repository_share_a_project(site, tmp_path):
     assert project_name(tmp_path / "a") == project_name(tmp_path / "b") == str(bare)
 
 
-@pytest.mark.parametrize("link", [b"gitdir: ../.git/modules/theme\n", b"", b"\0\xff"])
-def test_a_submodule_or_a_broken_link_is_a_project_of_its_own(site, link):
+def test_a_submodule_is_in_its_parents_project(site, worktree):
+    for parent, modules in (site, ".git"), (worktree, ".git/worktrees/site-fix"):
+        (parent / "theme/icons").mkdir(parents=True)
+        (parent / "theme/.git").write_text(f"gitdir: {site}/{modules}/modules/theme\n")
+        inner = f"gitdir: {site}/{modules}/modules/theme/modules/icons\n"
+        (parent / "theme/icons/.git").write_text(inner)
+        assert project_name(parent / "theme") == project_name(parent / "theme/icons") == str(site)
+
+
+def test_outside_git_a_subfolder_is_in_the_project_above_it(tmp_path, home):
+    (tmp_path / "tool").mkdir()
+    (tmp_path / "tool/pyproject.toml").touch()
+    assert project_name(tmp_path / "tool/src/deep") == str(tmp_path / "tool")
+    known = {str(home), str(home / "thesis"), str(tmp_path / "tool/docs")}
+    assert project_name(home / "thesis/figures", lambda: known) == str(home / "thesis")
+    assert project_name(home / "taxes", lambda: known) == str(home / "taxes")
+    assert project_name(tmp_path / "tool/docs", lambda: known) == str(tmp_path / "tool/docs")
+
+
+@pytest.mark.parametrize("link", [b"gitdir: ../../elsewhere\n", b"", b"\0\xff"])
+def test_another_repository_or_a_broken_link_is_a_project_of_its_own(site, link):
     (site / ".git/modules/theme").mkdir(parents=True)
     (site / "theme").mkdir()
     (site / "theme/.git").write_bytes(link)

@@ -11,8 +11,8 @@ from mcp import Client, StdioServerParameters
 
 from wellkept import InvalidInput
 from wellkept.integrations.coding_agents.descriptions import CLAUDE_CODE, CODEX, HOSTS, shell_line
-from wellkept.integrations.coding_agents.rules import CaptureRules, rules_file
 from wellkept.integrations.coding_agents.settings import plan_setup, plan_undo
+from wellkept.projects.rules import CaptureRules, rules_file
 
 THEIR_HOOK = {"type": "command", "command": "echo héllo"}
 GROUPS = {"hooks": {"SessionStart": [{"matcher": "", "hooks": [THEIR_HOOK]}]}}
@@ -223,3 +223,22 @@ def test_history_and_notes_are_imported_on_request(cli, memory, project, home, s
     assert memory.scopes() == [project.scope]
     assert "NATS" in project.recall("message broker", kinds=["message"])[0].text
     assert "8 GB" in project.recall("linker", kinds=["document"])[0].text
+
+
+def test_geminis_hook_lets_a_prompt_through_when_python_has_moved(read):
+    apply(plan(host=HOSTS["gemini"]))
+    [hook] = read()[".gemini/settings.json"]["hooks"]["BeforeAgent"][-1]["hooks"]
+    moved = hook["command"].replace(sys.executable, "/moved/python")
+    assert subprocess.run(["sh", "-c", moved], capture_output=True).returncode == 0
+    assert hook["env"]["WELLKEPT_ENCRYPTION_KEY"] == "${WELLKEPT_ENCRYPTION_KEY:-}"
+
+
+def test_a_server_of_the_last_release_gets_what_it_lacks(read, home):
+    ours = '[mcp_servers.wellkept]\nargs = ["--with-project"]\nenv_vars = ["MINE", "HF_HOME"]\n'
+    (home / ".codex/config.toml").write_text(f"{TOML}\n{ours}")
+    apply(plan(host=CODEX))
+    settings = tomllib.loads(read()["toml"])
+    passed = settings["mcp_servers"]["wellkept"]["env_vars"]
+    assert {"MINE", "OPENAI_BASE_URL", "OPENAI_API_KEY"} < set(passed)
+    assert len(passed) == len(set(passed))
+    assert settings["mcp_optional_startup_grace_ms"] == 15_000

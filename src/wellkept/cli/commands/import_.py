@@ -33,10 +33,10 @@ def app(
 ) -> None:
     """Take in your chat history, your notes, or another tool's memories.
 
-    It reads the exports of ChatGPT, claude.ai and wellkept, Claude Code's and Codex's transcripts,
-    Markdown notes, mem0 dumps, MCP memory files, and facts or messages as JSON. Each record goes to
-    its own user and project, unless you give --user or --project. Importing again adds only what
-    is new.
+    It reads the exports of ChatGPT, claude.ai and wellkept, the transcripts of Claude Code, Codex
+    and Gemini CLI, Markdown notes, mem0 dumps, MCP memory files, and facts or messages as JSON.
+    Each record goes to its own user and project, unless you give --user or --project. Importing
+    again adds only what is new. The exclusions and the time to live from `setup` hold here too.
     """
     with progress_bar("Importing") as progress:
         into = session.user if "shared" in session.given else session.memory

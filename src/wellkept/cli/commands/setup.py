@@ -14,13 +14,17 @@ from wellkept.cli.commands import import_
 from wellkept.cli.output import progress_bar, say, warn
 from wellkept.cli.session import Session, command
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Host
-from wellkept.integrations.coding_agents.rules import CaptureRules, rules_file
 from wellkept.integrations.coding_agents.scopes import has_projects
 from wellkept.integrations.coding_agents.settings import SettingsChange, plan_setup, plan_undo
-from wellkept.projects import project_name
+from wellkept.projects import in_repository, project_name
+from wellkept.projects.rules import CaptureRules
 
 Agent = Literal["claude-code", "codex", "gemini", "cursor"]
 Folders = list[Path] | None
+_WORK = (
+    "Now also kept: the names of the files that it changes, the commands that it runs and whether "
+    "they pass, one line of each error, what it finds on the way, and the answers that you give it."
+)
 
 
 @command("Agents")
@@ -29,7 +33,7 @@ def app(
     agent: Annotated[Agent, Argument(help="The agent to connect.")],
     dry_run: opt.DryRun = False,
     undo: Annotated[bool, Option("--undo", help="Take wellkept out. The memories stay.")] = False,
-    capture: Annotated[bool, Option(help="Keep what you ask and what it answers.")] = True,
+    capture: Annotated[bool, Option(help="Keep what you ask, and what it does.")] = True,
     exclude: Annotated[
         Folders, Option(help="Never capture in this repository, or under this folder; repeatable.")
     ] = None,
@@ -49,7 +53,7 @@ def app(
 ) -> None:
     """Give a coding agent this memory: it keeps your conversations, and recalls what matters.
 
-    --exclude and --ttl-days hold for all agents, and until you change them.
+    --exclude and --ttl-days hold for all agents and for imports, until you change them.
     """
     host = HOSTS[agent]
     if undo:
@@ -68,7 +72,7 @@ def app(
     if changes and not dry_run:
         say(f"\n{host.last_step}\nTo take it out: wellkept setup {host.name} --undo")
     if import_history or (capture and import_history is None and not session.is_remote):
-        _offer_import(session, host, rules, agreed=bool(import_history), dry_run=dry_run)
+        _offer_import(session, host, agreed=bool(import_history), dry_run=dry_run)
 
 
 def _apply(changes: list[SettingsChange], verb: str, dry_run: bool) -> None:
@@ -80,10 +84,11 @@ def _apply(changes: list[SettingsChange], verb: str, dry_run: bool) -> None:
 
 def _rules(exclude: list[Path], include: list[Path], ttl_days: int | None) -> CaptureRules:
     """The saved rules, with the changes that were asked for."""
-    saved = CaptureRules.read(rules_file()) if rules_file().exists() else CaptureRules()
+    saved = CaptureRules.saved()
     excluded = list(saved.exclude)
     for folder in include:
-        if (name := project_name(folder.expanduser())) not in excluded:
+        exact = str(folder.expanduser().resolve())
+        if (name := exact if exact in excluded else _place(folder)) not in excluded:
             raise InvalidInput(
                 f"{name} is not excluded. These are: {', '.join(excluded) or 'none'}."
             )
@@ -91,9 +96,15 @@ def _rules(exclude: list[Path], include: list[Path], ttl_days: int | None) -> Ca
     for folder in exclude:
         if not folder.expanduser().is_dir():
             raise InvalidInput(f"There is no folder {folder} to exclude.")
-        excluded.append(project_name(folder.expanduser()))
+        excluded.append(_place(folder))
     days = saved.ttl_days if ttl_days is None else ttl_days or None
     return CaptureRules(tuple(dict.fromkeys(excluded)), days)
+
+
+def _place(folder: Path) -> str:
+    """The folder's repository or, outside any, the folder."""
+    path = folder.expanduser()
+    return project_name(path) if in_repository(path) else str(path.resolve())
 
 
 def _options(session: Session, host: Host) -> list[str]:
@@ -135,7 +146,8 @@ def _what_is_kept(host: Host, rules: CaptureRules) -> list[str]:
         until = f"for {rules.ttl_days:g} days after a conversation's last turn"
     return [
         f"Kept: what you ask {host.title} and what it answers, with credentials masked, {until}.",
-        "Not kept: tool output, files that it reads, and its reasoning.",
+        *([_WORK] if host.history else []),
+        "Not kept: the contents of files, other tool output, and its reasoning.",
         "Each repository has its own memory. Only facts about you, such as your name, are shared.",
         f"Left out: {', '.join(rules.exclude) or 'no repository (see --exclude)'}.",
         f"To capture nothing: wellkept setup {host.name} --no-capture",
@@ -146,10 +158,9 @@ def _nothing_is_kept(host: Host) -> list[str]:
     return [f"Conversations are not kept: only what {host.title} saves with the memory tools."]
 
 
-def _offer_import(
-    session: Session, host: Host, rules: CaptureRules, *, agreed: bool, dry_run: bool
-) -> None:
-    sources = [path for name in host.history if (path := host.folder() / name).exists()]
+def _offer_import(session: Session, host: Host, *, agreed: bool, dry_run: bool) -> None:
+    sources = [path for name in host.history for path in sorted(host.folder().glob(name))]
+    sources = [path for path in sources if path.is_file() or any(path.iterdir())]
     if not sources:
         return say(f"\n{host.title} has no history that can be imported.") if agreed else None
     what = f"{host.title}'s history and notes from {shlex.join(map(str, sources))}"
@@ -165,8 +176,6 @@ def _offer_import(
                 source,
                 user=session.given.get("user"),
                 environment=session.given.get("environment"),
-                exclude_projects=rules.exclude,
-                ttl=rules.ttl,
                 defer=True,
                 progress=progress,
             )

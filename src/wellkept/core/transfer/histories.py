@@ -4,13 +4,16 @@ A file is checked whole, and then written a few conversations at a time. So no o
 for long, and an import that was interrupted goes on from there when it is run again.
 """
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
 
 from wellkept import limits, projects
-from wellkept.core import checks
+from wellkept.core import administration, checks
 from wellkept.core.engine import Engine, Scoped
 from wellkept.core.threads import merging
 from wellkept.core.transfer.tally import NOBODY, Options, Tally
@@ -18,11 +21,13 @@ from wellkept.errors import InvalidInput
 from wellkept.formats.chats import Found
 from wellkept.formats.chats.conversation import ChatHistory
 from wellkept.formats.json_files import Unreadable, at_position
+from wellkept.projects.rules import CaptureRules
 from wellkept.records import Scope
 from wellkept.storage.spool import spooled
 
 BATCH_CHARS = 1_000_000
 BATCH_MESSAGES = 2_000
+EXCLUDED = "The agent worked in a folder that is excluded."
 
 
 @dataclass(frozen=True)
@@ -33,8 +38,9 @@ class _Checked:
 
 
 class HistoryImporter:
-    def __init__(self, engine: Engine, options: Options, tally: Tally) -> None:
-        self._engine, self._options, self._tally = engine, options, tally
+    def __init__(self, engine: Engine, options: Options, tally: Tally, rules: CaptureRules) -> None:
+        self._engine, self._options, self._tally, self._rules = engine, options, tally, rules
+        self._allows = cache(rules.allow)
         self._accounts: set[str] = set()  # of the files so far
         self.folders: dict[str, str] = {}  # where agents were started, and the project of each
 
@@ -64,9 +70,13 @@ class HistoryImporter:
                 self._tally.skip(position, conversation.reason.removeprefix(f"{position}, "))
                 continue
             self._tally.formats[conversation.app] = None
-            project = self._project(conversation.folder)
-            if self._options.excludes(project):
+            project = self._project(conversation.folder or self._digested(conversation))
+            if self._options.excludes(project) or not self._allows(conversation.folder or project):
+                self._tally.skip(position, EXCLUDED)
                 continue
+            if len(turns := conversation.turns_within(self._allows)) < len(conversation.turns):
+                self._tally.skip(f"{position}, from turn {len(turns) + 1} on", EXCLUDED)
+                conversation = ChatHistory.of(conversation.app, conversation.id, turns, None)
             with at_position(position):
                 incoming = self._check(position, conversation)
             if incoming.turns and not self._has_outlived(position, incoming):
@@ -81,23 +91,38 @@ class HistoryImporter:
             # Apps that count in UTF-16 sometimes cut an emoji in half.
             text = said.text.encode(errors="replace").decode()
             try:
+                id, marks = f"{app}:{said.id}", said.metadata
                 turns.append(
-                    merging.turn(self._engine.clock, said.role, text, at=at, id=f"{app}:{said.id}")
+                    merging.turn(self._engine.clock, said.role, text, at=at, id=id, metadata=marks)
                 )
             except InvalidInput as error:
                 if len(text) < limits.CONTENT_CHARS // 6:  # as JSON, a character takes up to six
                     raise
                 self._tally.skip(f"{position}, message {n}", str(error))
         name = checks.name(self._options.thread or f"{app}:{conversation.id}", "A thread's id")
-        return merging.Incoming(name, turns, self._options.ttl)
+        ttl = self._options.ttl or checks.ttl(self._rules.ttl if conversation.turns else None)
+        return merging.Incoming(name, turns, ttl, conversation.private)
+
+    @cached_property
+    def _stored_projects(self) -> set[str]:
+        user = self._options.scope().user
+        return {scope.project for scope in administration.scopes_of(self._engine.store, user)}
+
+    def _digested(self, conversation: ChatHistory) -> str | None:
+        """Return the known folder that has a chat's digest, or else a name for a project apart."""
+        if not (wanted := conversation.folder_digest):
+            return None
+        known = [*self.folders, *self._stored_projects, *self._rules.exclude, str(Path.cwd())]
+        found = (each for each in known if sha256(os.fsencode(each)).hexdigest() == wanted)
+        return next(found, f"{conversation.app}:{wanted[:12]}")
 
     def _project(self, folder: str | None) -> str:
         if folder is None:
             return NOBODY.project
         if folder not in self.folders:
-            # A path from another kind of system would be read as one under the current folder.
-            is_ours = Path(folder).is_absolute() and folder.isprintable()
-            name = projects.project_name(folder) if is_ours else folder
+            name = projects.recorded(
+                folder, lambda: {*self._stored_projects, *self.folders.values()}
+            )
             self.folders[folder] = checks.name(name, "The transcript's folder")
         return self.folders[folder]
 

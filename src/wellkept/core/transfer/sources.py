@@ -1,8 +1,10 @@
 """Finds what a file or a folder holds, and hands each part to what imports it."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,20 +21,23 @@ from wellkept.formats import archives, chats, json_files
 from wellkept.formats.json_files import at_position
 from wellkept.formats.markdown import files
 from wellkept.formats.markdown.page import is_main, is_markdown
+from wellkept.projects.rules import CaptureRules
 from wellkept.storage import passages
 
 # The rest of these folders is settings, logs and other people's plug-ins.
 AGENT_HOMES = {
-    ".claude": ("projects/", "rules/", "CLAUDE.md"),
-    ".codex": ("sessions/", "archived_sessions/", "memories/", "AGENTS.md"),
+    ".claude": ("projects/*", "rules/*", "CLAUDE.md"),
+    ".codex": ("sessions/*", "archived_sessions/*", "memories/*", "AGENTS.md"),
+    ".gemini": ("tmp/*/chats/*", "GEMINI.md"),
 }
+HISTORIES = ("*.jsonl", "*.jsonl.zst", "*.zip", "session-*.json")
 NAMED = 3  # of the files in a folder that are neither notes nor history
 
 
 def run(engine: Engine, source: Path | IO[str] | IO[bytes], options: Options) -> Imported:
     with engine.store.read() as tx:
         passages.require_embedder(tx, engine.index.embedder.name)
-    importer = _Importer(engine, options)
+    importer = _Importer(engine, options, CaptureRules.saved())
     if isinstance(source, Path) and source.is_dir():
         importer.folder(source.resolve())
     else:
@@ -44,12 +49,14 @@ def run(engine: Engine, source: Path | IO[str] | IO[bytes], options: Options) ->
 
 
 class _Importer:
-    def __init__(self, engine: Engine, options: Options) -> None:
+    def __init__(self, engine: Engine, options: Options, rules: CaptureRules) -> None:
+        self._rules = replace(rules, exclude=(*rules.exclude, *options.exclude_projects))
+        options = replace(options, exclude_projects=self._rules.exclude)
         self._engine, self._options, self.tally = engine, options, Tally()
         # Embedding takes far longer than storing, so a caller who waits for it sees only that.
         self._quiet = replace(options, progress=None)
         self._histories = HistoryImporter(
-            engine, options if options.defer else self._quiet, self.tally
+            engine, options if options.defer else self._quiet, self.tally, self._rules
         )
 
     def file(self, source: Any) -> None:
@@ -79,8 +86,8 @@ class _Importer:
         """Import each file by itself. One that cannot be read is reported, and stops no other."""
         if self._options.thread:
             raise InvalidInput("Each conversation in a folder gets a thread. Do not name one.")
-        self._histories = HistoryImporter(self._engine, self._quiet, self.tally)
-        names = [n for n in files.names(root) if n.startswith(AGENT_HOMES.get(root.name, ("",)))]
+        self._histories = HistoryImporter(self._engine, self._quiet, self.tally, self._rules)
+        names = [n for n in files.names(root) if _fits(n, AGENT_HOMES.get(root.name, ("*",)))]
         notes, copies = self._notes(), files.copies(names)
         # Oldest first, so that what a fork repeats goes to the conversation that it came from.
         histories = sorted(filter(_is_history, names), key=lambda name: _modified(root / name))
@@ -96,7 +103,7 @@ class _Importer:
                 if is_markdown(name):
                     notes.import_(root / name)
                 else:
-                    self._json(root / name, Path(name).stem, only_history=True)
+                    self._json(root / name, Path(name).stem, only_history=not _is_memories(name))
             if self._options.defer and self._options.progress:
                 self._options.progress(done, len(wanted))
         notes.remove_missing(root)
@@ -114,21 +121,37 @@ class _Importer:
 
     def _json(self, source: Any, name: str, *, only_history: bool) -> None:
         with ExitStack() as opened:
+            folder = None
             if isinstance(source, Path):
+                folder = chats.folder_of(source)
                 source = opened.enter_context(source.open("rb"))
             texts: Iterator[tuple[str, IO[str]]] = iter([("", source)])
             if not hasattr(source, "encoding"):
                 texts = opened.enter_context(archives.opened(source))
             member, text = next(texts)
             if member:
-                return self._histories.import_(_zipped(member, text, texts))
-            found, values = chats.recognise(json_files.values(text), name)
+                return self._zip(chain([(member, text)], texts))
+            found, values = chats.recognise(json_files.values(text), name, folder)
             if found:
                 return self._histories.import_(found)
             if only_history:
                 raise InvalidInput("It is no transcript or chat export. Try to import it by itself")
-            reader = Reader(self._engine, self._options, self._options.thread or name, self.tally)
-            importing.run(self._engine, reader, values, self._options)
+            self._records(values, name)
+
+    def _zip(self, members: Iterator[tuple[str, IO[str]]]) -> None:
+        has_conversations = False
+        for are_memories, group in groupby(members, lambda each: _is_memories(each[0])):
+            if not are_memories:
+                has_conversations = True
+                self._histories.import_(_conversations(group))
+                continue
+            values = (value for _, text in group for value in json_files.values(text))
+            with self._reporting("memories") if has_conversations else nullcontext():
+                self._records(values, "memories")
+
+    def _records(self, values: Iterator[json_files.Value], name: str) -> None:
+        reader = Reader(self._engine, self._options, self._options.thread or name, self.tally)
+        importing.run(self._engine, reader, values, self._options)
 
     @contextmanager
     def _reporting(self, name: str) -> Iterator[None]:
@@ -147,18 +170,22 @@ class _Importer:
             ]
 
 
-def _zipped(
-    member: str, text: IO[str], rest: Iterator[tuple[str, IO[str]]]
-) -> Iterator[chats.Found]:
-    while member:
+def _conversations(members: Iterable[tuple[str, IO[str]]]) -> Iterator[chats.Found]:
+    for member, text in members:
         with at_position(member):
             yield from chats.exported(json_files.values(text))
-        member, text = next(rest, ("", text))
+
+
+def _fits(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 
 def _is_history(name: str) -> bool:
-    is_transcript = name.endswith((".jsonl", ".jsonl.zst"))
-    return is_transcript or bool(archives.CONVERSATIONS.fullmatch(name))
+    return _fits(Path(name).name, HISTORIES) or archives.is_exported(name)
+
+
+def _is_memories(name: str) -> bool:
+    return bool(archives.MEMORIES.fullmatch(name))
 
 
 def _modified(path: Path) -> tuple[int, int]:

@@ -1,24 +1,39 @@
 """The histories of chat apps and coding agents, recognised by their shape."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 from wellkept.errors import InvalidInput
-from wellkept.formats.chats import chatgpt, claude_ai, claude_code, codex
-from wellkept.formats.chats.conversation import ChatHistory, Record
+from wellkept.formats import json_files
+from wellkept.formats.chats import chatgpt, claude_ai, claude_code, codex, gemini
+from wellkept.formats.chats.conversation import ChatHistory, Record, loose
 from wellkept.formats.json_files import Unreadable, Value, at_position, strictly
 
 EXPORTS = (chatgpt, claude_ai)  # each record is a conversation
-TRANSCRIPTS = (claude_code, codex)  # each file is a conversation
+TRANSCRIPTS = (claude_code, codex, gemini)  # each file is a conversation
 OPENING_ENTRIES = 20  # a transcript may open with entries of kinds that we do not know
+# Each agent also keeps a list of the prompts that were typed, with these fields.
+PROMPT_LISTS = {
+    "Codex": ({"session_id", "ts", "text"}, "~/.codex"),
+    "Claude Code": ({"display", "pastedContents"}, "~/.claude"),
+    "Gemini CLI": ({"sessionId", "messageId", "message"}, "~/.gemini"),
+}
 
 Found = tuple[str, ChatHistory | Unreadable]
 """A conversation or a damaged line, after its position in the file."""
 
 
-def recognise(values: Iterator[Value], name: str) -> tuple[Iterator[Found] | None, Iterator[Value]]:
-    """Return the file's conversations, or None if it is no history, and its values again."""
+def recognise(
+    values: Iterator[Value], name: str, folder: str | None = None
+) -> tuple[Iterator[Found] | None, Iterator[Value]]:
+    """Return the file's conversations, or None if it is no history, and its values again.
+
+    `folder` is where the agent was started, for a transcript that does not say.
+    """
     line, first = next(values)
     if isinstance(first, dict) and isinstance(first.get("conversations"), list):
         inner = first["conversations"]
@@ -34,8 +49,29 @@ def recognise(values: Iterator[Value], name: str) -> tuple[Iterator[Found] | Non
     values = chain([(line, first)], following, values)
     for agent in TRANSCRIPTS:
         if any(map(agent.matches, opening)):
-            return _transcript(agent, values, name), values
+            read = partial(gemini.read, folder=folder) if agent is gemini else agent.read
+            return _transcript(read, values, name), values
+    for title, (fields, home) in PROMPT_LISTS.items():
+        if any(loose(record).keys() >= fields for record in opening[:1]):
+            raise InvalidInput(
+                f"This is {title}'s history of typed prompts, with no answers. "
+                f"To import the conversations, give the folder {home}."
+            )
     return None, values
+
+
+def folder_of(transcript: Path) -> str | None:
+    """Return the folder that Gemini CLI names beside its chats."""
+    with suppress(OSError, ValueError):
+        return (transcript.resolve().parent.parent / ".project_root").read_text("utf-8").strip()
+    return None
+
+
+def transcript(text: IO[str], name: str, folder: str | None = None) -> ChatHistory | None:
+    """Return the conversation in a file, if that is a coding agent's transcript."""
+    found, _ = recognise(json_files.values(text), name, folder)
+    _, first = next(found or iter(()), ("", None))
+    return first if isinstance(first, ChatHistory) and first.turns else None
 
 
 def _peek(value: Any, count: int) -> tuple[list[Any], Any]:
@@ -55,7 +91,9 @@ def exported(values: Iterable[Value]) -> Iterator[Found]:
         yield position, conversation
 
 
-def _transcript(agent: Any, values: Iterable[Value], name: str) -> Iterator[Found]:
+def _transcript(
+    read: Callable[[Iterable[Record], str], ChatHistory], values: Iterable[Value], name: str
+) -> Iterator[Found]:
     damaged: list[Found] = []
 
     def entries() -> Iterator[Record]:
@@ -64,7 +102,7 @@ def _transcript(agent: Any, values: Iterable[Value], name: str) -> Iterator[Foun
                 damaged.append((f"Line {line}", value))
             yield from (each for each in _records([(line, value)]) if isinstance(each, dict))
 
-    yield "The transcript", agent.read(entries(), name)
+    yield "The transcript", read(entries(), name)
     yield from damaged
 
 

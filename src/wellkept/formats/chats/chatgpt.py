@@ -42,7 +42,7 @@ def read(record: Record) -> ChatHistory:
             at = moment(message.get("create_time") or None, "create_time") or at
             messages.append(Said(role, text, at, id))
     id = identifier(record, "conversation_id", "id") or next(iter(nodes), str(started))
-    return ChatHistory(NAME, id, messages)
+    return ChatHistory(NAME, id, messages, private=bool(record.get("is_do_not_remember")))
 
 
 def _last_node(record: Record) -> str | None:

@@ -1,9 +1,10 @@
-"""A conversation as each reader gives it: only what the person and the assistant said."""
+"""A conversation as each reader gives it: what was said and, for a coding agent, done."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from itertools import takewhile
+from typing import Any, Self
 
 from wellkept.errors import InvalidInput
 
@@ -18,6 +19,21 @@ class Said:
     text: str
     at: datetime | None
     id: str
+    metadata: Record | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A coding agent's turn, and the paths that its tools may have reached."""
+
+    prompt: Said | None
+    work: list[Said]
+    answer: list[Said]
+    places: frozenset[str]
+
+    @property
+    def messages(self) -> list[Said]:
+        return [*filter(None, [self.prompt]), *self.work, *self.answer]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +43,20 @@ class ChatHistory:
     messages: list[Said]
     folder: str | None = None  # where a coding agent was started
     account: str | None = None  # whose it is, if the export says
+    private: bool = False  # the person asked the app not to remember it
+    turns: Sequence[Turn] = ()  # a coding agent's messages again, by turn
+    folder_digest: str | None = None  # the folder's SHA-256, where the file has only that
+
+    @classmethod
+    def of(cls, app: str, id: str, turns: Sequence[Turn], folder: str | None) -> Self:
+        return cls(app, id, [said for turn in turns for said in turn.messages], folder, turns=turns)
+
+    def turns_within(self, allowed: Callable[[str], bool]) -> list[Turn]:
+        """Return the turns before the first that reached a place that is not allowed.
+
+        Later ones go too, since the agent may repeat what it saw there.
+        """
+        return list(takewhile(lambda turn: all(map(allowed, turn.places)), self.turns))
 
 
 def text_of(content: Any, *types: str) -> list[str]:
@@ -51,6 +81,11 @@ def part(record: Record, name: str) -> Record:
     if not isinstance(found := record.get(name) or {}, dict):
         raise InvalidInput(f"{name} must be an object.")
     return found
+
+
+def loose(value: Any) -> Record:
+    """Return an object, or an empty one for anything else. A tool may take or give any shape."""
+    return value if isinstance(value, dict) else {}
 
 
 def identifier(record: Record, *names: str) -> str | None:

@@ -8,9 +8,9 @@ from typing import Any
 
 from wellkept import limits
 from wellkept.errors import InvalidInput
-from wellkept.formats.foreign import facts, fields, messages
+from wellkept.formats.foreign import claude_ai, facts, fields, messages
 from wellkept.formats.foreign.fields import Record
-from wellkept.formats.json_files import Value, at_position
+from wellkept.formats.json_files import FORMATS, Value, at_position
 
 Reader = Callable[[Record], list[Record]]
 
@@ -26,13 +26,9 @@ SIGNATURES = (
     {"role", "content"},
     {"name", "observations"},
     {"relationType"},
+    *({name} for name in claude_ai.FIELDS),
 )
-UNKNOWN = (
-    "this is no format that wellkept knows. It reads its own exports, those of ChatGPT and "
-    "claude.ai, transcripts of Claude Code and Codex, mem0 dumps, the MCP memory server's file, "
-    "an object of key-value facts, a list of strings or of {text, timestamp, tags, importance}, "
-    "and messages as {role, content} or from LangChain."
-)
+UNKNOWN = f"this is no format that wellkept knows. {FORMATS}"
 
 
 @dataclass(frozen=True)
@@ -170,6 +166,8 @@ def _reader_of(record: Record) -> tuple[str, Reader]:
     is_graph = not record.keys().isdisjoint(("observations", "relationType"))
     if is_graph or record.get("type") in ("entity", "relation"):
         return "mcp", facts.mcp
+    if not record.keys().isdisjoint(claude_ai.FIELDS):
+        return "claude.ai memories", claude_ai.Memories()
     if "memory" in record:
         return "mem0", facts.mem0
     if "role" in record or messages.is_message(record):

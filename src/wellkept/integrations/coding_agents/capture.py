@@ -11,7 +11,7 @@ from wellkept import Memory, Thread, WellkeptError, limits
 from wellkept.integrations.coding_agents import state
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
 from wellkept.integrations.coding_agents.events import HookEvent, HookOptions, read_event
-from wellkept.integrations.coding_agents.rules import CaptureRules
+from wellkept.projects.rules import CaptureRules
 
 EMBEDDED_AT_ONCE = 20  # more than a turn adds, so that what an import left over shrinks too
 

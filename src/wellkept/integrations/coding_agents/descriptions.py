@@ -12,6 +12,7 @@ from typing import Any
 
 Entry = dict[str, Any]
 HOOK_SECONDS = 15
+SERVER_SECONDS = 15  # how long a host waits for the tools before its first request
 
 
 class Stage(Enum):
@@ -32,6 +33,11 @@ def shell_line(command: list[str]) -> str:
     return " ".join(["&", *("'" + word.replace("'", "''") + "'" for word in command)])
 
 
+def hook_line(command: list[str]) -> str:
+    """A hook's command that succeeds even if Python has moved, as a failure can block a prompt."""
+    return shell_line(command) + ("; exit 0" if sys.platform == "win32" else " || true")
+
+
 def _specific_output(event: str, text: str) -> Entry:
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
@@ -48,10 +54,11 @@ class Host:
     hook: Callable[[list[str]], Entry]
     groups_hooks: bool = True  # in groups that each have a matcher
     servers_file: Callable[[Path], Path]
+    servers_file_needs: Entry = field(default_factory=dict)
     servers_key: str = "mcpServers"
     server_needs: Entry = field(default_factory=dict)
     server_options: tuple[str, ...] = ()
-    history: tuple[str, ...] = ()  # the conversations and notes that `import` can read
+    history: tuple[str, ...] = ()  # patterns for the conversations and notes that `import` reads
     last_step: str
 
     # Its events.
@@ -79,9 +86,16 @@ _CLAUDE_EVENTS = {
     Stage.FORGET: "PostToolUse",
     Stage.REPLY: "Stop",
 }
-# Codex and Gemini CLI withhold from a server the variables that its entry does not list.
-_SECRETS = ["WELLKEPT_ENCRYPTION_KEY", "WELLKEPT_API_KEY", "PGPASSWORD"]
-_SETTINGS = "WELLKEPT_EMBEDDER WELLKEPT_TIMEZONE XDG_DATA_HOME XDG_CACHE_HOME HF_HOME HF_HUB_CACHE"
+# Codex withholds from a server the variables that its entry does not list. Gemini CLI withholds
+# those that look secret, from a server always and from a hook if its redaction is on.
+_SECRETS = ["WELLKEPT_ENCRYPTION_KEY", "WELLKEPT_API_KEY", "PGPASSWORD", "OPENAI_API_KEY"]
+_OURS = [
+    f"WELLKEPT_{name}"
+    for name in "DB USER PROJECT ENVIRONMENT WITH_SHARED EMBEDDER TIMEZONE".split()
+]
+_OTHERS = "OPENAI_BASE_URL XDG_DATA_HOME XDG_CACHE_HOME HF_HOME HF_HUB_CACHE".split()
+# Gemini CLI fills these in as it loads its settings. Only they may be empty where they are unset.
+_GEMINI_VARIABLES = {name: f"${{{name}:-}}" for name in [*_SECRETS, *_OURS]}
 
 CLAUDE_CODE = Host(
     name="claude-code",
@@ -95,7 +109,7 @@ CLAUDE_CODE = Host(
         "timeout": HOOK_SECONDS,
     },
     servers_file=lambda _: _chosen("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json",
-    server_needs={"type": "stdio"},
+    server_needs={"type": "stdio", "alwaysLoad": True},
     history=("projects",),
     last_step="Restart Claude Code to use it.",
     events=_CLAUDE_EVENTS,
@@ -114,8 +128,10 @@ CODEX = Host(
     },
     servers_file=lambda folder: folder / "config.toml",
     servers_key="mcp_servers",
-    server_needs={"env_vars": [*_SECRETS, *_SETTINGS.split()]},
-    history=("sessions",),
+    # Not `required`, with which Codex would refuse to start once Python has moved.
+    servers_file_needs={"mcp_optional_startup_grace_ms": SERVER_SECONDS * 1000},
+    server_needs={"env_vars": [*_SECRETS, *_OURS, *_OTHERS], "startup_timeout_sec": SERVER_SECONDS},
+    history=("sessions", "archived_sessions"),
     last_step="Restart Codex, and trust the new hooks under /hooks: it skips them until you do.",
     events=_CLAUDE_EVENTS,
     size=lambda text: len(text.encode()),
@@ -129,12 +145,13 @@ GEMINI = Host(
     hook=lambda command: {
         "type": "command",
         "name": "wellkept",
-        "command": shell_line(command),
+        "command": hook_line(command),
+        "env": _GEMINI_VARIABLES,
         "timeout": HOOK_SECONDS * 1000,
     },
     servers_file=lambda folder: folder / "settings.json",
-    server_needs={"env": {name: f"${{{name}:-}}" for name in _SECRETS}},
-    history=("GEMINI.md",),
+    server_needs={"env": _GEMINI_VARIABLES},
+    history=("tmp/*/chats", "GEMINI.md"),
     last_step="Restart Gemini CLI to use it.",
     events={
         Stage.START: "SessionStart",

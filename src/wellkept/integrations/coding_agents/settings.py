@@ -12,7 +12,7 @@ import tomlkit
 
 from wellkept import Conflict, InvalidInput, atomic
 from wellkept.integrations.coding_agents.descriptions import Entry, Host, Stage, shell_line
-from wellkept.integrations.coding_agents.rules import CaptureRules, rules_file
+from wellkept.projects.rules import CaptureRules, rules_file
 from wellkept_hook import COMMAND
 
 SERVER = "wellkept"
@@ -160,13 +160,18 @@ def _set_server(host: Host, settings: Settings, arguments: list[str] | None) -> 
             return []
         del settings[key][SERVER]
         _drop_if_empty(settings, key)
+        for name, need in host.servers_file_needs.items():
+            if settings.get(name) == need:
+                del settings[name]
         return ["MCP server"]
     if old and not is_ours:
         raise Conflict(f'It has another server named "{SERVER}". Remove that, and run this again.')
     entry = {"command": sys.executable, "args": arguments}
-    entry |= {name: value for name, value in host.server_needs.items() if name not in old}
-    if all(old.get(name) == value for name, value in entry.items()):
+    entry |= {name: _completed(old.get(name), need) for name, need in host.server_needs.items()}
+    missing = {name: need for name, need in host.servers_file_needs.items() if name not in settings}
+    if not missing and all(old.get(name) == value for name, value in entry.items()):
         return []
+    settings.update(missing)
     if old:
         old.update(entry)
     elif key in settings:
@@ -174,6 +179,15 @@ def _set_server(host: Host, settings: Settings, arguments: list[str] | None) -> 
     else:
         settings[key] = {SERVER: entry}
     return [f"MCP server: {shell_line([sys.executable, *arguments])}"]
+
+
+def _completed(chosen: Any, need: Any) -> Any:
+    """A setting as the person has it, with what it lacks of what is needed."""
+    if isinstance(chosen, list) and isinstance(need, list):
+        return [*chosen, *(each for each in need if each not in chosen)]
+    if isinstance(chosen, dict) and isinstance(need, dict):
+        return need | chosen
+    return need if chosen is None else chosen
 
 
 def _drop_if_empty(parent: Settings, name: str) -> None:

@@ -1,14 +1,17 @@
-"""Which repositories are left out of capture, and how long it is kept. All hosts share this."""
+"""Which repositories are left out of capture and import, and how long agents' threads are kept."""
 
 import json
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
 from platformdirs import user_config_path
 
-from wellkept import InvalidInput, limits
-from wellkept.projects import project_name
+from wellkept import limits
+from wellkept.errors import InvalidInput
+from wellkept.projects import Folder, is_path, project_name
 
 
 def rules_file() -> Path:
@@ -19,6 +22,11 @@ def rules_file() -> Path:
 class CaptureRules:
     exclude: tuple[str, ...] = ()  # full paths
     ttl_days: float | None = None
+
+    @classmethod
+    def saved(cls) -> "CaptureRules":
+        """The rules that `setup` saved, if it has run."""
+        return cls.read(rules_file()) if os.path.exists(rules_file()) else cls()  # noqa: PTH110
 
     @classmethod
     def read(cls, file: Path) -> "CaptureRules":
@@ -40,7 +48,15 @@ class CaptureRules:
     def ttl(self) -> timedelta | None:
         return None if self.ttl_days is None else timedelta(days=self.ttl_days)
 
-    def allow(self, folder: Path) -> bool:
-        """Whether neither the folder nor its repository is in or under an excluded path."""
-        places = folder.resolve(), Path(project_name(folder))
-        return not any(place.is_relative_to(path) for place in places for path in self.exclude)
+    def allow(self, path: Folder) -> bool:
+        """Whether neither the path nor its repository is in or under an excluded folder."""
+        if not self.exclude:
+            return True
+        places = [Path(path)]
+        if is_path(str(path)):
+            with suppress(OSError, RuntimeError):  # any word of a command is tried as a path
+                places += Path(path).resolve(), Path(project_name(path))
+        return not any(place.is_relative_to(each) for place in places for each in self.exclude)
+
+    def exclude_part_of(self, folder: Path) -> bool:
+        return any(Path(each).is_relative_to(folder.resolve()) for each in self.exclude)
