@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, zip_longest
+from itertools import groupby, takewhile, zip_longest
 from operator import itemgetter
 
 from wellkept.core import checks
@@ -49,7 +49,7 @@ def get_unended(tx: Transaction, id: int, now: int) -> StoredItem:
 
 def unended(tx: Transaction, lineage: int | None, now: int) -> list[StoredItem]:
     """The current version of a fact and the upcoming ones, in order."""
-    return [version for version in facts.versions(tx, lineage) if version.status(now) != "past"]
+    return [v for v in facts.versions_outlasting(tx, lineage, now) if v.status(now) != "past"]
 
 
 def latest_with_key(tx: Transaction, key: str | None, now: int) -> StoredItem | None:
@@ -57,24 +57,23 @@ def latest_with_key(tx: Transaction, key: str | None, now: int) -> StoredItem | 
 
     A key is free again once its fact lives on under another, or that history would have two heads.
     """
-    holders = [] if key is None else facts.with_keys(tx, [key])
-    order = ("past", "upcoming", "current")
-    last = max(holders, key=lambda f: (order.index(f.status(now)), f.at, f.id), default=None)
-    if last and last.status(now) == "past" and unended(tx, last.lineage, now):
+    if key is None:
         return None
-    return last
+    if holders := [f for f in facts.holders_outlasting(tx, key, now) if f.status(now) != "past"]:
+        return max(holders, key=lambda fact: (fact.has_begun(now), fact.at, fact.id))
+    last = facts.last_holder(tx, key)
+    return None if last and unended(tx, last.lineage, now) else last
 
 
-def same_text(tx: Transaction, fact: StoredItem) -> list[StoredItem]:
+def same_text(tx: Transaction, fact: StoredItem, outlasting: int = -NEVER) -> list[StoredItem]:
     """Facts that say the same, current or not. Under two different keys, one text is two facts."""
-    same = facts.with_digests(tx, [fact.digest])
-    alike = (other for other in same if None in (other.key, fact.key) or other.key == fact.key)
+    alike = facts.saying(tx, fact.digest, fact.key, outlasting)
     return sorted(alike, key=lambda other: (other.key != fact.key, other.id))
 
 
 def current_twin(tx: Transaction, fact: StoredItem, now: int) -> StoredItem | None:
     """Another current fact that says the same."""
-    others = (other for other in same_text(tx, fact) if other.id != fact.id)
+    others = (other for other in same_text(tx, fact, now) if other.id != fact.id)
     return next((other for other in others if other.status(now) == "current"), None)
 
 
@@ -90,8 +89,8 @@ def outdated_by(tx: Transaction, draft: Draft, now: int) -> StoredItem | None:
     if draft.replaces is not None:
         return get(tx, draft.replaces)
     new = _dated(draft, now)
-    holders = [] if new.key is None else facts.with_keys(tx, [new.key])
-    return next((fact for fact in holders if fact.at <= new.at and _outlasts(fact, new.at)), None)
+    holders = [] if new.key is None else facts.holders_outlasting(tx, new.key, new.at)
+    return min((fact for fact in holders if fact.at <= new.at), key=lambda f: f.id, default=None)
 
 
 def place_all(
@@ -116,6 +115,8 @@ def place(tx: Transaction, index: SearchIndex, draft: Draft, prepared: Prepared,
     if named and not draft.dated and named.status(now) == "upcoming":  # a change of plan
         draft = replace(draft, item=replace(draft.item, at=named.at), dated=True)
     new = _dated(draft, now)
+    if named is None and (id := _place_among_plans(tx, index, new, prepared, now)):
+        return id
     holder = latest_with_key(tx, new.key, now)
     may_be_old = draft.dated and named is None
     if holder and may_be_old and (id := _place_in_past(tx, index, draft, prepared, holder, now)):
@@ -131,7 +132,7 @@ def place(tx: Transaction, index: SearchIndex, draft: Draft, prepared: Prepared,
         if fact != twin and fact.status(now) != "past":
             new = inherited(new, fact)
     for lineage in {fact.lineage for fact in older}:
-        for version in facts.versions(tx, lineage):
+        for version in facts.versions_outlasting(tx, lineage, new.at):
             if version != twin and (version == named or version.has_begun(now)):  # plans stand
                 _give_way(tx, version, new, now)
 
@@ -154,10 +155,7 @@ def schedule(tx: Transaction, lineage: int | None, now: int) -> None:
     """Have each unended version end on its end date or when the next begins, whichever is first."""
     standing = unended(tx, lineage, now)
     for fact, following in zip_longest(standing, standing[1:]):
-        until = min(_or_never(fact.expires), following.at if following else NEVER)
-        ahead = until > now and not (following and following.has_begun(now))
-        if (ended := _ending(fact, until, ahead)) != fact:
-            items.rewrite(tx, ended)
+        _hand_over(tx, fact, following, now)
 
 
 def end(tx: Transaction, ids: Sequence[int], at: int) -> None:
@@ -234,7 +232,8 @@ def _repeated(
 ) -> StoredItem | None:
     """The stored fact that a new one says again: it has the same text, and their periods meet."""
     takes_over_later = not new.has_begun(now) and any(f.digest != new.digest for f in older)
-    for fact in sorted(same_text(tx, new), key=lambda fact: not fact.has_begun(now)):
+    moment = new.at - 1 if new.status(now) == "past" else max(new.at - 1, now)
+    for fact in sorted(same_text(tx, new, moment), key=lambda fact: not fact.has_begun(now)):
         status = fact.status(now)
         if (status == "past" and new.status(now) != "past") or (
             status == "current" and takes_over_later
@@ -270,10 +269,38 @@ def _give_way(tx: Transaction, old: StoredItem, new: StoredItem, now: int) -> No
         items.rewrite(tx, _ending(old, new.at, ahead))
 
 
+def _hand_over(tx: Transaction, fact: StoredItem, following: StoredItem | None, now: int) -> None:
+    until = min(_or_never(fact.expires), following.at if following else NEVER)
+    ahead = until > now and not (following and following.has_begun(now))
+    if (ended := _ending(fact, until, ahead)) != fact:
+        items.rewrite(tx, ended)
+
+
 def _ending(fact: StoredItem, until: int, ahead: bool) -> StoredItem:
     if until == NEVER:
         return replace(fact, until=None, scheduled=False, reason=None)
     return replace(fact, until=max(fact.at, until), scheduled=ahead and until > fact.at)
+
+
+def _place_among_plans(
+    tx: Transaction, index: SearchIndex, new: StoredItem, prepared: Prepared, now: int
+) -> int | None:
+    """Fit one more plan between its neighbours under a key. Any other fact gives None."""
+    last = None if new.key is None or new.has_begun(now) else facts.last_holder(tx, new.key)
+    if not last or last.status(now) != "upcoming" or _repeated(tx, new, [], now):
+        return None
+    previous = next(facts.versions_back(tx, last.lineage, new.at), None)
+    following = facts.version_after(tx, last.lineage, new.at)
+    if following and following.status(now) != "upcoming":
+        return None
+    if previous and previous.status(now) == "past":
+        previous = None
+    new = replace(inherited(new, previous or last), lineage=last.lineage)
+    [placed] = index.add(tx, [new], [prepared])
+    if previous:
+        _hand_over(tx, previous, placed, now)
+    _hand_over(tx, placed, following, now)
+    return placed.id
 
 
 def _place_in_past(
@@ -287,16 +314,17 @@ def _place_in_past(
     """Put old news into history, where it displaces nothing later. Any other gives None."""
     new = _dated(draft, now)
     # A version that was undone by `restore` has no period, and so marks no border.
-    history = [v for v in facts.versions(tx, holder.lineage) if _outlasts(v, v.at) or v == holder]
-    following = next((v for v in history if v.at > new.at and v.has_begun(now)), None)
-    if following is None:
+    later = [holder, *filter(None, [facts.version_after(tx, holder.lineage, new.at)])]
+    later = [version for version in later if version.at > new.at and version.has_begun(now)]
+    if not later:
         return None
-    for version in history:
-        if version.at <= new.at and _outlasts(version, new.at):
-            if version.digest == new.digest:
-                items.rewrite(tx, _restated(version, draft, new))
-                return version.id
-            end(tx, [version.id], new.at)
+    following = min(later, key=lambda version: (version.at, version.id))
+    earlier = facts.versions_back(tx, holder.lineage, new.at)
+    for version in reversed([*takewhile(lambda each: _outlasts(each, new.at), earlier)]):
+        if version.digest == new.digest:
+            items.rewrite(tx, _restated(version, draft, new))
+            return version.id
+        end(tx, [version.id], new.at)
     if following.digest == new.digest and _outlasts(new, following.at):
         items.rewrite(tx, replace(_restated(following, draft, new), at=new.at))
         schedule(tx, following.lineage, now)

@@ -24,6 +24,9 @@ RETIRED = f"""
              OR (until, id) > (items.until, items.id) AND (until > at OR at <= created_at))
     )
 """
+# As the indexes for long histories spell them.
+_OUTLASTS = f"coalesce(until, {NEVER}) > :moment"
+_WITH_PERIOD = "lineage = :lineage AND (until IS NULL OR until > at)"
 _LISTS = {"current": CURRENT, "upcoming": UPCOMING, "retired": RETIRED}
 _IDS = "SELECT id FROM items WHERE scope = :scope"
 
@@ -114,6 +117,47 @@ def versions(tx: Transaction, lineage: int | None) -> list[StoredItem]:
     """Every version in a history, oldest first."""
     found = select(tx, "lineage = :lineage", lineage=lineage)
     return sorted(found, key=lambda fact: (fact.at, fact.id))
+
+
+def versions_outlasting(tx: Transaction, lineage: int | None, moment: int) -> list[StoredItem]:
+    """The versions in a history that have not ended by a moment, oldest first."""
+    found = select(tx, f"lineage = :lineage AND {_OUTLASTS}", lineage=lineage, moment=moment)
+    return sorted(found, key=lambda fact: (fact.at, fact.id))
+
+
+def versions_back(tx: Transaction, lineage: int | None, moment: int) -> Iterator[StoredItem]:
+    """The versions that have a period and begin by a moment, newest first and read one by one."""
+    condition = f"{_WITH_PERIOD} AND (at, id) < (:at, :id) ORDER BY at DESC, id DESC LIMIT 1"
+    at, id = moment, NEVER
+    while found := select(tx, condition, lineage=lineage, at=at, id=id):
+        yield found[0]
+        at, id = found[0].at, found[0].id
+
+
+def version_after(tx: Transaction, lineage: int | None, moment: int) -> StoredItem | None:
+    """The first version that has a period and begins after a moment."""
+    condition = f"{_WITH_PERIOD} AND at > :moment ORDER BY at, id LIMIT 1"
+    return next(iter(select(tx, condition, lineage=lineage, moment=moment)), None)
+
+
+def holders_outlasting(tx: Transaction, key: str, moment: int) -> list[StoredItem]:
+    """The facts under a key that have not ended by a moment."""
+    return select(tx, f"kind = 'fact' AND key = :key AND {_OUTLASTS}", key=key, moment=moment)
+
+
+def last_holder(tx: Transaction, key: str) -> StoredItem | None:
+    """The fact under a key that begins last."""
+    condition = "kind = 'fact' AND key = :key ORDER BY at DESC, id DESC LIMIT 1"
+    return next(iter(select(tx, condition, key=key)), None)
+
+
+def saying(tx: Transaction, digest: int, key: str | None, moment: int) -> list[StoredItem]:
+    """The facts with a text that have not ended by a moment, less those under another key."""
+    same, given = f"digest = :digest AND {_OUTLASTS}", {"digest": digest, "moment": moment}
+    found = select(tx, f"{same} AND key IS NULL", **given)
+    keyed = "key IS NOT NULL" if key is None else "key = :key"
+    found += select(tx, f"{same} AND {keyed}", key=key, **given)
+    return [item for item in found if item.kind == "fact"]
 
 
 def current_in(tx: Transaction, lineages: Iterable[int | None], now: int) -> list[StoredItem]:

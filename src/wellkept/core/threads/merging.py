@@ -4,16 +4,17 @@ The same turn may arrive from a hook, twice from a hook, in a transcript, and ag
 transcript. So every message that is merged leaves an entry of digests, which outlives it.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from typing import Any
 
 from wellkept import secrets
 from wellkept.core import checks, erasure, messages
 from wellkept.core.clock import Clock, When
 from wellkept.core.engine import Scoped
+from wellkept.core.threads import pairing
 from wellkept.core.tombstones import Tombstones
 from wellkept.errors import InvalidInput
 from wellkept.search.index import Prepared
@@ -35,7 +36,7 @@ class IncomingTurn:
 
 @dataclass(frozen=True)
 class Incoming:
-    """Turns for the thread of this name. `ttl` is for one that has none."""
+    """Turns for the thread of this name. `ttl` and `private` add to its settings."""
 
     name: str
     turns: list[IncomingTurn]
@@ -123,7 +124,7 @@ class _Merger:
         # Another process may have stored some since they were last looked for.
         turns = _without_repeats(self.unknown(tx, incoming.turns), earlier, self.outcomes)
         claims = _claims(tx, source, turns)
-        living = imported.living(tx, claims.values())
+        covered, living = _with_remarks(turns, claims), imported.living(tx, claims.values())
         cutoff = None if self._include_forgotten else _deleted_until(thread, earlier)
 
         entries, new = [], []
@@ -131,7 +132,7 @@ class _Merger:
             entry, item = _entry(source, each, len(earlier) + n), each.item
             # An assistant that repeats what was forgotten has it from the conversation so far.
             text = forgotten.without(item.text, item.at if item.role == "user" else None)
-            if (claim := _claim_on(turns, n, claims)) and self._settles(claim, living):
+            if (claim := covered.get(n)) and self._settles(claim, living):
                 entries.append(replace(entry, item=claim.item))
             elif not (each.keep and text) or (cutoff is not None and item.at <= cutoff):
                 entries.append(entry)
@@ -231,8 +232,7 @@ def _without_repeats(
         since = max((n + 1 for n in range(since) if earlier[n].by_user), default=0)
     later = iter(known[since:])
     found = next((n for n, words in enumerate(given) if words not in later), len(given))
-    overlap = next(n for n in range(len(given), -1, -1) if n == 0 or known[-n:] == given[:n])
-    outcomes["present"] += (repeats := max(found, overlap))
+    outcomes["present"] += (repeats := max(found, pairing.overlap(known, given)))
     return turns[repeats:]
 
 
@@ -241,33 +241,31 @@ def _claims(tx: Transaction, source: int, turns: Sequence[IncomingTurn]) -> dict
 
     The entry may be in another thread if this conversation is a fork of that one.
     """
-    words = {n: _words(each) for n, each in enumerate(turns) if each.id is not None}
-    waiting: dict[int, list[ImportedItem]] = {}
-    for entry in imported.provisional(tx, set(words.values())):
-        waiting.setdefault(entry.words, []).append(entry)
-    pairs = [
-        (entry.source != source, gap, n, entry.digest, entry)
-        for n in words
-        for entry in waiting.get(words[n], ())
-        if (gap := abs(entry.at - turns[n].item.at)) <= SAME_TURN or entry.source == source
-    ]
+    saying: dict[int, list[int]] = {}
+    for n, each in enumerate(turns):
+        if each.id is not None:
+            saying.setdefault(_words(each), []).append(n)
+    waiting: dict[tuple[bool, int], list[ImportedItem]] = {}
+    for entry in imported.provisional(tx, saying):
+        waiting.setdefault((entry.source != source, entry.words), []).append(entry)
     claims: dict[int, ImportedItem] = {}
-    used = set()
-    for *_, n, id, entry in sorted(pairs):
-        if n not in claims and id not in used:
-            claims[n] = entry
-            used.add(id)
+    for (elsewhere, words), entries in sorted(waiting.items()):  # the thread's own come first
+        free = [n for n in saying[words] if n not in claims]
+        times = [turns[n].item.at for n in free], [entry.at for entry in entries]
+        pairs = pairing.closest_pairs(*times, SAME_TURN if elsewhere else math.inf)
+        claims |= {free[ours]: entries[theirs] for ours, theirs in pairs}
     return claims
 
 
-def _claim_on(
-    turns: Sequence[IncomingTurn], n: int, claims: Mapping[int, ImportedItem]
-) -> ImportedItem | None:
-    """Return a turn's own claim or, for a remark on the way to an answer, that of the answer.
+def _with_remarks(
+    turns: Sequence[IncomingTurn], claims: Mapping[int, ImportedItem]
+) -> dict[int, ImportedItem]:
+    """Return the claims, and for each remark on the way to an answer, that of the answer.
 
     Hooks see only the answer, and what led up to it would now be stored after it.
     """
-    if turns[n].item.role == "user":
-        return claims.get(n)
-    reply = takewhile(lambda later: turns[later].item.role == "assistant", range(n, len(turns)))
-    return next((claims[later] for later in reply if later in claims), None)
+    covered = dict(claims)
+    for n in reversed(range(len(turns) - 1)):
+        if turns[n].item.role == turns[n + 1].item.role == "assistant" and n + 1 in covered:
+            covered.setdefault(n, covered[n + 1])
+    return covered
