@@ -93,3 +93,33 @@ def test_a_source_that_goes_while_the_block_is_made_leaves_no_copy(user, monkeyp
     monkeypatch.setattr(context, "build", build_then_delete)
     assert "Brompton" not in ask(user)
     assert "Brompton" not in user.thread("new").last(1)[0].recalled
+
+
+@pytest.mark.parametrize("before", ["nothing", "expiry", "sweep", "deletion"])
+@pytest.mark.parametrize("way", ["add", "merge"])
+def test_settings_hold_for_every_handle(open_memory, target, clock, before, way):
+    user = open_memory(target).user("a")
+    diary = user.thread("diary", private=True, ttl=timedelta(days=1))
+    if before == "nothing":
+        assert (diary.info(), user.threads()) == (None, [])
+    else:
+        diary.add("user", "Dear diary")
+        diary.delete() if before == "deletion" else clock.advance(days=2)
+    if before == "sweep":
+        open_memory(str(target)).sweep()
+    other = open_memory(target).user("a").thread("diary")
+    other.add("user", SAID) if way == "add" else other.merge([{"role": "user", "content": SAID}])
+    info = diary.info()
+    assert (info.private, info.ttl, info.messages) == (True, timedelta(days=1), 1)
+    assert "Brompton" not in ask(user)
+
+
+def test_the_latest_setting_wins_and_revives_nothing(user, clock):
+    diary = user.thread("diary", private=True, ttl=timedelta(days=1))
+    diary.add("user", SAID)
+    clock.advance(days=2)
+    user.thread("diary").set_ttl(None)
+    user.thread("diary").set_private(False)
+    diary.add("user", "Dear diary")
+    info = diary.info()
+    assert (info.private, info.ttl, info.messages) == (False, None, 1)

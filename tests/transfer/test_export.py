@@ -29,6 +29,7 @@ LEFT_OUT = {
     "items.digest": "is made again from the text",
     "threads.revision": "guards model calls that are under way",
     "threads.layout": "a cache",
+    "thread_settings": "are for threads that hold nothing",
     "changes": "lets caches catch up",
     "passages": "made again by the embedder",
     "shortlist": "made again by the embedder",

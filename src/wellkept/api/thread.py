@@ -31,8 +31,6 @@ class Thread(Handle):
         super().__init__(place, id=id)
         self.id = checks.name(id, "A thread's id")
         self.cursor = cursor
-        self._ttl: int | None = None
-        self._private = False
 
     @property
     @adapted
@@ -40,7 +38,7 @@ class Thread(Handle):
         """Whether the store was opened with a model, as summaries need."""
         return self._scoped.engine.model is not None
 
-    @call(STORES, creates=True)
+    @call(STORES)
     def add(
         self,
         role: str,
@@ -66,15 +64,15 @@ class Thread(Handle):
             tool_calls=tool_calls,
             tool_call_id=tool_call_id,
         )
-        return history.add(self._scoped, self.id, [draft], self._ttl, self._private)[0]
+        return history.add(self._scoped, self.id, [draft])[0]
 
-    @call(STORES, creates=True)
+    @call(STORES)
     def extend(self, messages: Iterable[Mapping[str, Any]]) -> list[Message]:
         """Store all of these or none. Each dict holds the arguments of `add`."""
         drafts = checks.each(partial(core.messages.draft, self._scoped.clock), messages, "message")
-        return history.add(self._scoped, self.id, drafts, self._ttl, self._private)
+        return history.add(self._scoped, self.id, drafts)
 
-    @call(SETTLES, creates=True)
+    @call(SETTLES)
     def merge(self, messages: Iterable[Mapping[str, Any]], *, defer: bool = False) -> list[Message]:
         """Store those turns of a conversation held elsewhere that are new, and give them.
 
@@ -86,9 +84,7 @@ class Thread(Handle):
         finds the replies made from them.
         """
         turns = checks.each(partial(merging.turn, self._scoped.clock), messages, "message")
-        added = merging.merge(
-            self._scoped, [merging.Incoming(self.id, turns, self._ttl, self._private)]
-        ).added
+        added = merging.merge(self._scoped, [merging.Incoming(self.id, turns)]).added
         if added and not checks.flag(defer, "defer"):
             self._scoped.index.complete(self._scoped.scope, [item.id for item in added])
         return [item.as_message(self.id) for item in added]
@@ -163,26 +159,27 @@ class Thread(Handle):
     @call(SETTLES)
     def archive(self) -> None:
         """Mark the thread as finished. It stays readable and searchable."""
-        history.configure(self._scoped, self.id, archived=True)
+        history.archive(self._scoped, self.id)
 
-    @call(SETTLES, setting=True)
+    @call(SETTLES)
     def set_ttl(self, ttl: timedelta | None) -> None:
         """Expire this long after the last write or, with None, never."""
-        self._ttl = checks.ttl(ttl)
-        history.configure(self._scoped, self.id, ttl=self._ttl)
+        history.configure(self._scoped, self.id, ttl=checks.ttl(ttl))
 
-    @call(SETTLES, setting=True)
+    @call(SETTLES)
     def set_private(self, private: bool) -> None:
         """Keep the thread from being searched, recalled elsewhere or promoted, or allow it again.
 
         What other threads have recalled of it is erased there. Facts already promoted stay.
         """
-        self._private = checks.flag(private, "private")
-        history.set_private(self._scoped, self.id, private)
+        history.configure(self._scoped, self.id, private=checks.flag(private, "private"))
 
     @call(TAKES)
     def delete(self) -> int:
-        """Erase the thread for good, and give the number of messages. Promoted facts stay."""
+        """Erase the thread for good, and give the number of messages.
+
+        Promoted facts stay, and so do its settings, in case it goes on.
+        """
         return erasure.delete_thread(self._scoped, self.id)
 
     def __repr__(self) -> str:

@@ -74,8 +74,7 @@ def carry_out(
     def make(user: User) -> Any:
         if owner != "thread":
             return call.apply(user if owner == "user" else user.documents, arguments)
-        settings = {n: thread[n] for n in ("ttl", "private") if n in thread and call.creates}
-        return call.apply(user.thread(thread.get("id", ""), **settings), arguments)
+        return call.apply(user.thread(thread.get("id", "")), arguments)
 
     if isinstance(caller, User):
         return access.for_caller(make(caller))
@@ -110,10 +109,10 @@ def _route(name: str, call: PublicCall) -> Route:
 
 
 def _read(body: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The method's arguments, and the thread's id and settings."""
+    """The method's arguments, and the thread's id."""
     try:
         sent = json.loads(body)
         arguments, thread = {**sent["arguments"]}, {**sent.get("thread", {})}
     except (ValueError, LookupError, TypeError, RecursionError):
         raise InvalidInput("The body is not a call as the Python client sends it.") from None
-    return arguments, {name: codec.duration(value) for name, value in thread.items()}
+    return arguments, thread

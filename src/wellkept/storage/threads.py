@@ -1,13 +1,13 @@
 """Queries on threads, and on the messages under them."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from wellkept.storage import items
 from wellkept.storage.items import LIVE_THREAD, PAGE
 from wellkept.storage.store import Transaction
-from wellkept.storage.stored import NEVER, StoredItem, StoredThread
+from wellkept.storage.stored import NEVER, StoredItem, StoredThread, digest
 
 EXPIRED = "(ttl IS NOT NULL AND updated_at + ttl <= :now)"
 LISTED = f"""
@@ -20,6 +20,34 @@ INSERT = f"INSERT INTO threads (scope, {', '.join(FIELDS)}) VALUES (:scope, :{',
 
 class Stale(Exception):
     """Rolls back a write that rests on an outdated read, so that not even its scope is made."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What stays with a thread's name, before its first message and after its last."""
+
+    ttl: int | None = None
+    private: bool = False
+
+
+def settings(tx: Transaction, name: str) -> Settings:
+    """The settings of the thread of this name, or else those that it will start with."""
+    sql = """
+        SELECT 0, ttl, private FROM threads WHERE scope = :scope AND name = :name UNION ALL
+        SELECT 1, ttl, private FROM thread_settings WHERE scope = :scope AND name = :digest
+        ORDER BY 1
+    """
+    found = tx.tuples(sql, name=name, digest=_digest(name))
+    return next((Settings(ttl, bool(private)) for _, ttl, private in found), Settings())
+
+
+def keep_settings(tx: Transaction, name: str, kept: Settings) -> None:
+    """Store what the next thread of this name will start with."""
+    key = _digest(name)
+    tx.run("DELETE FROM thread_settings WHERE scope = :scope AND name = :name", name=key)
+    if kept != Settings():
+        sql = "INSERT INTO thread_settings VALUES (:scope, :name, :ttl, :private)"
+        tx.run(sql, name=key, **_encoded(asdict(kept)))
 
 
 def find(tx: Transaction, name: str, now: int | None = None) -> StoredThread | None:
@@ -63,19 +91,23 @@ def private(tx: Transaction) -> list[int]:
 
 
 def insert(tx: Transaction, thread: StoredThread) -> None:
+    """Add a thread, with the settings that were kept for its name."""
+    kept = settings(tx, thread.name)
+    thread = replace(thread, ttl=thread.ttl or kept.ttl, private=thread.private or kept.private)
     tx.run(INSERT, **_encoded(asdict(thread)))
 
 
-def touch(tx: Transaction, name: str, now: int, ttl: int | None) -> int | None:
+def touch(tx: Transaction, name: str, now: int, ttl: int | None = None) -> int | None:
     """Create or reopen a thread for a write, and give its id. One that has expired gives None."""
     sql = f"""
-        INSERT INTO threads (scope, id, name, created_at, updated_at, ttl)
-        VALUES (:scope, :id, :name, :now, :now, :ttl)
-        ON CONFLICT (scope, name) DO UPDATE
-        SET updated_at = :now, archived = 0, ttl = coalesce(excluded.ttl, threads.ttl)
+        INSERT INTO threads (scope, id, name, created_at, updated_at, ttl, private)
+        VALUES (:scope, :id, :name, :now, :now, :ttl, :private)
+        ON CONFLICT (scope, name) DO UPDATE SET updated_at = :now, archived = 0, ttl = :ttl
         WHERE {LIVE_THREAD} RETURNING id
     """
-    id: int | None = tx.value(sql, id=tx.new_ids(1)[0], name=name, now=now, ttl=ttl)
+    kept = settings(tx, name)
+    given = {"ttl": ttl or kept.ttl, "private": int(kept.private)}
+    id: int | None = tx.value(sql, id=tx.new_ids(1)[0], name=name, now=now, **given)
     return id
 
 
@@ -86,7 +118,9 @@ def update(tx: Transaction, id: int, **changes: Any) -> None:
 
 
 def delete(tx: Transaction, ids: Collection[int]) -> None:
-    """Delete threads with their messages."""
+    """Delete threads with their messages. Their settings stay, in case they go on."""
+    for thread in get(tx, ids):
+        keep_settings(tx, thread.name, Settings(thread.ttl, thread.private))
     items.delete(tx, message_ids(tx, ids))
     tx.run("DELETE FROM threads WHERE scope = :scope AND id IN :ids", ids=list(ids))
 
@@ -138,6 +172,10 @@ def _select(tx: Transaction, condition: str, /, **parameters: Any) -> list[Store
         replace(StoredThread(**r), archived=bool(r["archived"]), private=bool(r["private"]))
         for r in rows
     ]
+
+
+def _digest(name: str) -> int:
+    return digest(name.encode().hex())  # names that differ only in spacing are different threads
 
 
 def _encoded(values: dict[str, Any]) -> dict[str, Any]:

@@ -59,8 +59,6 @@ class PublicCall:
     effect: CallEffect
     uses_model: bool
     budget: str | None
-    setting: bool
-    creates: bool
 
     @property
     def name(self) -> str:
@@ -93,22 +91,16 @@ class PublicCall:
 
 
 def call(
-    effect: CallEffect,
-    *,
-    uses_model: bool = False,
-    budget: str | None = None,
-    setting: bool = False,
-    creates: bool = False,
+    effect: CallEffect, *, uses_model: bool = False, budget: str | None = None
 ) -> Callable[[Method], Method]:
     """Mark a method as one that a server answers.
 
     One that `uses_model` may wait for a language model. `budget` names the parameter that limits
-    its result in tokens. The arguments of a `setting` are kept, and applied again by a call that
-    `creates` the object: a thread is not stored until it has a message.
+    its result in tokens.
     """
 
     def mark(method: Method) -> Method:
-        declared = PublicCall(method, effect, uses_model, budget, setting, creates)
+        declared = PublicCall(method, effect, uses_model, budget)
 
         def send(self: Any, /, *arguments: Any, **options: Any) -> Any:
             given = declared.signature.bind(*arguments, **options).arguments

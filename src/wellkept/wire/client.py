@@ -162,10 +162,7 @@ class RemoteScope(Remote):
             return self._call(name, call.effect, gives, arguments=sent, thread=handle._state)
 
         if (count := self.store.count) is None or call.budget is None:
-            result = ask()
-            if call.setting:
-                handle._state.update(sent)
-            return result
+            return ask()
         if gives is not Context:
             raise LocalOnly(f"{call.name} through a server cannot use your token_counter.")
         # The server counts tokens its own way. Ask it for less until the caller's count fits.

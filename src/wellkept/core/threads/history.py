@@ -16,18 +16,14 @@ from wellkept.storage import Transaction, links, threads
 from wellkept.storage.stored import MICROSECOND, Link, StoredItem, from_micros
 
 
-def add(
-    scoped: Scoped, name: str, drafts: Sequence[StoredItem], ttl: int | None, private: bool
-) -> list[Message]:
+def add(scoped: Scoped, name: str, drafts: Sequence[StoredItem]) -> list[Message]:
     """Store messages at the end of a thread. An expired thread is first erased."""
     if not drafts:
         return []
     prepared = scoped.index.prepare_turns(drafts)
     while True:
         with scoped.write() as tx:
-            if thread := threads.touch(tx, name, scoped.now(), ttl):
-                if private:
-                    threads.update(tx, thread, private=True)
+            if thread := threads.touch(tx, name, scoped.now()):
                 admitted = traces.admit(tx, drafts, scoped.included)
                 new = [replace(draft, thread=thread) for draft in admitted]
                 added = [each.as_message(name) for each in scoped.index.add(tx, new, prepared)]
@@ -62,20 +58,36 @@ def info(scoped: Scoped, name: str) -> ThreadInfo | None:
         )
 
 
-def configure(scoped: Scoped, name: str, **settings: Any) -> None:
-    """Change a thread's settings, if it exists and they differ."""
+def archive(scoped: Scoped, name: str) -> None:
     with scoped.read() as tx:
         thread = threads.find(tx, name, scoped.now())
-    if thread and replace(thread, **settings) != thread:
+    if thread and not thread.archived:
         with scoped.write() as tx:
-            threads.update(tx, thread.id, **settings)
+            threads.update(tx, thread.id, archived=True)
 
 
-def set_private(scoped: Scoped, name: str, private: bool) -> None:
-    if not private:
-        configure(scoped, name, private=False)
-    elif (known := info(scoped, name)) and not known.private:
-        erasure.withdraw_thread(scoped, name)
+def configure(scoped: Scoped, name: str, **changes: Any) -> None:
+    """Change `ttl` or `private` for a thread, or for the next of this name if there is none."""
+    while True:
+        with scoped.read() as tx:
+            old, thread = threads.settings(tx, name), threads.find(tx, name)
+            expired = thread and not threads.find(tx, name, scoped.now())
+        if (new := replace(old, **changes)) == old:
+            return
+        if expired:  # a longer time to live must not bring it back
+            erasure.delete_thread(scoped, name, only_if_expired=True)
+        elif thread and new.private and not old.private:
+            erasure.withdraw_thread(scoped, name)
+        else:
+            with scoped.write() as tx:
+                current = threads.find(tx, name)
+                if threads.settings(tx, name) != old or (current and not thread):
+                    continue  # another writer came between
+                if current:
+                    threads.update(tx, current.id, **changes)
+                else:
+                    threads.keep_settings(tx, name, new)
+                return
 
 
 def listed(
