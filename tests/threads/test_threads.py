@@ -62,7 +62,7 @@ def test_an_expired_thread_is_out_of_every_read_and_starts_afresh(user, clock):
         user.get(old.id)
     user.thread("t", ttl=100 * HOUR)
     new = user.thread("t").add("user", "Hello")
-    assert (thread.messages(), thread.info().ttl) == ([new], None)
+    assert (thread.messages(), thread.info().ttl) == ([new], timedelta(hours=100))
 
 
 @pytest.mark.local
