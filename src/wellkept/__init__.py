@@ -24,7 +24,7 @@ _EXPORTS = {
     "core.transfer.reports": "Imported Skipped",
     "errors": """Conflict EmbedderMismatch Forbidden InvalidInput LocalOnly MissingExtra
         ModelError NotFound OutOfDate SecretRefused SideEffects StorageError
-        StoreUnavailable WellkeptError WrongKey""",
+        StorageLimit StoreUnavailable WellkeptError WrongKey""",
     "models.embedders": "Embedder",
     "models.language": "Model named_model",
     "models.language_anthropic": "AnthropicModel",
@@ -74,6 +74,7 @@ if TYPE_CHECKING:
     from wellkept.errors import SecretRefused as SecretRefused
     from wellkept.errors import SideEffects as SideEffects
     from wellkept.errors import StorageError as StorageError
+    from wellkept.errors import StorageLimit as StorageLimit
     from wellkept.errors import StoreUnavailable as StoreUnavailable
     from wellkept.errors import WellkeptError as WellkeptError
     from wellkept.errors import WrongKey as WrongKey

@@ -21,6 +21,10 @@ class Conflict(InvalidInput):
     """The request is well formed, but what it refers to has changed since."""
 
 
+class StorageLimit(InvalidInput):
+    """The write would take a user past `max_user_bytes`."""
+
+
 class LocalOnly(InvalidInput):
     """This needs the store itself, and cannot be done through a server."""
 

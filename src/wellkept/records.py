@@ -265,6 +265,7 @@ class ApiKey:
 
     With `any_project`, its `project` is only the default. It may read the shared scopes in
     `read_shared`, and also change those in `write_shared`. Both name scopes of its own `project`.
+    A key that is `metrics_only` reaches no memory.
     """
 
     id: str
@@ -277,8 +278,12 @@ class ApiKey:
     read_shared: tuple[str, ...] = ()
     write_shared: tuple[str, ...] = ()
     any_project: bool = False
+    expires_at: datetime | None = None
+    metrics_only: bool = False
 
     def may_read(self, scope: Scope) -> bool:
+        if self.metrics_only:
+            return False
         if scope.shared:
             is_granted = scope.shared in self.read_shared + self.write_shared
         else:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Self
 
 from wellkept.api.keys import ApiKeys
 from wellkept.api.user import User
-from wellkept.core import administration, checks, repair, transfer, unembedded
+from wellkept.core import administration, checks, repair, storage_limit, transfer, unembedded
 from wellkept.core.administration import Target
 from wellkept.core.clock import Clock
-from wellkept.core.engine import Engine, Scoped
+from wellkept.core.engine import Engine
 from wellkept.core.last_used import References
 from wellkept.core.meter import Meter
 from wellkept.core.tokens import TokenCounter, count_tokens
@@ -40,8 +40,8 @@ class Memory:
 
     It is safe to share between threads, and many processes may open the same store. With no
     `model`, there are no summaries, and promotion keeps only the essentials. The scopes searched
-    most recently are kept in memory, up to `cache_mb` MiB. A server needs an `api_key`, and
-    chooses all that for itself.
+    most recently are kept in memory, up to `cache_mb` MiB. A user's writes are refused
+    beyond `max_user_bytes`. A server needs an `api_key`, and chooses all that for itself.
     """
 
     def __init__(
@@ -57,13 +57,18 @@ class Memory:
         allow_secrets: bool = False,
         cache_mb: int = CACHE_MB,
         api_key: str | None = None,
+        max_user_bytes: int | None = None,
     ) -> None:
         self._place: Engine | RemoteStore
+        if max_user_bytes is not None:
+            checks.whole(max_user_bytes, "max_user_bytes", 1, 2**50)
+        self._max_user_bytes = max_user_bytes
         if administration.is_server(target):
             from wellkept.wire import client  # which imports pydantic and an HTTP client
 
             options: dict[str, object] = {"model": model, "embedder": embedder}
             options |= {"encryption_key": encryption_key, "clock": clock}
+            options |= {"max_user_bytes": max_user_bytes}
             options |= {"allow_secrets": allow_secrets, "cache_mb": cache_mb != CACHE_MB}
             if chosen := [name for name, value in options.items() if value]:
                 raise LocalOnly(f"{chosen[0]} is the server's to choose. Leave it out.")
@@ -170,8 +175,9 @@ class Memory:
         return self._at(checks.shared_scope(name, project, environment))
 
     def _at(self, scope: Scope) -> User:
-        place = self._place
-        return User(Scoped(place, scope) if isinstance(place, Engine) else place.at(scope))
+        if isinstance(self._place, Engine):
+            return User(storage_limit.limited(self._place, scope, self._max_user_bytes))
+        return User(self._place.at(scope))
 
     @adapted
     def scopes(

@@ -27,6 +27,7 @@ OVERRIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "*": {"--shared": ("--user",)},
     "export": {"--all": WHOSE, "--everywhere": ("--shared", *PLACE)},
     "forget": {"--all": ("--with-shared",), "--everywhere": ("--shared", *PLACE)},
+    "keys create": {"--metrics-only": ("--user", *PLACE)},
     "mcp": {"--shared": ("--with-project",)},
     "review": {"--json": ("--interactive",)},
     "setup": {

@@ -21,11 +21,11 @@ def create(store: Store, wanted: ApiKey) -> tuple[ApiKey, str]:
     return key, secret
 
 
-def verify(store: Store, secret: str) -> ApiKey | None:
+def verify(store: Store, secret: str, now: int) -> ApiKey | None:
     if not SECRET.fullmatch(secret):
         return None
     with store.read() as tx:
-        return next(iter(keys.with_hash(tx, _hash(secret))), None)
+        return next(iter(keys.with_hash(tx, _hash(secret), now)), None)
 
 
 def revoke(store: Store, id: str) -> ApiKey:

@@ -19,7 +19,7 @@ def allow(app: Starlette, origins: Iterable[str]) -> None:
             allow_origins=named,
             allow_methods=["*"],
             allow_headers=["*"],
-            expose_headers=["Idempotent-Replayed", "Retry-After"],
+            expose_headers=["Idempotent-Replayed", "Retry-After", "X-Request-ID"],
         )
 
 

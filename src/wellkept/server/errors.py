@@ -17,6 +17,7 @@ from wellkept import (
     ModelError,
     NotFound,
     SecretRefused,
+    StorageLimit,
     StoreUnavailable,
     limits,
 )
@@ -27,6 +28,7 @@ log = logging.getLogger("wellkept.server")
 # The most specific first.
 STATUSES: dict[type[Exception], tuple[int, str]] = {
     SecretRefused: (422, "secret_refused"),
+    StorageLimit: (413, "storage_limit"),
     Conflict: (409, "conflict"),
     InvalidInput: (422, "invalid_input"),
     NotFound: (404, "not_found"),

@@ -9,7 +9,7 @@ from threading import Thread
 import uvicorn
 from starlette.types import ASGIApp
 
-from wellkept.server.logs import log_to_stderr
+from wellkept.server.logs import Logs
 
 SHUTDOWN_SECONDS = 30
 
@@ -27,11 +27,11 @@ def run(
     app: ASGIApp,
     listener: socket.socket,
     *,
-    access_log: bool,
+    logs: Logs,
     until: Callable[[], object] | None = None,
 ) -> None:
     """Serve until a signal comes or `until` returns, and finish the requests under way."""
-    log_to_stderr(requests=access_log)
+    logs.send_to_stderr()
     config = uvicorn.Config(
         app,
         log_config=None,

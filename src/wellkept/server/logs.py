@@ -1,9 +1,14 @@
 """Logs that hold no memory text, query or key."""
 
+import json
 import logging
 import traceback
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
 TRUSTED = ("wellkept.server", "wellkept.mcp", "uvicorn.error")
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
 def trace(error: BaseException) -> str:
@@ -19,18 +24,44 @@ class Discreet(logging.Formatter):
     """Of another library's record, shows where it came from and not what it says."""
 
     def format(self, record: logging.LogRecord) -> str:
-        if record.name.startswith(TRUSTED):
-            message = record.getMessage()
-        else:
-            message = f"{record.name} logged a message at {record.filename}:{record.lineno}"
-        line = f"{self.formatTime(record)} {record.levelname} {message}"
-        error = record.exc_info and record.exc_info[1]
-        return f"{line}\n{trace(error)}" if error else line
+        request = f" [{id}]" if (id := request_id.get()) else ""
+        return f"{self.formatTime(record)} {record.levelname}{request} {_message(record)}"
 
 
-def log_to_stderr(*, requests: bool) -> None:
-    handler = logging.StreamHandler()
-    handler.setFormatter(Discreet())
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.captureWarnings(True)
-    logging.getLogger("wellkept.server").setLevel(logging.INFO if requests else logging.WARNING)
+class DiscreetJson(logging.Formatter):
+    """The same as one line of JSON, with what a record has in `fields`."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat("T", "milliseconds"),
+            "level": record.levelname,
+            "request_id": request_id.get(),
+            "message": _message(record),
+        }
+        fields = getattr(record, "fields", {}) if record.name.startswith(TRUSTED) else {}
+        return json.dumps(line | fields)
+
+
+def _message(record: logging.LogRecord) -> str:
+    if record.name.startswith(TRUSTED):
+        message = record.getMessage()
+    else:
+        message = f"{record.name} logged a message at {record.filename}:{record.lineno}"
+    error = record.exc_info and record.exc_info[1]
+    return f"{message}\n{trace(error)}" if error else message
+
+
+@dataclass(frozen=True)
+class Logs:
+    """What a server logs, and how."""
+
+    requests: bool = False
+    as_json: bool = False
+
+    def send_to_stderr(self) -> None:
+        handler = logging.StreamHandler()
+        handler.setFormatter(DiscreetJson() if self.as_json else Discreet())
+        logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+        logging.captureWarnings(True)
+        logging.getLogger("wellkept.server").setLevel(logging.INFO)
+        logging.getLogger("wellkept.server.access").disabled = not self.requests

@@ -30,6 +30,8 @@ class AccessMiddleware:
             path = scope["path"].removeprefix(scope.get("root_path", ""))
             if (area := path.removeprefix("/").partition("/")[0]) not in OPEN:
                 key = scope.setdefault("state", {})["key"] = await self._authenticate(scope)
+                if key.metrics_only and area != "metrics":
+                    raise Refusal(403, "forbidden", "This key is for /metrics only.")
                 self._rate.take(key, named_user(headers))
                 send = _uncached(send)
             if area == "v1":
@@ -46,7 +48,7 @@ class AccessMiddleware:
         if key := await self._keys.verify(secret):
             return key
         self._rate.note_failure(scope)
-        raise Refusal(401, "unauthorized", "This key is unknown, or has been revoked.")
+        raise Refusal(401, "unauthorized", "This key is unknown, has expired or has been revoked.")
 
 
 def _uncached(send: Send) -> Send:

@@ -18,7 +18,7 @@ from starlette.types import ASGIApp
 
 from wellkept import WellkeptError
 from wellkept.server import listening, metrics, rates
-from wellkept.server.logs import log_to_stderr
+from wellkept.server.logs import Logs
 
 log = logging.getLogger("wellkept.server")
 
@@ -41,16 +41,16 @@ Opener = Callable[[Worker], AbstractContextManager[ASGIApp]]
 
 
 def supervise(
-    count: int, opener: Opener, listener: socket, *, access_log: bool, on_ready: Callable[[], None]
+    count: int, opener: Opener, listener: socket, *, logs: Logs, on_ready: Callable[[], None]
 ) -> None:
     """Serve until interrupted or terminated. A worker that ends is replaced.
 
     Raises the error of one that cannot start at first.
     """
-    log_to_stderr(requests=access_log)
+    logs.send_to_stderr()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     pids, table = _processes.RawArray(c_int64, count), _processes.RawArray(c_double, rates.CELLS)
-    first, serve = Worker(0, pids, table), partial(_serve, opener, listener, access_log)
+    first, serve = Worker(0, pids, table), partial(_serve, opener, listener, logs)
     children: list[_Child] = []
     with _shared_metrics(), suppress(KeyboardInterrupt):
         try:
@@ -85,14 +85,14 @@ class _Child:
 
 
 def _serve(
-    opener: Opener, listener: socket, access_log: bool, worker: Worker, parent: Connection
+    opener: Opener, listener: socket, logs: Logs, worker: Worker, parent: Connection
 ) -> None:
     worker.pids[worker.number] = os.getpid()
     with suppress(KeyboardInterrupt, ConnectionError):
         try:
             with opener(worker) as app:
                 parent.send(None)
-                listening.run(app, listener, access_log=access_log, until=lambda: wait([parent]))
+                listening.run(app, listener, logs=logs, until=lambda: wait([parent]))
         except WellkeptError as error:
             parent.send(error)
 

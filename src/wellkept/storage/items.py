@@ -7,7 +7,7 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from wellkept.records import Item, Kind, Metadata
-from wellkept.storage import mentions
+from wellkept.storage import mentions, sizes
 from wellkept.storage.store import Row, Transaction
 from wellkept.storage.stored import NEVER, StoredItem, to_json
 
@@ -133,6 +133,7 @@ def by_labels(tx: Transaction, ids: Collection[int] | None = None) -> list[Label
 def insert(tx: Transaction, new: Sequence[StoredItem]) -> None:
     """Add items, each with an id from `tx.new_ids`."""
     tx.run_many(INSERT, map(_row, new))
+    sizes.add(tx, [item.id for item in new])
     mentions.save(tx, new)
     announce(tx, [item.id for item in new])
 
@@ -151,6 +152,7 @@ def delete(tx: Transaction, ids: Collection[int]) -> None:
     """Delete items, and by cascade all that is kept about them."""
     listed = list(ids)
     for start in range(0, len(listed), PAGE):  # SQLite keeps in memory all that a statement changes
+        sizes.subtract(tx, listed[start : start + PAGE])
         sql = "DELETE FROM items WHERE scope = :scope AND id IN :ids"
         tx.run(sql, ids=listed[start : start + PAGE])
     announce(tx, ids)
@@ -189,7 +191,11 @@ def changed_since(tx: Transaction, revision: int) -> set[int] | None:
 def _set(tx: Transaction, ids: Collection[int], columns: Row) -> None:
     assignments = ", ".join(f"{column} = :{column}" for column in columns)
     sql = f"UPDATE items SET {assignments} WHERE scope = :scope AND id IN :ids"
+    if resized := columns.keys() & sizes.COLUMNS:
+        sizes.subtract(tx, ids)
     tx.run(sql, ids=list(ids), **columns)
+    if resized:
+        sizes.add(tx, ids)
     if columns.keys() & mentions.COLUMNS:
         mentions.discard(tx, ids)
         mentions.save(tx, get(tx, ids))

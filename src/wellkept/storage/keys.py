@@ -10,20 +10,24 @@ from wellkept.storage.stored import from_micros, to_json, to_micros
 
 COLUMNS = """
     id, name, project, environment, user_id, created_at,
-    read_only, any_project, read_shared, write_shared
+    read_only, any_project, read_shared, write_shared, expires_at, metrics_only
 """
-FLAGS, LISTS = ("read_only", "any_project"), ("read_shared", "write_shared")
+FLAGS, LISTS = ("read_only", "any_project", "metrics_only"), ("read_shared", "write_shared")
+TIMES = ("created_at", "expires_at")
 
 
 def insert(tx: Transaction, key: ApiKey, hash: str) -> None:
-    row: Row = asdict(key) | {"created_at": to_micros(key.created_at), "key_hash": hash}
+    row: Row = asdict(key) | {"key_hash": hash}
+    row |= {name: to_micros(row[name]) for name in TIMES if row[name] is not None}
     row |= {name: int(row[name]) for name in FLAGS} | {name: to_json(row[name]) for name in LISTS}
     row["user_id"] = row.pop("user")
     tx.run(f"INSERT INTO api_keys ({', '.join(row)}) VALUES (:{', :'.join(row)})", **row)
 
 
-def with_hash(tx: Transaction, hash: str) -> list[ApiKey]:
-    return _keys(tx, f"SELECT {COLUMNS} FROM api_keys WHERE key_hash = :hash", hash=hash)
+def with_hash(tx: Transaction, hash: str, now: int) -> list[ApiKey]:
+    """The key with this hash, unless it has expired."""
+    condition = "key_hash = :hash AND (expires_at IS NULL OR expires_at > :now)"
+    return _keys(tx, f"SELECT {COLUMNS} FROM api_keys WHERE {condition}", hash=hash, now=now)
 
 
 def every(tx: Transaction) -> list[ApiKey]:
@@ -41,5 +45,6 @@ def _keys(tx: Transaction, sql: str, /, **parameters: Any) -> list[ApiKey]:
 def _decoded(row: Row) -> ApiKey:
     row |= {name: bool(row[name]) for name in FLAGS}
     row |= {name: tuple(json.loads(row[name])) for name in LISTS}
-    row |= {"user": row.pop("user_id"), "created_at": from_micros(row["created_at"])}
+    row |= {name: from_micros(row[name]) for name in TIMES if row[name] is not None}
+    row["user"] = row.pop("user_id")
     return ApiKey(**row)

@@ -31,6 +31,7 @@ ERRORS: dict[str, type[errors.WellkeptError]] = {
     "not_found": errors.NotFound,
     "rate_limited": errors.StoreUnavailable,
     "secret_refused": errors.SecretRefused,
+    "storage_limit": errors.StorageLimit,
     "too_large": errors.InvalidInput,
     "unauthorized": errors.WrongKey,
     "unavailable": errors.StoreUnavailable,

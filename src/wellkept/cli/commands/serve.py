@@ -1,7 +1,8 @@
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -42,16 +43,25 @@ def app(
         list[str] | None,
         Option(help="An origin whose pages may call the API, as in https://app.example.com."),
     ] = None,
+    max_user_bytes: Annotated[
+        int | None,
+        Option(min=1, envvar="WELLKEPT_MAX_USER_BYTES", help="The most that one user may store."),
+    ] = None,
+    log_format: Annotated[
+        Literal["text", "json"], Option(envvar="WELLKEPT_LOG_FORMAT", help="How to write the log.")
+    ] = "text",
 ) -> None:
     """Serve the HTTP API, MCP and the web page. All of them need a key."""
     with needs_extra("server"):
         from wellkept.server.listening import listen, run
+        from wellkept.server.logs import Logs
         from wellkept.server.workers import supervise
 
     store: dict[str, Any] = {
         "target": session.given.get("db"),
         "model": model,
         "cache_mb": cache_mb // workers,
+        "max_user_bytes": max_user_bytes,
     }
     options = {
         "max_body": max_body,
@@ -63,17 +73,21 @@ def app(
     with Memory(**store) as memory:  # which migrates it, before any worker starts
         location, has_keys = memory.location, bool(memory.keys.list())
 
+    logs = Logs(requests=access_log, as_json=log_format == "json")
+    logs.send_to_stderr()
+    tell = logging.getLogger("wellkept.server").info if logs.as_json else warn
+
     def greet() -> None:
-        warn(f"Serving {location} at {url} (reference: /docs, web page: /ui)")
+        tell(f"Serving {location} at {url} (reference: /docs, web page: /ui)")
         if not has_keys:
-            warn("There are no keys yet. Make one with: wellkept keys create")
+            tell("There are no keys yet. Make one with: wellkept keys create")
 
     with listen(host, port) as (socket, url):
         if workers > 1:
-            return supervise(workers, opener, socket, access_log=access_log, on_ready=greet)
+            return supervise(workers, opener, socket, logs=logs, on_ready=greet)
         with opener(None) as service:
             greet()
-            run(service, socket, access_log=access_log)
+            run(service, socket, logs=logs)
 
 
 @contextmanager

@@ -21,6 +21,7 @@ def app(
 
     with needs_extra("server"):
         from wellkept.server.listening import listen, run
+        from wellkept.server.logs import Logs
         from wellkept.server.web import create_local_web
 
     if session.is_remote:
@@ -38,4 +39,4 @@ def app(
         if open_browser:
             # Some browsers do not return until they are closed.
             Thread(target=webbrowser.open, args=[url + path], daemon=True).start()
-        run(page, socket, access_log=False)
+        run(page, socket, logs=Logs())

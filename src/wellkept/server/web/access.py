@@ -58,10 +58,10 @@ class KeyAuth:
         self._keys = memory.keys
 
     def enter(self, offered: str) -> str | None:
-        return offered if self._keys.verify(offered) else None
+        return offered if self.grant(offered) else None
 
     def grant(self, secret: str) -> Grant | None:
-        if not (key := self._keys.verify(secret)):
+        if not (key := self._keys.verify(secret)) or key.metrics_only:
             return None
         project = None if key.any_project else key.project
         return Grant(key.user, project, key.environment, key.read_only, key)

@@ -11,7 +11,7 @@ from wellkept.server.web.page_request import PAGE_SIZE, SESSION, PageRequest
 def sign_in(visit: PageRequest) -> Response:
     secret = visit.auth.enter(visit.typed("key").strip())
     if secret is None:
-        error = "That key is not known here, or has been revoked."
+        error = "That key is not known here, has expired or been revoked, or is for metrics only."
         return visit.show("sign_in", 401, error=error)
     return _holding(secret, visit, visit.go(visit.back or visit.url("/")))
 
