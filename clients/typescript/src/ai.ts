@@ -3,7 +3,8 @@
 import { jsonSchema, type LanguageModelMiddleware, tool, type ToolSet } from "ai";
 import { body } from "./http.js";
 import type { Schemas, Thread, User } from "./index.js";
-import { fromWindow, type Message, replyTurns, type Said, toTurns } from "./messages.js";
+import type { Message, Params, Said } from "./messages.js";
+import { carryOptions, continued, fromWindow, overlap, replyTurns, toTurns } from "./messages.js";
 
 export interface MiddlewareOptions extends Pick<Schemas["WindowRequest"], "budget" | "recall" | "kinds"> {
   /** Whether to make facts after each answer. */
@@ -16,21 +17,16 @@ export interface MiddlewareOptions extends Pick<Schemas["WindowRequest"], "budge
 export function memoryMiddleware(thread: Thread, options: MiddlewareOptions = {}): LanguageModelMiddleware {
   const { promote = true, onError = console.error, ...size } = options;
   const request = { budget: 8000, recall: 1000, ...size, format: "openai" as const };
-  // The SDK retries a failed model call with the same messages, and those must be stored once.
-  const attempts = new WeakMap<Message, { turns: Schemas["Turn"][]; key: string }>();
+  // For a call that ends with the start of an answer, that start, unless the thread has it.
+  const prefills = new WeakMap<Params, Said[]>();
   let revisionWhenAsked: number | null | undefined;
 
-  async function unstored(spoken: Message[]) {
-    const fresh = spoken.findLastIndex(({ role }) => role === "assistant") + 1;
-    const joinsLate = fresh > 0 && !(await thread.last(1)).length;
-    return spoken.slice(joinsLate ? 0 : fresh).flatMap(toTurns);
-  }
-
-  async function keep(parts: Said[]) {
+  async function keep(params: Params, parts: Said[]) {
+    const open = thread.withSignal(params.abortSignal);
     try {
-      const [reply] = replyTurns(parts);
-      if (reply) await thread.add(reply);
-      if (promote && !reply?.tool_calls) await thread.promote();
+      const [reply] = replyTurns(continued(prefills.get(params) ?? [], parts));
+      if (reply) await open.add(reply);
+      if (promote && !reply?.tool_calls) await open.promote();
     } catch (error) {
       onError(error);
     }
@@ -42,49 +38,72 @@ export function memoryMiddleware(thread: Thread, options: MiddlewareOptions = {}
     async transformParams({ params }) {
       const system = params.prompt.filter(({ role }) => role === "system");
       const spoken = params.prompt.filter(({ role }) => role !== "system");
-      const [newest, question] = [spoken.at(-1), spoken.findLast((m) => m.role === "user")];
-      if (!newest || !question) return params;
+      const question = spoken.findLast((m) => m.role === "user");
+      if (!question) return params;
 
-      const attempt = attempts.get(newest) ?? { turns: await unstored(spoken), key: crypto.randomUUID() };
-      attempts.set(newest, attempt);
-      const { window, revision } = await thread.turn(attempt.turns, request, attempt.key);
-      if (newest === question || revisionWhenAsked === undefined) revisionWhenAsked = revision;
+      const open = thread.withSignal(params.abortSignal);
+      const steps = spoken.slice(spoken.indexOf(question) + 1);
+      const { turns, prefill } = await unstored(open, spoken);
+      const { window, revision } = await open.turn(turns, request);
+      const isNew = !steps.some(({ role }) => role === "tool");
+      if (isNew || revisionWhenAsked === undefined) revisionWhenAsked = revision;
 
       const messages = fromWindow(window.formatted ?? []);
       const asked = messages.findLast((m) => m.role === "user");
+      carryOptions(spoken, messages);
       asked?.content.push(...question.content.filter((part) => part.type === "file"));
       // The steps since the question go as the SDK has them, with the reasoning that providers
       // want back, unless something has been forgotten meanwhile.
       if (asked && revision === revisionWhenAsked) {
-        messages.splice(messages.indexOf(asked) + 1, Infinity, ...spoken.slice(spoken.indexOf(question) + 1));
+        messages.splice(messages.indexOf(asked) + 1, Infinity, ...steps);
+      } else {
+        messages.push(...prefill);
       }
-      return { ...params, prompt: [...system, ...messages] };
+      const transformed = { ...params, prompt: [...system, ...messages] };
+      prefills.set(transformed, prefill.flatMap((m) => (m.role === "assistant" ? m.content : [])));
+      return transformed;
     },
 
-    async wrapGenerate({ doGenerate }) {
+    async wrapGenerate({ doGenerate, params }) {
       const result = await doGenerate();
-      await keep(result.content);
+      if (result.finishReason.unified !== "error") await keep(params, result.content);
       return result;
     },
 
-    async wrapStream({ doStream }) {
+    async wrapStream({ doStream, params }) {
       const { stream, ...rest } = await doStream();
       const answer = { type: "text", text: "" };
       const calls: Said[] = [];
-      let stored: Promise<void> | undefined;
-      const store = () => (stored ??= keep([answer, ...calls]));
+      let failed = false;
       const copying = new TransformStream({
         async transform(part, controller) {
           if (part.type === "text-delta") answer.text += part.delta;
           if (part.type === "tool-call") calls.push(part);
-          if (part.type === "finish") await store();
+          // A stream that has failed may still finish, with its answer cut off.
+          failed ||= part.type === "error" || part.finishReason?.unified === "error";
+          if (part.type === "finish" && !failed) await keep(params, [answer, ...calls]);
           controller.enqueue(part);
         },
-        flush: store,
       });
       return { ...rest, stream: stream.pipeThrough(copying) };
     },
   };
+}
+
+/**
+ * What the thread lacks of a prompt: the turns to store, and the start of an answer at its end.
+ *
+ * The thread itself is asked, since nothing else tells a retry from a new call.
+ */
+async function unstored(thread: Thread, spoken: Message[]) {
+  const end = spoken.findLastIndex(({ role }) => role !== "assistant") + 1;
+  const [said, prefill] = [spoken.slice(0, end), spoken.slice(end)];
+  const fresh = said.slice(said.findLastIndex(({ role }) => role === "assistant") + 1).flatMap(toTurns);
+  const all = [...fresh, ...prefill.flatMap(toTurns)];
+  const newest = await thread.last(Math.max(all.length, 1));
+  if (!newest.length) return { turns: said.flatMap(toTurns), prefill };
+  const stored = overlap(newest, all);
+  return { turns: fresh.slice(stored), prefill: stored === all.length ? [] : prefill };
 }
 
 export interface ToolOptions {

@@ -17,6 +17,8 @@ export class WellkeptError extends Error {
     message: string,
     readonly status: number,
     readonly code: string,
+    /** Finds the request in the server's log. */
+    readonly requestId?: string,
   ) {
     super(message);
   }
@@ -46,14 +48,24 @@ async function persist(request: Request, send: typeof fetch): Promise<Response> 
       return checked(response);
     }
     await response?.arrayBuffer().catch(() => {});
-    await new Promise((resume) => setTimeout(resume, wait));
+    await sleep(wait, request.signal);
   }
   return checked(await send(request));
+}
+
+async function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
+  await new Promise((resume) => {
+    const timer = setTimeout(resume, ms);
+    signal.addEventListener("abort", () => resume(clearTimeout(timer)), { once: true });
+  });
+  signal.throwIfAborted();
 }
 
 async function checked(response: Response): Promise<Response> {
   if (response.ok) return response;
   const { detail, code } = await response.json().catch(() => ({}));
   const message = detail ?? `The server answered ${response.status}, and not as wellkept does.`;
-  throw new WellkeptError(message, response.status, code ?? "unexpected");
+  const requestId = response.headers.get("X-Request-ID") ?? undefined;
+  throw new WellkeptError(message, response.status, code ?? "unexpected", requestId);
 }

@@ -94,52 +94,58 @@ export class User {
 export type ThreadSettings = Omit<Schemas["NewMessages"], "messages">;
 
 export class Thread {
-  readonly #params: { path: { thread: string } };
+  readonly #request: { params: { path: { thread: string } }; signal?: AbortSignal };
 
   constructor(
     readonly api: Api,
     readonly id: string,
     readonly settings: ThreadSettings,
+    readonly signal?: AbortSignal,
   ) {
     // A URL loses these segments, however they are encoded.
     if (/^\.{0,2}$/.test(id)) throw new TypeError('A thread\'s id cannot be "", "." or "..".');
-    this.#params = { path: { thread: id } };
+    this.#request = { params: { path: { thread: id } }, signal };
+  }
+
+  /** The same thread, with calls that stop when `signal` aborts. */
+  withSignal(signal?: AbortSignal): Thread {
+    return signal ? new Thread(this.api, this.id, this.settings, signal) : this;
   }
 
   /** Store all of these messages or none. */
   add(...messages: Schemas["Turn"][]) {
-    const request = { params: this.#params, body: { ...this.settings, messages }, headers: once() };
+    const request = { ...this.#request, body: { ...this.settings, messages }, headers: once() };
     return body(this.api.POST("/v1/threads/{thread}/messages/batch", request));
   }
 
   /** Store messages and get the window. Calls with one `key` store them only once. */
   turn(messages: Schemas["Turn"][], options?: Schemas["WindowRequest"], key?: string) {
     const given = { ...this.settings, ...options, messages };
-    const request = { params: this.#params, body: given, headers: once(key) };
+    const request = { ...this.#request, body: given, headers: once(key) };
     return body(this.api.POST("/v1/threads/{thread}/turn", request));
   }
 
   /** What to send to the model now: the recent turns, with what bears on the last. */
   window(options?: Schemas["WindowRequest"]) {
-    const request = { params: this.#params, body: options, headers: once() };
+    const request = { ...this.#request, body: options, headers: once() };
     return body(this.api.POST("/v1/threads/{thread}/window", request));
   }
 
   /** The newest `n` messages, in the order added. */
   last(n: number) {
-    const params = { ...this.#params, query: { n } };
-    return body(this.api.GET("/v1/threads/{thread}/last", { params }));
+    const params = { ...this.#request.params, query: { n } };
+    return body(this.api.GET("/v1/threads/{thread}/last", { ...this.#request, params }));
   }
 
   /** Make facts of what must outlive the thread. */
   promote() {
-    const request = { params: this.#params, headers: once() };
+    const request = { ...this.#request, headers: once() };
     return body(this.api.POST("/v1/threads/{thread}/promote", request));
   }
 
   /** Erase the thread for good. Promoted facts stay. */
   async delete() {
-    await this.api.DELETE("/v1/threads/{thread}", { params: this.#params });
+    await this.api.DELETE("/v1/threads/{thread}", this.#request);
   }
 }
 

@@ -54,6 +54,40 @@ export function replyTurns(parts: Said[]): Schemas["Turn"][] {
   return content.trim() ? [{ role: "assistant", content }] : [];
 }
 
+/** An answer together with the start that the prompt gave it, as one text. */
+export function continued(start: Said[], parts: Said[]): Said[] {
+  const text = textOf(start) + textOf(parts);
+  return [{ type: "text", text }, ...parts.filter(({ type }) => type !== "text")];
+}
+
+/** How many of the first `turns` a thread already ends with. */
+export function overlap(newest: Schemas["Message"][], turns: Schemas["Turn"][]): number {
+  const same = (stored: Schemas["Message"], turn: Schemas["Turn"]) =>
+    stored.role === turn.role &&
+    (turn.tool_call_id ? stored.tool_call_id === turn.tool_call_id : stored.content === turn.content);
+  let count = Math.min(newest.length, turns.length);
+  while (count && !newest.slice(-count).every((stored, at) => same(stored, turns[at]!))) count--;
+  return count;
+}
+
+/** Put the `providerOptions` of the user's messages, such as cache marks, on their copies in a window. */
+export function carryOptions(spoken: Message[], window: Message[]): void {
+  const copies = window.filter((message) => message.role === "user");
+  for (const message of spoken.filter((each) => each.role === "user").reverse()) {
+    const at = copies.findLastIndex(({ content }) => textOf(content).endsWith(textOf(message.content)));
+    // The question may have been cut to fit, and is the last all the same.
+    const isQuestion = message === spoken.findLast(({ role }) => role === "user");
+    const [copy] = isQuestion ? copies.splice(-1) : at < 0 ? [] : copies.splice(at);
+    const [text] = copy?.content ?? [];
+    if (copy && message.providerOptions) copy.providerOptions = message.providerOptions;
+    for (const { type, providerOptions } of message.content) {
+      if (text && type === "text" && providerOptions) {
+        text.providerOptions = { ...text.providerOptions, ...providerOptions };
+      }
+    }
+  }
+}
+
 export function fromWindow(formatted: unknown[]): Message[] {
   const tools = new Map<string, string>();
   return (formatted as Stored[]).map(({ role, content, tool_calls = [], tool_call_id = "" }): Message => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { createServer } from "node:http";
 import { test } from "node:test";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { generateText, stepCountIs, streamText, wrapLanguageModel } from "ai";
@@ -82,3 +83,91 @@ test("a picture goes to the model with its question", async () => {
   await generateText({ model, messages: [{ role: "user", content: [{ type: "text", text: "What is it?" }, picture] }] });
   assert.match(sent[0], /What is it\?.*iVBORw0KGgo=/);
 });
+
+const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
+const finish = { type: "finish", finishReason: { unified: "stop" }, usage };
+const text = (delta) => [{ type: "text-start", id: "1" }, { type: "text-delta", id: "1", delta }];
+const whole = (delta) => [...text(delta), { type: "text-end", id: "1" }, finish];
+const broken = [...text("Half an"), { type: "error", error: new Error("Overloaded") }, finish];
+
+/** A model with memory that streams each of `answers` in turn, and the prompts that it is sent. */
+function scripted(thread, ...answers) {
+  const prompts = [];
+  const model = {
+    specificationVersion: "v3",
+    provider: "scripted",
+    modelId: "any",
+    supportedUrls: {},
+    async doStream({ prompt }) {
+      prompts.push(prompt);
+      return { stream: ReadableStream.from(answers.shift()) };
+    },
+  };
+  const middleware = memoryMiddleware(thread, { onError: assert.ifError });
+  return { model: wrapLanguageModel({ model, middleware }), prompts };
+}
+
+const stream = (options) => streamText({ onError() {}, ...options }).consumeStream();
+
+test("an answer that was cut off is not stored, and its question is stored once", async () => {
+  const thread = memory.user("cut off").thread("chat");
+  for (const answer of [broken, text("Half an")]) {
+    await stream({ model: scripted(thread, answer).model, prompt: "Why?" });
+    assert.deepEqual(await said(thread), ["user: Why?"]);
+  }
+  const { model } = scripted(thread, whole("Because."), whole("Still."));
+  await stream({ model, prompt: "Why?" });
+  await stream({ model, prompt: "Why?" });
+  assert.deepEqual(await said(thread), ["user: Why?", "assistant: Because.", "user: Why?", "assistant: Still."]);
+});
+
+test("streamRetries stores the question once", async () => {
+  const thread = memory.user("retries").thread("chat");
+  const { model, prompts } = scripted(thread, broken, whole("Because."));
+  await stream({ model, prompt: "Why?", streamRetries: 1 });
+  const answers = prompts.length > 1 ? ["assistant: Because."] : []; // ai 6 has no such option
+  assert.deepEqual(await said(thread), ["user: Why?", ...answers]);
+  assert.deepEqual(prompts.at(-1), prompts[0]);
+});
+
+test("a user's providerOptions reach the model", async () => {
+  const { model, prompts } = scripted(memory.user("options").thread("chat"), whole("Four"));
+  const mark = (ttl) => ({ anthropic: { cacheControl: { type: "ephemeral", ttl } } });
+  const messages = [
+    { role: "user", content: "One", providerOptions: mark("1h") },
+    { role: "assistant", content: "Two" },
+    { role: "user", content: [{ type: "text", text: "Three", providerOptions: mark("5m") }], providerOptions: mark("2h") },
+  ];
+  await stream({ model, messages });
+  const [first, , last] = prompts[0];
+  const marks = [first, last.content[0], last].map(({ providerOptions }) => providerOptions);
+  assert.deepEqual(marks, [mark("1h"), mark("5m"), mark("2h")]);
+});
+
+test("a prompt may end with the start of the answer, or with one to go on from", async () => {
+  const thread = memory.user("prefill").thread("chat");
+  const { model, prompts } = scripted(thread, whole("Hi."), whole(" red."), whole("Or blue."));
+  await stream({ model, prompt: "Hello" });
+  const question = { role: "user", content: "Which colour?" };
+  await stream({ model, messages: [question, { role: "assistant", content: "It is" }] });
+  assert.deepEqual(prompts[1].slice(2).map(({ content }) => content[0].text), ["Which colour?", "It is"]);
+  await stream({ model, messages: [question, { role: "assistant", content: "It is red." }] });
+  const stored = ["user: Which colour?", "assistant: It is red.", "assistant: Or blue."];
+  assert.deepEqual((await said(thread)).slice(2), stored);
+});
+
+for (const [name, answer] of Object.entries({
+  hangs() {},
+  "asks for patience": (_, response) => response.writeHead(503, { "Retry-After": "25" }).end(),
+})) {
+  test(`abortSignal and timeout end the wait for a server that ${name}`, { timeout: 20_000 }, async (t) => {
+    const server = createServer(answer);
+    await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
+    t.after(() => server.close().closeAllConnections());
+    const slow = new Memory({ url: `http://127.0.0.1:${server.address().port}`, apiKey: "wk_1" });
+    const { model } = remembering(slow.user("ana").thread("chat"));
+    for (const limit of [{ timeout: 100 }, { abortSignal: AbortSignal.timeout(300) }]) {
+      await assert.rejects(generateText({ model, prompt: "Hello", ...limit }), { name: "TimeoutError" });
+    }
+  });
+}
