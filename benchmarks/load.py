@@ -20,10 +20,12 @@ import sys
 import threading
 import time
 import uuid
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
+from urllib.request import Request, urlopen
 
 import psycopg
 
@@ -47,14 +49,23 @@ SERIAL = itertools.count()
 @dataclass
 class Tally:
     seconds: float = 0
+    cpu: float = 0  # seconds, in the server or this process, and not in the database
     recalls: list[float] = field(default_factory=list)
     written: list[tuple[str, int, str]] = field(default_factory=list)
     errors: int = 0
     strays: int = 0
 
     @property
+    def calls(self):
+        return len(self.recalls) + len(self.written)
+
+    @property
     def throughput(self):
-        return (len(self.recalls) + len(self.written)) / self.seconds
+        return self.calls / self.seconds
+
+    @property
+    def cpu_ms(self):
+        return self.cpu / self.calls * 1e3
 
     def recalled(self, user, owners, started):
         self.recalls.append(time.perf_counter() - started)
@@ -108,6 +119,14 @@ def served(url, *more):
         finally:
             server.terminate()
             server.wait()
+
+
+def server_cpu(port, secret):
+    """The processor time that a server's workers have used, where the system tells them."""
+    request = Request(f"http://127.0.0.1:{port}/metrics", headers={"X-API-Key": secret})
+    with urlopen(request) as answer:
+        page = answer.read().decode()
+    return sum(map(float, re.findall(r"^process_cpu_seconds_total\S* (\S+)", page, re.MULTILINE)))
 
 
 def mix(users, seconds):
@@ -176,6 +195,7 @@ class Run:
     users: list[str]
     clients: int
     send: functools.partial
+    cpu: Callable[[], float] = time.process_time
     tally: Tally = field(default_factory=Tally)
 
     def warm_up(self):
@@ -184,9 +204,10 @@ class Run:
         self.send([plan] * min(self.clients, 6), Tally())
 
     def measure(self, seconds):
-        started = time.perf_counter()
+        used, started = self.cpu(), time.perf_counter()
         self.send([mix(self.users, seconds) for _ in range(self.clients)], self.tally)
         self.tally.seconds += time.perf_counter() - started
+        self.tally.cpu += self.cpu() - used
 
     def lost(self):
         kept = functools.cache(lambda user: {f.id: f.text for f in self.memory.user(user).facts()})
@@ -216,6 +237,7 @@ def joining(memory, users, items):
 def report(runs):
     print(
         f"{'':32}{'calls/s':>9}{'recall p50':>12}{'p95':>10}{'errors':>8}{'lost':>6}{'strays':>8}"
+        f"{'CPU/call':>11}"
     )
     faults = 0
     for name, run in runs.items():
@@ -224,7 +246,7 @@ def report(runs):
         faults += tally.errors + lost + tally.strays
         print(
             f"{name:32}{tally.throughput:9.0f}{cuts[9] * 1e3:9.1f} ms{cuts[18] * 1e3:7.1f} ms"
-            f"{tally.errors:8}{lost:6}{tally.strays:8}"
+            f"{tally.errors:8}{lost:6}{tally.strays:8}{tally.cpu_ms:8.1f} ms"
         )
     full, several, tenth, *direct = (run.tally for run in runs.values())
     best = max(tally.throughput for tally in direct)
@@ -232,6 +254,8 @@ def report(runs):
     slowdown = statistics.median(full.recalls) / statistics.median(tenth.recalls)
     print(f"Throughput: {share:.2f} of the best in-process (target: at least {LEAST_THROUGHPUT})")
     print(f"With one worker: {full.throughput / best:.2f}")
+    least = min(tally.cpu_ms for tally in direct)
+    print(f"Processor time for a call: {full.cpu_ms / least:.2f} times the least in-process")
     print(f"Median recall: {slowdown:.2f} times the tenth's (target: at most {MOST_SLOWDOWN})")
     return not faults and share >= LEAST_THROUGHPUT and slowdown <= MOST_SLOWDOWN
 
@@ -260,7 +284,8 @@ def main():
                 )
                 send = functools.partial(over_http, server.port, secret)
                 name = f"HTTP, {len(users):,} users, workers: {workers}"
-                runs[name] = Run(memory, users, options.clients, send)
+                cpu = functools.partial(server_cpu, server.port, secret)
+                runs[name] = Run(memory, users, options.clients, send, cpu)
         memory = next(iter(runs.values())).memory
         for threads in sorted({1, 2, options.clients}):
             send = functools.partial(in_process, memory)

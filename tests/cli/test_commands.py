@@ -64,6 +64,7 @@ def test_mistakes_get_a_cause_and_an_exit_code(cli, arguments, code, cause):
         ("--user ana list --shared team", "--user"),
         ("export --all --user ana", "--user"),
         ("forget --all --everywhere --project shop --yes", "--project"),
+        ("restore copy.db --user ana --yes", "--user"),
         ("mcp --folder .", "--folder"),
         ("log --allow-secrets", "--allow-secrets"),
         ("setup codex --undo --no-capture --dry-run", "--no-capture"),
@@ -98,7 +99,8 @@ def test_the_rules_on_options_name_real_commands_and_options():
             command = command.get_command(None, part)
         rules = idle.OVERRIDES.get(name, {})
         named = {*rules, *idle.NEEDS.get(name, {})}.union(*rules.values())
-        assert named <= {o for each in command.params for o in each.opts + each.secondary_opts}
+        options = {o for each in command.params for o in each.opts + each.secondary_opts}
+        assert {each for each in named if each.startswith("-")} <= options
 
 
 def test_a_model_that_cannot_be_fetched(cli, tmp_path):

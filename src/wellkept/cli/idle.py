@@ -29,6 +29,7 @@ OVERRIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "forget": {"--all": ("--with-shared",), "--everywhere": ("--shared", *PLACE)},
     "keys create": {"--metrics-only": ("--user", *PLACE)},
     "mcp": {"--shared": ("--with-project",)},
+    "restore": {"FILE": WHOSE},
     "review": {"--json": ("--interactive",)},
     "setup": {
         "--undo": (*JOINED, "--no-capture", "--exclude", "--include", "--ttl-days", "--import")
@@ -66,6 +67,11 @@ def _typed(context: Any) -> Iterator[str]:
     for each in context.command.params:
         source = context.get_parameter_source(each.name)
         if source and source.name == "COMMANDLINE":
-            negated = each.secondary_opts if context.params.get(each.name) is False else ()
-            written = (negated or each.opts)[0]
-            yield written if written.startswith("-") else written.upper()
+            yield _as_written(each, context.params.get(each.name))
+
+
+def _as_written(parameter: Any, value: Any) -> str:
+    if parameter.metavar == "ID|FILE":
+        return "ID" if value.isdecimal() else "FILE"
+    name: str = ((value is False and parameter.secondary_opts) or parameter.opts)[0]
+    return name if name.startswith("-") else name.upper()
