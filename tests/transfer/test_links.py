@@ -54,6 +54,20 @@ def test_a_user_moves_twice_before_the_team_does(apart, memory, open_memory, tmp
     assert_tied(memory)
 
 
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_a_reply_made_from_what_was_shown_is_found(memory, open_memory, tmp_path, order):
+    old = open_memory(tmp_path / "old.db")
+    owners = old.shared("team"), old.user("ada")
+    code = owners[0].remember("The door code is marzipan")
+    reply = {"role": "assistant", "content": "Your door code is marzipan.", "shown": [code.id]}
+    owners[1].thread("t").merge([{"role": "user", "content": QUESTION}, reply])
+    memory.user("other").log("Takes up an id")
+    for n in order:
+        memory.import_(exported(owners[n]))
+    memory.shared("team").forget(memory.shared("team").facts()[0].id)
+    assert "marzipan" not in exported(memory).read()
+
+
 def test_a_large_id_does_not_keep_others_from_moving(memory, user, open_memory, tmp_path):
     user.log("Far out")
     header, scope, entry, end = user.records()

@@ -43,10 +43,10 @@ class Origins:
 
 
 def named_by(item: StoredItem) -> set[int]:
-    """Return the ids in a message's recalled notes and receipts."""
+    """Return the ids in a message's recalled notes and receipts, and those it was shown."""
     message = item.as_message("")
     written = (id for each in blocks.results(message) for id in recalled.written_by(each))
-    return {*written, *(id for id, _ in recalled.notes_in(message))}
+    return {*item.shown, *written, *(id for id, _ in recalled.notes_in(message))}
 
 
 def renumbered(item: StoredItem, moved: Mapping[int, int]) -> StoredItem:
@@ -56,6 +56,8 @@ def renumbered(item: StoredItem, moved: Mapping[int, int]) -> StoredItem:
         lead, id = found[1] or found[3], int(found[2] or found[4])
         return f"{lead}{moved[id]}" if id in moved else found[0]
 
+    shown = sorted(moved.get(id, id) for id in item.shown)
+    item = replace(item, envelope=item.envelope_with(shown=shown or None))
     message = item.as_message("")
     message = replace(
         message,
