@@ -210,6 +210,9 @@ class Forgotten:
     reach; `edits` holds each other item that loses something, and `edited` the ids of those of
     which a part stays. `scopes` names the scopes that are erased whole. `elsewhere` counts the
     messages in other scopes that lose a recalled copy, or what a reply made of one.
+
+    Marks are the digests that keep what was forgotten earlier from being imported again. Erasing
+    one project keeps them (`marks_kept`), and erasing the whole person does not (`marks_dropped`).
     """
 
     items: tuple[Item, ...]
@@ -222,6 +225,8 @@ class Forgotten:
     edits: tuple[Edit, ...] = ()
     scopes: tuple[Scope, ...] = ()
     elsewhere: int = 0
+    marks_kept: int = 0
+    marks_dropped: int = 0
 
     @property
     def ids(self) -> tuple[int, ...]:

@@ -90,7 +90,8 @@ def test_a_mark_of_format_2_bars_each_composition(user):
     assert user.import_(file(spellings)).forgotten == 2
 
 
-def test_an_export_restores_what_was_said_anew(user):
+def test_an_export_restores_what_was_said_anew(memory):
+    user = memory.user("ada", "shop")
     user.forget(user.remember("Lives in Porto").id)
     user.remember("Lives in Porto")
     saved = exported(user)
@@ -102,3 +103,46 @@ def test_marks_move_with_a_scope_that_holds_nothing_else(memory, user, open_memo
     user.forget(user.remember("Lives in Porto").id)
     (new := open_memory(tmp_path / "new.db")).import_(exported(memory))
     assert new.user("u-42").import_(file(["Lives in Porto"])).forgotten == 1
+
+
+def test_a_forgotten_entry_leaves_a_folder_that_is_linked_later(user, folder):
+    folder[day := "memory/2026-07-15.md"] = "[2026-07-15 12:00] Ping\n\n[2026-07-15 13:00] Ping\n"
+    user.forget(user.log("Ping").id)
+    user.sync(folder)
+    assert folder[day].split() == ["[2026-07-15", "13:00]", "Ping"]
+
+
+TURNS = [
+    {"role": "user", "content": "I have epilepsy.", "id": "1"},
+    {"role": "user", "content": "Fix the build.", "id": "2"},
+    {"role": "assistant", "content": "I have erased that.", "id": "3", "keep": False},
+]
+
+
+def test_only_erasing_the_whole_person_drops_the_marks(memory):
+    project = memory.user("ada", "shop")
+    project.forget(project.thread("t").merge(TURNS)[0].id)
+    transcript = [turn | {"keep": True} for turn in TURNS]
+    erased = project.erase()
+    assert (bool(erased.marks_kept), erased.marks_dropped, memory.scopes()) == (True, 0, [])
+    assert [each.text for each in project.thread("t").merge(transcript)] == ["Fix the build."]
+    assert memory.erase("ada").marks_dropped == erased.marks_kept
+    assert "ada" not in exported(memory).read()
+    assert len(project.thread("t").merge(transcript)) == 3
+
+
+def test_a_general_memory_that_stands_alone_is_the_whole_person(memory, user):
+    other = memory.user("u-42", "shop")
+    user.forget(user.remember("Keeps bees").id)
+    other.log("Hello")
+    assert user.erase().marks_kept
+    other.erase()
+    assert user.erase().marks_dropped
+    assert "u-42" not in exported(memory).read()
+
+
+def test_the_command_says_what_becomes_of_the_marks(cli, open_memory, path):
+    project = open_memory(path).user("default", "shop")
+    project.forget(project.remember("Keeps bees").id)
+    assert "no import brings it back" in cli("forget", "--all", "--project", "shop", "-y").stdout
+    assert "can bring it back" in cli("forget", "--all", "--everywhere", "-y").stdout

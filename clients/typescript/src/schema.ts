@@ -788,7 +788,7 @@ export interface paths {
         post?: never;
         /**
          * Erase
-         * @description Erase the whole scope for good, down to the user's id.
+         * @description Erase the whole scope for good.
          */
         delete: operations["erase"];
         options?: never;
@@ -1592,6 +1592,9 @@ export interface components {
          *     reach; `edits` holds each other item that loses something, and `edited` the ids of those of
          *     which a part stays. `scopes` names the scopes that are erased whole. `elsewhere` counts the
          *     messages in other scopes that lose a recalled copy, or what a reply made of one.
+         *
+         *     Marks are the digests that keep what was forgotten earlier from being imported again. Erasing
+         *     one project keeps them (`marks_kept`), and erasing the whole person does not (`marks_dropped`).
          */
         Forgotten: {
             /**
@@ -1653,6 +1656,18 @@ export interface components {
              * @default 0
              */
             elsewhere?: number;
+            /**
+             * Marks Kept
+             * @description How many marks stay, to keep what was forgotten earlier out of imports.
+             * @default 0
+             */
+            marks_kept?: number;
+            /**
+             * Marks Dropped
+             * @description How many marks of what was forgotten earlier go too, so that it can be imported again.
+             * @default 0
+             */
+            marks_dropped?: number;
         };
         /**
          * FormattedWindow

@@ -458,7 +458,10 @@ class User(Handle):
 
     @call(TAKES)
     def erase(self, *, dry_run: bool = False) -> Forgotten:
-        """Erase the whole scope for good, down to the user's id.
+        """Erase the whole scope for good.
+
+        If something was forgotten here before, its marks stay under the user's id to keep it out
+        of imports. `Memory.erase` drops them, as does this if the user has only a general memory.
 
         Its lines leave the linked Markdown files, and the folders are unlinked. A file that is
         out of reach gives a warning, and keeps its lines.

@@ -93,7 +93,7 @@ def _erase(session: Session, everywhere: bool, asks: bool, dry_run: bool) -> For
     erase = partial(session.memory.erase, user.scope.user) if everywhere else user.erase
     if asks:
         plan = erase(dry_run=True)
-        if not plan.items and session.memory.scopes(user=user.scope.user):
+        if not (plan.items or plan.marks_dropped) and session.memory.scopes(user=user.scope.user):
             return plan  # it is all elsewhere, and the person is told where
         confirm(f"{printable(_report(plan))}\nGo ahead?")
     return erase(dry_run=dry_run)
@@ -112,7 +112,7 @@ def _places(scopes: Sequence[Scope]) -> str:
 
 def _report(forgotten: Forgotten) -> str:
     if not forgotten.items:
-        return "There is nothing to erase here."
+        return "\n".join([*_marks(forgotten)]) or "There is nothing to erase here."
     traces = {edit.id for edit in forgotten.edits}
     whole = [item for item in forgotten.items if item.id not in traces]
     lines = ["This would erase:" if forgotten.dry_run else "Erased:"]
@@ -135,7 +135,15 @@ def _report(forgotten: Forgotten) -> str:
     if forgotten.resembling:
         lines.append("These stay, and resemble it:")
         lines += [f"  {describe(hit.item)}{_in(hit.origin)}" for hit in forgotten.resembling]
-    return "\n".join(lines)
+    return "\n".join([*lines, *_marks(forgotten)])
+
+
+def _marks(forgotten: Forgotten) -> Iterator[str]:
+    if forgotten.marks_kept:
+        yield "The marks of what was forgotten earlier stay, so no import brings it back."
+        yield "To drop them, erase the whole person with --everywhere."
+    if forgotten.marks_dropped:
+        yield "The marks of what was forgotten earlier go too, so an import can bring it back."
 
 
 def _lines(edit: Edit) -> Iterator[str]:

@@ -8,53 +8,70 @@ stays, `applying` writes a plan, and `linked` and `files` clean the linked Markd
 from collections.abc import Sequence
 from dataclasses import replace
 
-from wellkept.core import administration, checks
+from wellkept.core import administration, checks, tombstones
 from wellkept.core.engine import Engine, Scoped
 from wellkept.core.erasure import linked, plan, report
 from wellkept.core.erasure.applying import carry_out, follow
 from wellkept.core.erasure.forgetting import forget as forget
 from wellkept.core.erasure.plan import ErasurePlan
 from wellkept.core.erasure.request import ErasureRequest
-from wellkept.records import Forgotten, Message, Swept
+from wellkept.records import Forgotten, Message, Scope, Swept
 from wellkept.storage import Transaction, documents, items, scopes, synced, threads
 
 
-def erase(scoped: Scoped, dry_run: bool) -> Forgotten:
-    """Erase a scope. Its files go first, because afterwards the store cannot find them."""
+def erase(scoped: Scoped, dry_run: bool, *, everywhere: bool = False) -> Forgotten:
+    """Erase a scope. Its files go first, because afterwards the store cannot find them.
+
+    The marks of what was forgotten stay, unless the scope's owner is erased whole.
+    """
     from wellkept.core.erasure import files
 
     dry_run = checks.flag(dry_run, "dry_run")
+    keep_marks = not (everywhere or _is_all_of_its_owner(scoped))
     if not linked.has_folders(scoped):
-        return erase_stored(scoped, dry_run)
+        return erase_stored(scoped, dry_run, keep_marks)
     with scoped.read() if dry_run else scoped.write() as tx:
         cleaned, failures = files.clean(tx, scoped.clock, None, dry_run)
         if not dry_run:
             synced.mark_erasing(tx)
-    erased = erase_stored(scoped, dry_run)
+    erased = erase_stored(scoped, dry_run, keep_marks)
     linked.warn(failures, "Delete its lines yourself, or a sync will take them in again.")
     return replace(erased, files=cleaned, uncleaned=tuple(map(str, failures)))
 
 
-def erase_stored(scoped: Scoped, dry_run: bool) -> Forgotten:
+def _is_all_of_its_owner(scoped: Scoped) -> bool:
+    """Whether this is a shared scope, or the general memory of a person who has no other scope."""
+    scope = scoped.scope
+    with scoped.read() as tx:
+        is_alone = scopes.of_user(tx, scope.user) == [scope]
+    return bool(scope.shared) or (is_alone and scope == Scope(scope.user))
+
+
+def erase_stored(scoped: Scoped, dry_run: bool, keep_marks: bool) -> Forgotten:
     with scoped.read() as tx:
         gone = items.fetch(tx, ids := scopes.item_ids(tx), scoped.now())
         summaries = sum(thread.summary is not None for thread in threads.every(tx))
+        marks = tombstones.count(tx)
     request = ErasureRequest(set(ids), outdated=set(ids))
     elsewhere = follow(scoped.engine, [scoped.scope], request, dry_run=dry_run)
     if not dry_run:
         with scoped.erasing() as tx:
-            scopes.delete(tx)
+            if keep_marks:
+                tombstones.delete_all_else(tx, scoped.scope)
+            else:
+                scopes.delete(tx)
             scoped.engine.last_used.drop(scoped.scope)
         elsewhere += follow(scoped.engine, [scoped.scope], request, again=True)
     whole = (scoped.scope,) * bool(gone)
-    return Forgotten(tuple(gone), summaries, dry_run=dry_run, scopes=whole, elsewhere=elsewhere)
+    erased = Forgotten(tuple(gone), summaries, dry_run=dry_run, scopes=whole, elsewhere=elsewhere)
+    return replace(erased, marks_kept=marks) if keep_marks else replace(erased, marks_dropped=marks)
 
 
 def erase_everywhere(engine: Engine, user: str, dry_run: bool) -> Forgotten:
     """Erase a user's scopes in every project and environment."""
     dry_run = checks.flag(dry_run, "dry_run")
     own = administration.scopes_of(engine.store, user)
-    reports = [erase(Scoped(engine, scope), dry_run) for scope in own]
+    reports = [erase(Scoped(engine, scope), dry_run, everywhere=True) for scope in own]
     return replace(report.joined(reports), dry_run=dry_run)
 
 

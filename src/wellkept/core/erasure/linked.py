@@ -1,4 +1,4 @@
-"""Takes an erasure to a scope's linked folders. `files` is imported only if it has any."""
+"""Takes an erasure to a scope's linked folders. `files` is imported only if it is needed."""
 
 import warnings
 from collections.abc import Mapping
@@ -18,7 +18,8 @@ def has_folders(scoped: Scoped) -> bool:
 
 
 def block_reimport(tx: Transaction, plan: ErasurePlan, clock: Clock) -> None:
-    if synced.folders(tx):
+    # A log entry's line is known by its time too, even in a folder that is linked later.
+    if synced.folders(tx) or any(each.before.kind == "log" for each in plan.changes.values()):
         from wellkept.core.erasure import files
 
         files.block_reimport(tx, plan, clock)

@@ -38,6 +38,7 @@ def joined(reports: Sequence[Forgotten], first: Set[int] = frozenset()) -> Forgo
         uncleaned=tuple(file for each in reports for file in each.uncleaned),
         edits=tuple(edit for each in reports for edit in each.edits),
         scopes=tuple(scope for each in reports for scope in each.scopes),
+        marks_dropped=sum(each.marks_dropped for each in reports),
     )
 
 
