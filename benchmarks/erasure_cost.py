@@ -15,13 +15,14 @@ from itertools import count, cycle, islice, product
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import perf_counter, sleep
+from time import perf_counter, process_time, sleep
 
 from wellkept import Memory, User
 from wellkept.models.embedders import Encoding
 from wellkept.models.onnx import OnnxEmbedder
 
 ROUNDS, THREAD, OWN_ITEMS, OTHERS_ITEMS = 11, 60, 1_000, 30
+BULK = 500  # ids in one call
 PEOPLE = "Ada Bram Chen Dara Emil Farah".split()
 DEEDS = "repaired sold painted borrowed lost ordered cleaned insured".split()
 THINGS = "canoe oboe ladder laptop bicycle tent camera kettle".split()
@@ -124,6 +125,37 @@ def compare(name: str, measure: Callable[[User], float], large: User, small: Use
     return slow / fast
 
 
+def forget_many(path: Path, embedder: OnnxEmbedder, facts: int) -> float:
+    """The processor time of one call that forgets facts which were each told and then recalled."""
+    with Memory(path, embedder=embedder) as memory:
+        user = memory.user(f"bulk {next(NUMBERS)}")
+        texts = [f"{TEXTS[n % len(TEXTS)][:-1]}, says note {n}." for n in range(facts)]
+        stored = user.remember_many({"text": text} for text in texts)
+        user.log_many({"text": f"{text} Note 0."} for text in islice(cycle(TEXTS), facts))
+        user.thread("long").extend(
+            {"role": role, "content": content}
+            for fact in stored
+            for role, content in [
+                ("user", f"{user.quote([fact])}\n{fact.text} What next?"),
+                ("assistant", f"{fact.text} Nothing is due."),
+            ]
+        )
+        start = process_time()
+        user.forget(*(fact.id for fact in stored))
+        return process_time() - start
+
+
+def bulk(folder: Path) -> tuple[str, float, float]:
+    embedder = Filler()
+    few, many = (
+        median(forget_many(folder / "bulk.db", embedder, facts) for _ in range(3))
+        for facts in (BULK // 10, BULK)
+    )
+    name = f"forget, {BULK:,} ids over {BULK // 10}"
+    print(f"{name}: {1000 * many:.0f} ms against {1000 * few:.0f} ms")
+    return name, many / few, 15
+
+
 def longest_write(name: str, path: Path, erase: Callable[[], object]) -> float:
     """Another user's longest write during `erase`, over their median just before it."""
     command = [sys.executable, "-c", WRITER, str(path)]
@@ -206,7 +238,7 @@ def main() -> None:
     parser.add_argument("--data", help="not used: the stores are made up")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
-        figures = measure(Path(folder), options.items, options.others)
+        figures = [*measure(Path(folder), options.items, options.others), bulk(Path(folder))]
     for name, value, most in figures:
         print(f"{name:64}{value:8.2f}   at most {most:<5} {'met' if value <= most else 'MISSED'}")
     sys.exit(any(value > most for _, value, most in figures))

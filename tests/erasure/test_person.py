@@ -73,6 +73,17 @@ def test_a_copy_of_what_another_project_loses_goes_too(general, shop, stored_byt
     assert target.startswith("postgres") or b"epilepsy" not in stored_bytes()
 
 
+@pytest.mark.local
+def test_a_copy_of_a_reply_made_from_a_shared_fact_goes_too(memory, general, shop):
+    team = memory.shared("team")
+    rule = team.remember("The release codeword is marzipan")
+    shop.thread("t").add("user", f"{team.quote([rule])}\nWhat do I say?")
+    reply = shop.thread("t").add("assistant", f"{rule.text}. Good luck.")
+    general.thread("t").add("user", f"{shop.quote([reply])}\nWhat now?")
+    assert team.forget(rule.id, dry_run=True).elsewhere == team.forget(rule.id).elsewhere == 3
+    assert "marzipan" not in repr(general.thread("t").messages())
+
+
 def test_it_does_not_come_back_by_way_of_another_project(general, shop, clock):
     shop.log("Began")
     turn = {"role": "user", "content": f"{FACT}. Fix the build.", "at": clock.now}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from typing import TypeVar
 
 from wellkept.core.engine import Engine, Scoped
@@ -44,21 +45,28 @@ def follow(
     dry_run: bool = False,
     again: bool = False,
 ) -> int:
-    """Erase the copies that other scopes have recalled, and return how many messages held one."""
-    spares_user = again or any(origin.shared for origin in origins)
+    """Erase the copies that other scopes have recalled, and return how many messages held one.
 
-    def planner(tx: Transaction, _: bool) -> tuple[ErasurePlan, int]:
-        return (made := plan.elsewhere(tx, request, spares_user)), len(made.changes)
-
-    def clean(reader: Scoped) -> int:
-        draft, write = _draft(reader, planner), reader.erasing if again else reader.write
-        return draft[1] if dry_run else apply(reader, planner, draft, write)[1]
-
-    readers: dict[Scope, None] = {}
-    for origin in origins:
+    A reply that loses text there may have been recalled in turn, so that is followed too.
+    """
+    changed, followed = set[int](), set(request.outdated)
+    due = [(origin, request, request.outdated) for origin in origins]
+    while due:
+        origin, source, ids = due.pop()
+        is_first = source is request
         with engine.store.read(origin) as tx:
-            readers |= dict.fromkeys(scopes.readers(tx, origin, request.outdated))
-    return sum(clean(Scoped(engine, scope)) for scope in readers if scope not in skip)
+            readers = scopes.readers(tx, origin, ids)
+        for scope in (each for each in readers if not (is_first and each in skip)):
+            spares_user = again or not is_first or origin.shared is not None
+            reader, planner = Scoped(engine, scope), partial(_elsewhere, source, spares_user)
+            made, _ = draft = _draft(reader, planner)
+            if not dry_run:
+                made, _ = apply(reader, planner, draft, reader.erasing if again else reader.write)
+            changed.update(made.changes)
+            if more := made.request.outdated - followed:
+                followed |= more
+                due.append((scope, made.request, more))
+    return len(changed)
 
 
 def apply(
@@ -83,6 +91,12 @@ def apply(
             break
         (made, result), attempts = _draft(scoped, planner), attempts + 1
     return made, result
+
+
+def _elsewhere(
+    source: ErasureRequest, spares_user: bool, tx: Transaction, _: bool
+) -> tuple[ErasurePlan, None]:
+    return plan.elsewhere(tx, source, spares_user), None
 
 
 def _draft(scoped: Scoped, planner: Planner[T]) -> tuple[ErasurePlan, T]:
