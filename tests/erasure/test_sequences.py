@@ -8,8 +8,9 @@ from itertools import product
 
 import pytest
 
-PLACES = [("ana", "default"), ("ana", "/code/shop"), ("ana", "/code/blog"), ("bob", "default")]
-TEAM = ("team", None)
+BOB, TEAM = ("bob", "default"), ("team", None)
+PLACES = [("ana", "default"), ("ana", "/code/shop"), ("ana", "/code/blog"), BOB]
+ROLES = ("user", "assistant")
 STEPS = 45
 
 
@@ -72,7 +73,7 @@ class World:
 
     def quote(self):
         if word := self.pick("team"):
-            self.thread(self.scope(PLACES[-1])).add("user", self.statements[word][1])
+            self.thread(self.scope(BOB)).add("user", self.statements[word][1])
             self.quoted.add(word)
 
     def recall(self):
@@ -118,7 +119,7 @@ class World:
     def forget(self):
         if not (word := self.pick()):
             return
-        whose, _ = self.statements.pop(word)
+        whose, text = self.statements.pop(word)
         own = [place for place in [*PLACES, TEAM] if place[0] == whose]
         facts = [fact for place in own for fact in self.scope(place).facts() if word in fact.text]
         user = self.scope(TEAM) if whose == "team" else self.person(self.random.choice(own))
@@ -126,12 +127,11 @@ class World:
         user.forget(facts[0].id)
         self.forgotten.add(word)
 
-        def stays(place, role, sentence):
-            return word not in sentence or (
-                whose == "team" and role != "assistant" and place != TEAM
-            )
-
-        assert self.sentences() == [each for each in before if stays(*each)]
+        # What Bob said himself stays. A reply to him may have had it from him, or from the team.
+        his, replied = ((BOB, role, text) if word in self.quoted else None for role in ROLES)
+        assert [each for each in self.sentences() if each != replied] == [
+            each for each in before if word not in each[2] or each == his
+        ]
 
     def sentences(self):
         found = []
