@@ -65,3 +65,11 @@ def test_a_user_with_data_in_other_projects_is_told_how_to_reach_it(cli, open_me
     assert "--yes" in cli("forget", "--all", "--everywhere", code=2).stderr
     assert "project shop" in cli("forget", "--all", "--everywhere", "--yes").stdout
     assert memory.scopes() == [Scope("bo", "blog")]
+
+
+def test_a_shared_fact_is_forgotten_only_in_its_own_scope(cli, open_memory, path):
+    memory = open_memory(path)
+    rule = memory.shared("team").remember("Releases go out on Tuesdays")
+    memory.user("default").thread("t").add("user", f"{memory.shared('team').quote([rule])}\nHello")
+    assert "only read" in cli("forget", rule.id, "--yes", "--with-shared", "team", code=3).stderr
+    assert "other scopes: 1" in cli("forget", rule.id, "--yes", "--shared", "team").stdout

@@ -124,6 +124,8 @@ def _report(forgotten: Forgotten) -> str:
     if forgotten.summaries:
         lines.append(f"  thread summaries: {forgotten.summaries}")
     lines += [f"  its lines in {file}" for file in forgotten.files]
+    if forgotten.elsewhere:
+        lines.append(f"  its copies in messages of other scopes: {forgotten.elsewhere}")
     if forgotten.edits:
         lines.append("And its traces:")
         # Every change to text is shown. A fact may have been recalled in thousands of turns.
