@@ -96,7 +96,7 @@ class Life:
     def leave(self, user):
         user.sync(self.folder / self.word())
         self.note_gone(user.scope, list(user.records()))
-        user.erase()
+        self.memory.erase(user.scope.user)
         self.users[self.users.index(user)] = self.memory.user(self.word(), self.word())
 
     def note_gone(self, *records):

@@ -298,7 +298,7 @@ def test_a_repeat_notices_a_change_on_either_side(local, tmp_path):
     blog = local.user("default", "/srv/blog")
     blog.thread("codex:r1").pop()
     assert local.import_(path).forgotten == 1
-    blog.erase()
+    local.erase("default")
     assert local.import_(path).added == 2
     assert local.import_(path, project="other").added == 2
     Path(path).write_bytes(CLAUDE_CODE)
