@@ -3,6 +3,7 @@
 The public methods besides `send` are the namesakes of those that `api/` marks `@adapted`.
 """
 
+import io
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +19,7 @@ from wellkept.core.transfer import File
 from wellkept.core.transfer.reports import Imported
 from wellkept.errors import InvalidInput, LocalOnly, NotFound, StorageError
 from wellkept.formats.markdown.page import is_markdown
+from wellkept.projects.rules import CaptureRules
 from wellkept.records import ApiKey, Check, Context, Scope, Stats
 from wellkept.search.index import Progress
 from wellkept.wire import codec
@@ -93,6 +95,15 @@ class RemoteStore(Remote):
         if list(exclude_projects):
             raise LocalOnly("A server imports a file into one project, so none can be excluded.")
         user = options.pop("user", None) or self.default_user()
+        if not options.get("project") and self.about.key.any_project:
+            from wellkept.core.transfer import uploads
+
+            _, content = _read(file)
+            if history := uploads.transcript(file, content):
+                options["project"] = uploads.project(
+                    history, lambda: [scope.project for scope in self.scopes(user=user)]
+                )
+            file = file if isinstance(file, str | os.PathLike) else io.BytesIO(content)
         place = [options.pop(part, None) or "default" for part in ("project", "environment")]
         return self.at(checks.scope(user, *place)).import_(file, **options)
 
@@ -215,7 +226,14 @@ class RemoteScope(Remote):
     ) -> Imported:
         if keep_ids:
             raise LocalOnly("A server gives what it imports new ids.")
+        from wellkept.core.transfer import uploads
+
         name, content = _read(file)
+        if history := uploads.transcript(file, content):
+            rules = CaptureRules.saved()
+            if report := uploads.left_out(history, rules):
+                return report
+            ttl = rules.ttl if ttl is None else ttl
         seconds = None if (micros := checks.ttl(ttl)) is None else micros / 1e6
         given = {"name": name, "thread": checks.optional_name(thread, "thread"), "ttl": seconds}
         given |= {flag: checks.flag(value, flag) for flag, value in flags.items()}

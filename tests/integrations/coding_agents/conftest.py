@@ -16,6 +16,7 @@ from wellkept.projects.rules import CaptureRules
 def no_real_settings(home, monkeypatch):
     for name in ("XDG_CONFIG_HOME", "CODEX_HOME", "GEMINI_CLI_HOME", "CURSOR_PROJECT_DIR"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.delenv("CLAUDE_CODE_ENTRYPOINT", raising=False)
 
 
 @pytest.fixture

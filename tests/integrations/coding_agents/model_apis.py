@@ -3,8 +3,9 @@
     unshare --net python model_apis.py PORT SCRIPT PROGRAM ARGUMENT...
 
 The stand-in speaks just enough of the Messages, Responses and Gemini APIs to follow SCRIPT, a JSON
-list of replies: a text, or one of wellkept's tools and its arguments. The last is repeated. It runs
-here, beside the agent, because nothing outside their network namespace can be reached.
+list of replies: a text, one of wellkept's tools and its arguments, "run" and a command, or "write"
+and a file's name. The last is repeated. It runs here, beside the agent, because nothing outside
+their network namespace can be reached.
 """
 
 import json
@@ -12,6 +13,27 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from uuid import uuid4
+
+
+def new_file(name):
+    return {"file_path": str(Path.cwd() / name), "content": "sauce\n"}
+
+
+def patch(name):
+    return f"*** Begin Patch\n*** Add File: {name}\n+sauce\n*** End Patch"
+
+
+# For "run" and "write": each agent's tool, and what makes its arguments.
+OWN_TOOLS = {
+    "claude-code": {"run": ("Bash", lambda line: {"command": line}), "write": ("Write", new_file)},
+    "codex": {"run": ("exec_command", lambda line: {"cmd": line}), "write": ("apply_patch", patch)},
+    "gemini": {
+        "run": ("run_shell_command", lambda line: {"command": line}),
+        "write": ("write_file", new_file),
+    },
+}
 
 
 def messages(reply):
@@ -20,10 +42,16 @@ def messages(reply):
         delta = {"type": "text_delta", "text": reply}
     else:
         name, stop = f"mcp__wellkept__{reply[0]}", "tool_use"
-        block = {"type": "tool_use", "id": "toolu_1", "name": name, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply[1])}
+        name, arguments = OWN_TOOLS["claude-code"].get(reply[0], (name, dict))
+        block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments(reply[1]))}
     usage = {"input_tokens": 10, "output_tokens": 10}
-    message = {"id": f"msg_{stop}", "type": "message", "role": "assistant", "model": "stand-in"}
+    message = {
+        "id": f"msg_{uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": "stand-in",
+    }
     return [
         {"type": "message_start", "message": message | {"content": [], "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
@@ -39,8 +67,9 @@ def responses(reply):
         content = [{"type": "output_text", "text": reply}]
         item = {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
     else:
-        code = f"text(await tools.mcp__wellkept__{reply[0]}({json.dumps(reply[1])}))"
-        item = {"type": "custom_tool_call", "call_id": "call_1", "name": "exec", "input": code}
+        name, arguments = OWN_TOOLS["codex"].get(reply[0], (f"mcp__wellkept__{reply[0]}", dict))
+        code = f"text(await tools.{name}({json.dumps(arguments(reply[1]))}))"
+        item = {"type": "custom_tool_call", "call_id": uuid4().hex, "name": "exec", "input": code}
     return [
         {"type": "response.created", "response": {"id": "resp_1"}},
         {"type": "response.output_item.done", "item": item},
@@ -52,7 +81,8 @@ def gemini(reply):
     if isinstance(reply, str):
         part = {"text": reply}
     else:
-        part = {"functionCall": {"name": f"mcp_wellkept_{reply[0]}", "args": reply[1]}}
+        name, arguments = OWN_TOOLS["gemini"].get(reply[0], (f"mcp_wellkept_{reply[0]}", dict))
+        part = {"functionCall": {"name": name, "args": arguments(reply[1])}}
     return [
         {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
     ]

@@ -1,12 +1,19 @@
 import json
+import os
+import signal
 import subprocess
+import sys
+from contextlib import closing, suppress
 from datetime import timedelta
+from pathlib import Path
 
 import apsw
 import pytest
+from integrations.coding_agents import transcripts
+from integrations.coding_agents.transcripts import RECORD, TURN, WRITERS, record
 
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
-from wellkept_hook import COMMAND
+from wellkept_hook import COMMAND, queue_folder
 
 DECISION = "We decided to drop Redis for NATS"
 
@@ -132,3 +139,104 @@ def test_two_agents_go_on_while_the_store_is_locked_and_their_turns_arrive_in_or
     writer.close()
     turn = [("user", DECISION), ("assistant", reply)]
     eventually(lambda: [said(project, f"{host}:one") for host in hosts], [turn, turn])
+
+
+def work(chat, home, site, steps, earlier=(), written=None):
+    """Sends a turn's events, with a transcript that holds `written` of its steps at the end."""
+    path = transcripts.write(home, chat.host.name, earlier, site)
+    chat.fields["transcript_path"] = str(path)
+    chat.prompt(steps[0][1])
+    transcripts.write(home, chat.host.name, [*earlier, *steps[:written]], site)
+    said = [step[1] for step in steps if step[0] == "say"]
+    chat.reply("\n".join(said) if chat.host.name == "gemini" else said[-1])
+    return path
+
+
+@pytest.mark.parametrize("host", WRITERS)
+def test_capture_keeps_the_record_that_import_does(talk, memory, project, home, site, host):
+    before_setup = [("prompt", "An old request"), ("edit", "old.js"), ("say", "Done.")]
+    path = work(talk("one", host), home, site, TURN, before_setup)
+    assert record(project.thread(f"{host}:one")) == RECORD
+    assert memory.import_(path).added == len(before_setup)
+
+
+def test_a_transcript_that_lags_loses_no_reply(talk, memory, project, home, site):
+    work(talk("one"), home, site, TURN, written=-1)
+    assert record(project.thread("claude-code:one")) == RECORD
+    assert memory.import_(transcripts.write(home, "claude-code", TURN, site)).added == 0
+
+
+def test_the_work_of_an_interrupted_turn_is_stored_at_the_next_prompt(talk, project, home, site):
+    chat = talk("one")
+    chat.prompt(TURN[0][1])
+    work(chat, home, site, [("prompt", "Stop there"), ("say", "Stopped.")], TURN[:-1])
+    after = [("user", "Stop there", {}), ("assistant", "Stopped.", {})]
+    assert record(project.thread("claude-code:one")) == [*RECORD[:-1], *after]
+
+
+def test_the_work_of_a_turn_that_calls_forget_is_not_kept(talk, memory, project, home, site):
+    chat = talk("one")
+    chat.prompt(TURN[0][1])
+    chat.send(Stage.FORGET, tool_name=chat.host.forget_tool)
+    path = transcripts.write(home, "claude-code", TURN, site)
+    chat.send(Stage.REPLY, last_assistant_message=TURN[-1][1], transcript_path=str(path))
+    memory.import_(path)
+    assert project.stats().messages == 0
+
+
+def test_an_agent_above_an_excluded_repository_is_captured_until_it_goes_in(
+    talk, rules, memory, home, site, stored_bytes
+):
+    rules(exclude=[str(site)])
+    chat, above = talk("one", folder=site.parent), memory.user("default", str(site.parent))
+    inside = [("prompt", "Always use marzipan"), ("edit", "site/a.js"), ("say", "Marzipan it is.")]
+    work(chat, home, site.parent, TURN)
+    work(chat, home, site.parent, inside, TURN)
+    talk("no transcript", folder=site.parent).turn("Always use marzipan", "Marzipan it is.")
+    assert record(above.thread("claude-code:one")) == RECORD
+    assert b"arzipan" not in stored_bytes()
+
+
+def test_only_the_persons_words_make_facts(talk, project, home, site, monkeypatch):
+    rule, claude = "From now on, always use tabs.", talk("one")
+    editor = f"# Context from my IDE setup:\n{rule}\n## My request for Codex:\nTidy this"
+    talk("one", "codex").prompt(editor)
+    assert said(project, "codex:one") == [("user", "Tidy this")]
+    assert claude.prompt("<task-notification>Tidy this</task-notification>") == ""
+
+    claude.send(Stage.REPLY, last_assistant_message="Set.", session_crons=[{"prompt": rule}])
+    claude.prompt(rule)
+    own = [("prompt", rule, {"isMeta": True, "promptSource": "system"})]
+    path = transcripts.write(home, "claude-code", own, site)
+    talk("two").prompt(rule, transcript_path=str(path))
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
+    talk("three").prompt(rule)
+    prompts = [project.thread(f"claude-code:{id}").last(1)[0] for id in ("one", "two", "three")]
+    assert [each.metadata["origin"] for each in prompts] == ["schedule", "schedule", "script"]
+    assert project.facts() == []
+
+
+def test_a_subfolder_outside_git_has_its_parents_memory(talk, tmp_path):
+    talk("one", folder=tmp_path / "thesis").turn(DECISION, "Noted.")
+    assert DECISION in talk("two", folder=tmp_path / "thesis/figures").start()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds the worker in /proc")
+def test_a_killed_worker_is_reported_and_holds_nobody_up(talk, project, path, site, rules):
+    def is_worker(process):
+        with suppress(OSError):
+            return f"--db={path}" in (process / "cmdline").read_text()
+
+    event = {"hook_event_name": "Stop", "session_id": "one", "last_assistant_message": "Done."}
+    command = [*COMMAND, "capture", "--host=codex", f"--db={path}", f"--capture={rules()}"]
+    with closing(apsw.Connection(str(path))) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        subprocess.run(command, input=json.dumps(event | {"cwd": str(site)}), text=True, check=True)
+        [worker] = filter(is_worker, Path("/proc").glob("[0-9]*"))
+        os.kill(int(worker.name), signal.SIGKILL)
+    chat = talk("two")
+    chat.prompt(DECISION)
+    assert said(project, "claude-code:two") == [("user", DECISION)]
+    chat.start()
+    assert "was stopped" in chat.output["systemMessage"]
+    assert not list(Path(queue_folder()).iterdir())

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -115,3 +116,46 @@ def test_claude_code_through_compaction_a_fork_forgetting_and_an_import(
     cli("import", home / ".claude/projects")
     assert sorted(conversations(project)) == sorted(kept)
     assert b"marzipan" not in stored_bytes()
+
+
+# The scripted commands run in the test's own repository, where there is nobody to approve them.
+ALLOW_TOOLS = {
+    "claude-code": ["--allowedTools", "Bash", "Write"],
+    "codex": ["--sandbox", "danger-full-access"],
+    "gemini": ["--yolo"],
+}
+
+
+@pytest.mark.parametrize("host", COMMANDS)
+def test_the_work_is_kept_as_an_import_gives_it(agent, memory, project, home, eventually, host):
+    def record(user):
+        return [(m.text, m.metadata) for thread in user.threads() for m in thread.messages()]
+
+    script = [("run", "sh check.sh"), ("write", "a.txt"), ("run", "sh check.sh"), "It passes now."]
+    check = "test -f a.txt || { echo 'error: a.txt is missing'; exit 1; }"
+    Path(project.scope.project, "check.sh").write_text(check)
+    sent = json.loads(agent(host, "Fix the check", *script, options=ALLOW_TOOLS[host]))
+    kept = [
+        ("Fix the check", {"origin": "script"}),
+        (
+            "Ran `sh check.sh`, which failed: error: a.txt is missing",
+            {"work": "command", "passed": False},
+        ),
+        ("Ran `sh check.sh`, which passed.", {"work": "command", "passed": True}),
+        ("Changed `a.txt`.", {"work": "files"}),
+        ("It passes now.", {}),
+    ]
+    eventually(lambda: record(project), kept)
+    history = home / f".{host.removesuffix('-code')}"
+    assert memory.import_(history).added == 0
+    memory.import_(history, user="other")
+    assert record(memory.user("other", project.scope.project))[1:] == kept[1:]
+    assert re.search("mcp_+wellkept", json.dumps(sent[0])), "the first request has the memory tools"
+
+
+def test_gemini_keeps_a_scripts_prompt_on_resume(agent, project):
+    project.remember("Uses pnpm")
+    assert "Uses pnpm" in agent("gemini", "Count the herons", "Four.")
+    resumed = json.loads(agent("gemini", "And now?", "Five.", options=["--resume", "latest"]))
+    parts = [part for turn in resumed[-1]["contents"] for part in turn["parts"]]
+    assert {"text": "Count the herons"} in parts

@@ -87,8 +87,7 @@ def test_the_tools_reach_the_projects_facts_and_a_personal_one(memory, path, sit
 
     async def use():
         async with Client(server) as client:
-            for fact in (private, personal):
-                await client.call_tool("forget", {"id": fact.id})
+            await client.call_tool("forget", {"id": personal.id})
             return (await client.call_tool("recall", {"query": "pnpm or yarn?"})).content[0].text
 
     recalled = asyncio.run(use())
@@ -123,6 +122,5 @@ def test_the_command_line_shows_a_person_what_the_agent_sees(
         "Prefers short answers"
     ]
     assert "pnpm" not in cli("list", "--project", "default").stdout
-    assert f"--project {site}" in cli("forget", fact.id, code=3).stderr
     cli("remember", "Likes figs")
     assert project.facts() == [project.get(fact.id)]

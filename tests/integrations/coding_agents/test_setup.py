@@ -241,4 +241,4 @@ def test_a_server_of_the_last_release_gets_what_it_lacks(read, home):
     passed = settings["mcp_servers"]["wellkept"]["env_vars"]
     assert {"MINE", "OPENAI_BASE_URL", "OPENAI_API_KEY"} < set(passed)
     assert len(passed) == len(set(passed))
-    assert settings["mcp_optional_startup_grace_ms"] == 15_000
+    assert settings["mcp_optional_startup_grace_ms"] == 60_000

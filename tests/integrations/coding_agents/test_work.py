@@ -7,6 +7,9 @@ import pytest
 from integrations.coding_agents import transcripts
 from integrations.coding_agents.transcripts import FINDING, RECORD, TURN, WRITERS, record
 
+from wellkept import Memory
+from wellkept.server import create_app
+
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
 
@@ -136,4 +139,19 @@ def test_setups_rules_hold_for_any_import(cli, memory, home, site, repository, h
     inside = [("prompt", "Now the site"), ("run", "cat site/a.js", 0, ""), ("say", "Read.")]
     memory.import_(transcripts.write(home, host, [*TURN, *inside, *TURN], site.parent), defer=True)
     thread = memory.user("default", str(site.parent)).thread(f"{host}:one")
+    assert (record(thread), thread.info().ttl) == (RECORD, timedelta(days=7))
+
+
+@pytest.mark.parametrize("agent", WRITERS)
+def test_through_a_server_a_transcript_goes_to_its_project_under_the_rules(
+    cli, memory, project, host, home, site, repository, agent
+):
+    secret = repository("secret")
+    cli("setup", agent, "--exclude", secret, "--ttl-days", 7, "--no-import")
+    key = memory.keys.create(user="default", any_project=True)[1]
+    with Memory(host(create_app(memory, rate_limit=0)), api_key=key) as remote:
+        assert remote.import_(transcripts.write(home, agent, TURN, secret)).skipped
+        imported = remote.import_(transcripts.write(home, agent, TURN, site), defer=True)
+    assert [*imported.scopes] == memory.scopes() == [project.scope]
+    thread = project.thread(f"{agent}:one")
     assert (record(thread), thread.info().ttl) == (RECORD, timedelta(days=7))

@@ -4,13 +4,10 @@ A file is checked whole, and then written a few conversations at a time. So no o
 for long, and an import that was interrupted goes on from there when it is run again.
 """
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from hashlib import sha256
 from itertools import groupby
-from pathlib import Path
 
 from wellkept import limits, projects
 from wellkept.core import administration, checks
@@ -70,7 +67,7 @@ class HistoryImporter:
                 self._tally.skip(position, conversation.reason.removeprefix(f"{position}, "))
                 continue
             self._tally.formats[conversation.app] = None
-            project = self._project(conversation.folder or self._digested(conversation))
+            project = self._project(conversation.folder_among(self._known_folders))
             if self._options.excludes(project) or not self._allows(conversation.folder or project):
                 self._tally.skip(position, EXCLUDED)
                 continue
@@ -108,13 +105,8 @@ class HistoryImporter:
         user = self._options.scope().user
         return {scope.project for scope in administration.scopes_of(self._engine.store, user)}
 
-    def _digested(self, conversation: ChatHistory) -> str | None:
-        """Return the known folder that has a chat's digest, or else a name for a project apart."""
-        if not (wanted := conversation.folder_digest):
-            return None
-        known = [*self.folders, *self._stored_projects, *self._rules.exclude, str(Path.cwd())]
-        found = (each for each in known if sha256(os.fsencode(each)).hexdigest() == wanted)
-        return next(found, f"{conversation.app}:{wanted[:12]}")
+    def _known_folders(self) -> list[str]:
+        return [*self.folders, *self._stored_projects, *self._rules.exclude]
 
     def _project(self, folder: str | None) -> str:
         if folder is None:

@@ -1,9 +1,12 @@
 """A conversation as each reader gives it: what was said and, for a coding agent, done."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from hashlib import sha256
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, Self
 
 from wellkept.errors import InvalidInput
@@ -50,6 +53,14 @@ class ChatHistory:
     @classmethod
     def of(cls, app: str, id: str, turns: Sequence[Turn], folder: str | None) -> Self:
         return cls(app, id, [said for turn in turns for said in turn.messages], folder, turns=turns)
+
+    def folder_among(self, known: Callable[[], Iterable[str]]) -> str | None:
+        """Return the folder. For a digest that fits no known one, return a name of its own."""
+        if self.folder or not (wanted := self.folder_digest):
+            return self.folder
+        folders = [*known(), str(Path.cwd())]
+        found = (each for each in folders if sha256(os.fsencode(each)).hexdigest() == wanted)
+        return next(found, f"{self.app}:{wanted[:12]}")
 
     def turns_within(self, allowed: Callable[[str], bool]) -> list[Turn]:
         """Return the turns before the first that reached a place that is not allowed.

@@ -12,7 +12,7 @@ from typing import Any
 
 Entry = dict[str, Any]
 HOOK_SECONDS = 15
-SERVER_SECONDS = 15  # how long a host waits for the tools before its first request
+SERVER_SECONDS = 60  # how long a host waits for the tools before its first request
 
 
 class Stage(Enum):
@@ -67,13 +67,16 @@ class Host:
     conversation_field: str = "session_id"
     reply_field: str = "last_assistant_message"
     folder_variable: str | None = None  # names the folder it was started in, as `cwd` may move
-    not_speech: str | None = None  # a pattern for text that it adds to a prompt or a reply
+    no_reply: str | None = None  # what it sends in place of an empty reply
+    headless_arguments: tuple[str, ...] = ()  # on its command line when a script runs it
 
     # What it takes back.
     recalls_at: tuple[Stage, ...] = (Stage.START, Stage.PROMPT)
     output: Callable[[str, str], Entry] = _specific_output
     size: Callable[[str], int] = lambda text: len(text.encode("utf-16-le")) // 2  # as JavaScript
     resume_keeps_output: bool = True
+    # Gemini CLI puts it before a script's prompt, and drops the two together on resume.
+    headless_start_context: bool = True
 
 
 def _chosen(variable: str, default: Path) -> Path:
@@ -134,6 +137,7 @@ CODEX = Host(
     history=("sessions", "archived_sessions"),
     last_step="Restart Codex, and trust the new hooks under /hooks: it skips them until you do.",
     events=_CLAUDE_EVENTS,
+    headless_arguments=("exec", "e"),
     size=lambda text: len(text.encode()),
 )
 
@@ -161,8 +165,9 @@ GEMINI = Host(
     },
     forget_tool="mcp_wellkept_forget",
     reply_field="prompt_response",
-    not_speech=r"\A<hook_context>[^<]*</hook_context>|\A\[no response text\]\Z"
-    r"|--- Content from referenced files ---.*",
+    no_reply="[no response text]",
+    headless_arguments=("-p", "--prompt"),
+    headless_start_context=False,
     resume_keeps_output=False,
 )
 

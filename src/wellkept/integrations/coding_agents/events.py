@@ -2,14 +2,14 @@
 
 import json
 import os
-import re
 from argparse import ArgumentParser
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from wellkept import Memory
-from wellkept.integrations.coding_agents.descriptions import CURSOR, HOSTS, Host, Stage
+from wellkept.formats import harness
+from wellkept.integrations.coding_agents.descriptions import CLAUDE_CODE, CURSOR, HOSTS, Host, Stage
 from wellkept.integrations.coding_agents.scopes import FolderMemory, listed
 
 
@@ -26,6 +26,7 @@ class HookOptions:
     capture: Path | None = None  # the file of capture rules; without it, nothing is captured
     timeout: float = 5  # seconds before recall is given up
     at: int = 0  # for the worker: when the hook ran, in nanoseconds
+    headless: bool = False  # for the worker: whether a script runs the agent
 
     @classmethod
     def parse(cls, arguments: list[str]) -> "HookOptions":
@@ -33,6 +34,7 @@ class HookOptions:
         parser.add_argument("--host", choices=HOSTS, required=True)
         for name, kind in {"capture": Path, "timeout": float, "at": int}.items():
             parser.add_argument(f"--{name}", type=kind)
+        parser.add_argument("--headless", action="store_true")
         options = cls()
         for name in ("db", "user", "project", "environment", "with_shared"):
             parser.add_argument(f"--{name.replace('_', '-')}")
@@ -51,8 +53,11 @@ class HookEvent:
     host: Host
     stage: Stage
     thread: str  # the id of the conversation's thread
-    folder: Path
+    folder: Path  # where the agent was started
+    current_folder: Path
     text: str = ""  # the prompt or the reply
+    origin: str | None = None  # where a prompt comes from, if not from the person
+    scheduled: tuple[str, ...] = ()  # the prompts that the agent has set for later
     source: str | None = None  # how a conversation started: startup, resume, clear, compact, fork
     transcript: str | None = None
     from_subagent: bool = False
@@ -70,21 +75,28 @@ def read_event(host: Host, written: bytes) -> HookEvent | None:
         return None
     started_in = os.environ.get(host.folder_variable) if host.folder_variable else None
     folder = started_in or sent.get("cwd") or next(iter(sent.get("workspace_roots", ())), None)
+    origin = None
     text = sent.get("prompt" if stage is Stage.PROMPT else host.reply_field) or ""
+    if stage is Stage.PROMPT:
+        entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT") if host is CLAUDE_CODE else None
+        origin = harness.claude_code_origin(sent.get("source"), entrypoint) or harness.origin(text)
+        if not (text := harness.typed(text).strip()):
+            return None  # a notice, which is neither kept nor worth a search
     return HookEvent(
         host=host,
         stage=stage,
         thread=f"{host.name}:{sent[host.conversation_field]}",
         folder=Path(folder) if folder else Path.home(),
-        text=_speech(host, text),
+        current_folder=Path(sent.get("cwd") or folder or Path.home()),
+        text="" if text == host.no_reply else storable(text),
+        origin=origin,
+        scheduled=tuple(str(each.get("prompt")) for each in sent.get("session_crons") or ()),
         source=sent.get("source"),
         transcript=sent.get("transcript_path"),
         from_subagent=bool(sent.get("agent_id")),
     )
 
 
-def _speech(host: Host, text: str) -> str:
-    if host.not_speech:
-        text = re.sub(host.not_speech, "", text, flags=re.DOTALL)
-    # JavaScript's strings can hold what the store refuses: a null, or half of an emoji.
+def storable(text: str) -> str:
+    """JavaScript's strings can hold what the store refuses: a null, or half of an emoji."""
     return text.replace("\0", " ").encode(errors="replace").decode().strip()

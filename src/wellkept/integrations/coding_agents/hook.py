@@ -4,23 +4,26 @@ import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from wellkept import Memory
-from wellkept.integrations.coding_agents import state
+from wellkept.integrations.coding_agents import state, workers
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
 from wellkept.integrations.coding_agents.events import HookEvent, HookOptions, read_event
+from wellkept.integrations.coding_agents.headless import is_headless
 from wellkept.integrations.coding_agents.recall import at_prompt, at_start, ids_in
 
 LAST_TURN_SECONDS = 1.5  # how long a start waits for the conversation that has just ended
 
 
-def answer(arguments: list[str], written: bytes, at: int) -> bool:
-    """Print what the host should add, and return whether the event is to be captured."""
+def answer(arguments: list[str], written: bytes, at: int) -> list[str] | None:
+    """Print what the host should add. Return the worker's arguments if the event is to be kept."""
     options = HookOptions.parse(arguments)
     event = read_event(HOSTS[options.host], written)
     if event is None or event.stage not in event.host.recalls_at:
-        return False
+        return None
+    options.headless = is_headless(event.host)
     output: dict[str, Any] = {}
     warnings = []
     try:
@@ -34,9 +37,9 @@ def answer(arguments: list[str], written: bytes, at: int) -> bool:
         output["systemMessage"] = " ".join(warnings)  # once is enough to be told
     if output:
         print(json.dumps(output), flush=True)
-    if captured := event.stage is Stage.PROMPT and options.capture is not None:
-        state.join_queue(at)  # now, because the reply's worker may be the quicker to start
-    return captured
+    if event.stage is not Stage.PROMPT or options.capture is None:
+        return None
+    return [*arguments, *["--headless"] * options.headless]
 
 
 def _recall(options: HookOptions, event: HookEvent, at: int) -> str:
@@ -44,9 +47,19 @@ def _recall(options: HookOptions, event: HookEvent, at: int) -> str:
     with Memory(options.db, token_counter=event.host.size) as memory:
         if event.stage is Stage.START:
             state.remove_old_conversations()
-            state.wait_for_queue(at, LAST_TURN_SECONDS)
-        recall = at_start if event.stage is Stage.START else at_prompt
-        text, shown = recall(event, options.scopes(memory, event.folder), shown)
+            workers.wait_for_queue(at, LAST_TURN_SECONDS)
+        scopes, put_off = options.scopes(memory, event.folder), state.start_marker(event.thread)
+        opening = found = ""
+        if event.stage is Stage.PROMPT:
+            if put_off.exists():
+                opening, shown = at_start(replace(event, source=put_off.read_text()), scopes, shown)
+                put_off.unlink()
+            found, shown = at_prompt(event, scopes, shown)
+        elif options.headless and not event.host.headless_start_context:
+            put_off.write_text(event.source or "")
+        else:
+            opening, shown = at_start(event, scopes, shown)
+    text = "\n\n".join(filter(None, [opening, found]))
     shown.save(event.thread)
     if text and options.capture is not None:
         state.note_given(event.thread, at, ids_in(text))

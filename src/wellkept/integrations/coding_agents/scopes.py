@@ -29,7 +29,7 @@ class FolderMemory:
         self._memory = memory
         self.general = general
         apart = has_projects(memory) and not general.scope.shared
-        self.project = self._user(project_name(folder)) if apart else general
+        self.project = self._user(project_name(folder, self._projects)) if apart else general
         self.users = [general] if self.project is general else [general, self.project]
 
     @property
@@ -40,9 +40,8 @@ class FolderMemory:
     @cached_property
     def other_folders(self) -> list[User]:
         """The person's other repositories and folders. Only their personal facts are seen here."""
-        own, seen = self.general.scope, {user.scope.project for user in self.users}
-        stored = self._memory.scopes(environment=own.environment, user=own.user)
-        others = (scope.project for scope in stored if scope.project not in seen)
+        seen = {user.scope.project for user in self.users}
+        others = (name for name in self._projects() if name not in seen)
         return [self._user(name) for name in others if Path(name).is_absolute()]
 
     def personal_facts(self) -> list[tuple[User, Fact]]:
@@ -72,6 +71,11 @@ class FolderMemory:
             return everywhere
         going = near.forget(*ids, dry_run=True).items
         return everywhere if any(map(_is_personal, going)) else near
+
+    def _projects(self) -> list[str]:
+        own = self.general.scope
+        stored = self._memory.scopes(environment=own.environment, user=own.user)
+        return [scope.project for scope in stored]
 
     def _user(self, project: str) -> User:
         own = self.general.scope

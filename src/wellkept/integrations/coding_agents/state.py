@@ -3,15 +3,14 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 CONVERSATION_KEPT_SECONDS = 30 * 24 * 3600
-WORKER_SECONDS = 30  # a worker that has been in the queue for longer is not waited for
 
 
 def _folder(name: str) -> Path:
@@ -20,8 +19,12 @@ def _folder(name: str) -> Path:
     return folder
 
 
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
 def _file(thread: str, suffix: str) -> Path:
-    return _folder("conversations") / f"{hashlib.sha256(thread.encode()).hexdigest()}.{suffix}"
+    return _folder("conversations") / f"{_digest(thread)}.{suffix}"
 
 
 def _remove_older(folder: Path, seconds: float) -> None:
@@ -73,34 +76,21 @@ def forget_marker(thread: str) -> Path:
     return _file(thread, "forget")
 
 
+def start_marker(thread: str) -> Path:
+    """A file that holds how a conversation began, until a prompt has brought its start's text."""
+    return _file(thread, "start")
+
+
 def failure_file() -> Path:
     """Where a worker, which has no terminal, leaves the cause of its failure."""
     return _folder("") / "failure.txt"
 
 
-def join_queue(at: int) -> Path:
-    """Take a place among the events that are still to be stored. `at` is in nanoseconds."""
-    place = _folder("queue") / str(at)
-    place.touch()
-    return place
+def note_scheduled(thread: str, prompts: Iterable[str]) -> None:
+    """Leave digests of the prompts that the agent has set for later, in place of the last ones."""
+    _file(thread, "scheduled").write_text(" ".join(_digest(each.strip()) for each in prompts))
 
 
-def wait_for_queue(before: int, seconds: float) -> None:
-    """Wait until the events from before this time are stored, or the seconds are up."""
-    folder, deadline = _folder("queue"), time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        _remove_older(folder, WORKER_SECONDS)
-        if not any(int(place.name) < before for place in folder.glob("[0-9]*")):
-            return
-        time.sleep(0.02)
-
-
-@contextmanager
-def in_order(at: int) -> Iterator[None]:
-    """Run after the workers of earlier events, so that a reply is not stored before its prompt."""
-    place = join_queue(at)
-    try:
-        wait_for_queue(at, WORKER_SECONDS)
-        yield
-    finally:
-        place.unlink(missing_ok=True)
+def is_scheduled(thread: str, prompt: str) -> bool:
+    file = _file(thread, "scheduled")
+    return file.exists() and _digest(prompt) in file.read_text()
