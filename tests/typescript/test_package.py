@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 CLIENT = ROOT / "clients" / "typescript"
 SDKS = {
     "ai 6": ["ai@6.0.343", "@ai-sdk/openai-compatible@2.0.92"],
-    "ai 7": ["ai@7.0.184", "@ai-sdk/openai-compatible@3.0.103"],
+    "ai 7": ["ai@7.1.5", "@ai-sdk/openai-compatible@3.0.103"],
 }
 TOOLS = ["typescript@5.9.3", "@types/node@22.18.0"]
 STALE = "The routes have changed: run `make typescript`, and commit src/schema.ts."

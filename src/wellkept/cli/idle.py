@@ -20,13 +20,13 @@ TAKES = {
     "keys create": (*STORE, "--user", *PLACE),
     **dict.fromkeys(("backup", "doctor", "encrypt", "reindex", "rekey", "serve"), STORE),
     **dict.fromkeys(("keys list", "keys revoke", "threads sweep"), STORE),
-    **dict.fromkeys(("chat", "context", "forget", "mcp", "recall", "setup", "show"), JOINED),
+    **dict.fromkeys(("chat", "context", "mcp", "recall", "setup", "show"), JOINED),
 }
 # For a command, or for any: an option or argument, and those that it leaves without effect.
 OVERRIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "*": {"--shared": ("--user",)},
     "export": {"--all": WHOSE, "--everywhere": ("--shared", *PLACE)},
-    "forget": {"--all": ("--with-shared",), "--everywhere": ("--shared", *PLACE)},
+    "forget": {"--everywhere": ("--shared", *PLACE)},
     "keys create": {"--metrics-only": ("--user", *PLACE)},
     "mcp": {"--shared": ("--with-project",)},
     "restore": {"FILE": WHOSE},
