@@ -98,3 +98,20 @@ def test_a_key_of_format_2_opens_whole(open_memory, tmp_path):
     assert open_memory(path).keys.verify(secret) == ApiKey(
         "a" * 12, "ci", "shop", "live", "ada", False, made, ("docs",), ("team",), any_project=True
     )
+
+
+def test_an_unbound_key_that_names_nobody_is_refused_on_every_way_in(local, connect):
+    api, fact = connect(local), {"text": "Owns a canoe"}
+    del api.headers["X-End-User-ID"]
+    call = {"name": "remember", "arguments": fact}
+    for path, body in {
+        "/v1/facts": fact,
+        "/v1/calls/user.remember": call,
+        "/mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
+        "/memory/add": fact,
+        "/memory/bulk-add": {"items": [fact | {"end_user_id": "ana"}, fact]},
+    }.items():
+        for headers in ({}, {"X-End-User-ID": ""}):
+            answer = api.post(path, json=body, headers=headers)
+            assert (answer.status_code, "bound to no user" in answer.text) == (400, True), path
+    assert local.scopes() == []
