@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 SQL := \b(SELECT|INSERT INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA|WHERE)\b|\btx\.(run|run_many|rows?|tuples|column|value|script)\(|\bitems\.select\(
 
-.PHONY: demo test lint bench multilingual pins typescript
+.PHONY: demo test lint bench multilingual reader pins typescript
 
 demo: .venv/.core
 	$(BIN)/wellkept demo
@@ -28,6 +28,11 @@ bench: .venv/.dev
 # Adds PyTorch, which is large, so that `make test` also covers the multilingual embedder.
 multilingual: .venv/.dev
 	$(PIP) -c requirements.txt -r requirements-multilingual.txt
+
+# Trains the reader on benchmarks/reader/examples/, for the default embedder and for words alone.
+reader: multilingual
+	$(BIN)/python -m benchmarks.reader
+	$(BIN)/python -m benchmarks.reader --words
 
 # Writes the TypeScript client's types from the OpenAPI document. Needs npm.
 typescript: .venv/.dev

@@ -1,0 +1,1 @@
+"""Trains the reader: `make reader`. It needs PyTorch and a few minutes."""

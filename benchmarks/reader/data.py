@@ -1,0 +1,158 @@
+"""Reads the examples, roughens copies of them, and embeds them."""
+
+import random
+import re
+import shelve
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from wellkept.models.embedders import Embedder, encode
+from wellkept.text.reader.labels import FLAGS, GROUPS, RELATIONS, TOPICS
+
+EXAMPLES = Path(__file__).with_name("examples")
+CACHE = Path(__file__).parents[2] / ".cache" / "reader"
+HELD_OUT = 10  # one example in this many, when checking
+OPENINGS = ("btw ", "oh and ", "also ", "By the way, ", "ok so ", "Anyway, ", "fyi ", "Actually, ")
+CLOSINGS = (" btw", " lol", " tho", ", just so you know", " :)", " fyi")
+PLAIN_ACTS = {"tell", "ask", "request", "rule", "note", "forget", "secret"}
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """`labels` holds the value of each group and flag that is known."""
+
+    text: str
+    labels: dict[str, str | bool]
+    before: str = ""
+    weight: float = 1
+
+
+@dataclass(frozen=True)
+class Pair:
+    older: str
+    newer: str
+    relation: str
+
+
+@dataclass
+class Examples:
+    sentences: list[Sentence]
+    pairs: list[Pair]
+    needs: list[tuple[str, str]]  # a request, and the statement that it needs
+
+    def texts(self) -> list[str]:
+        groups = [(each.text, each.before) for each in self.sentences]
+        groups += [(each.older, each.newer) for each in self.pairs] + self.needs
+        return [text for group in groups for text in group if text]
+
+
+def read() -> tuple[Examples, Examples]:
+    """Return most of the examples, and the rest, which share no first sentence with them."""
+    parts = Examples([], [], []), Examples([], [], [])
+
+    def part(text: str) -> Examples:
+        return parts[zlib.crc32(text.encode()) % HELD_OUT == 0]
+
+    for labels, first, second in _lines("sentences"):
+        before, text = (first[3:], second) if second else ("", first)
+        part(text).sentences.append(Sentence(text, _sentence_labels(labels), before))
+    for [report], text, _ in _lines("reports"):
+        part(text).sentences.append(Sentence(text, {"report": report}))
+    for [relation], older, newer in _lines("pairs"):
+        assert relation in RELATIONS, relation
+        part(older).pairs.append(Pair(older, newer, relation))
+    for (kind, *labels), request, statement in _lines("requests"):
+        known = {f"needs {topic}": topic in labels for topic in TOPICS}
+        known = ({} if "leans" in labels else known) | {"kind": kind, "follows": "leans" in labels}
+        if kind in ("general", "agenda", "recap", "lookup"):
+            known |= {"kept": False}
+        part(request).sentences.append(Sentence(request, known))
+        if statement:
+            part(request).needs.append((request, statement))
+            if kind == "help":
+                part(request).sentences.append(Sentence(statement, {"kept": True}, weight=0.4))
+    return parts
+
+
+def roughened(sentences: list[Sentence]) -> Iterator[Sentence]:
+    """Yield each sentence as someone else might type it, after something else."""
+    earlier = [each.before for each in sentences if each.before]
+    earlier += [each.text for each in sentences if "act" in each.labels]
+    for each in sentences:
+        if "act" not in each.labels and each.labels.get("kind") in (None, "help", "remark"):
+            continue  # there are enough of these
+        # Seeded by the text, so that new examples leave the cached vectors of the others valid.
+        text, before, chance = each.text, each.before, random.Random(each.text)
+        if each.labels.get("act") in PLAIN_ACTS and chance.random() < 0.3:
+            text = chance.choice(OPENINGS) + text[0].lower() + text[1:]
+        elif each.labels.get("act") == "tell" and chance.random() < 0.15:
+            text = text.rstrip(".!") + chance.choice(CLOSINGS)
+        text = retyped(text, chance)
+        if "act" in each.labels and not each.labels["leans"]:
+            before = chance.choice(earlier) if chance.random() < 0.8 else ""
+        yield replace(each, text=text, before=before)
+
+
+def retyped(text: str, chance: random.Random) -> str:
+    """Return tidy text as typed in haste, and hasty text as tidied."""
+    if text[0].islower():
+        text = re.sub(r"\b(im|ive|dont|cant|wont|shes|hes|thats)\b", _with_apostrophe, text)
+        text = re.sub(r"\bi\b", "I", text[0].upper() + text[1:])
+        return text + "." * text[-1].isalnum()
+    text = re.sub(r"['’]|[.!?]$", "", text.lower()) or text
+    if len(text) > 20 and chance.random() < 0.3:
+        at = chance.randrange(len(text) - 1)
+        text = text[:at] + text[at + 1] + text[at] + text[at + 2 :]
+    return text
+
+
+def embedded(embedder: Embedder, texts: Iterable[str]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Return the vector and the token vectors of each text."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    wanted = list(dict.fromkeys(texts))
+    with shelve.open(str(CACHE / embedder.name.replace("/", "-"))) as cache:
+        new = [text for text in wanted if text not in cache]
+        for text, each in zip(new, encode(embedder, new), strict=True):
+            cache[text] = each.vector, each.tokens.astype(np.float16)
+        return {text: cache[text] for text in wanted}
+
+
+def _with_apostrophe(match: re.Match[str]) -> str:
+    return "i've" if match[0] == "ive" else f"{match[0][:-1]}'{match[0][-1]}"
+
+
+def _lines(kind: str) -> Iterator[tuple[list[str], str, str]]:
+    for file in sorted(EXAMPLES.glob(f"{kind}-*.txt")):
+        for line in file.read_text(encoding="utf-8").splitlines():
+            if line and not line.startswith("#"):
+                labels, _, said = line.partition(" :: ")
+                first, _, second = said.partition(" >> ")
+                yield labels.split(), first, second
+
+
+def _sentence_labels(given: list[str]) -> dict[str, str | bool]:
+    if given == ["nothing"]:
+        return {"kept": False} | dict.fromkeys(TOPICS, False)
+    groups = {name: group for name, group in GROUPS.items() if name not in ("kind", "report")}
+    assert set(given) <= {*FLAGS, *(label for group in groups.values() for label in group)}, given
+    if "kept" in given:
+        named = {name: each for name, group in groups.items() for each in given if each in group}
+        return named | {"kept": True, "leans": False}
+    labels: dict[str, str | bool] = {
+        name: next((label for label in given if label in group), group[0])
+        for name, group in groups.items()
+    }
+    if labels["act"] in ("forget", "secret"):  # these are about something, and keep nothing
+        return {
+            "act": labels["act"],
+            "reach": labels["reach"],
+            "leans": "leans" in given,
+            "kept": False,
+        }
+    del labels["reach"]
+    labels |= {flag: flag in given for flag in (*TOPICS, "leans")}
+    return labels | {"kept": any(topic in given for topic in TOPICS)}
