@@ -7,11 +7,11 @@ __version__ = "0.3.0"
 
 # A name is imported on first use, since imports are most of what a one-shot command costs.
 _EXPORTS = {
-    "api.documents": "DocumentStore DocumentsLike",
+    "api.documents": "DocumentStore",
     "api.keys": "ApiKeys",
     "api.memory": "Memory",
-    "api.thread": "Thread ThreadLike",
-    "api.user": "User write_once UserLike",
+    "api.thread": "Thread",
+    "api.user": "User write_once",
     "core.messages.parts": "MessageParts message_parts",
     "core.meter": "Meter",
     "core.promotion": "Change Promotion",
@@ -21,6 +21,7 @@ _EXPORTS = {
     "core.sync.reports": "SyncChange Synced SyncNotice",
     "core.threads.window": "Window",
     "core.tokens": "count_tokens",
+    "core.topics": "TOPICS",
     "core.transfer.reports": "Imported Skipped",
     "errors": """Conflict EmbedderMismatch Forbidden InvalidInput LocalOnly MissingExtra
         ModelError NotFound OutOfDate SecretRefused SideEffects StorageError
@@ -38,14 +39,11 @@ _MODULES = {name: module for module, names in _EXPORTS.items() for name in names
 __all__ = sorted(_MODULES)
 
 if TYPE_CHECKING:
-    from wellkept.api.documents import DocumentsLike as DocumentsLike
     from wellkept.api.documents import DocumentStore as DocumentStore
     from wellkept.api.keys import ApiKeys as ApiKeys
     from wellkept.api.memory import Memory as Memory
     from wellkept.api.thread import Thread as Thread
-    from wellkept.api.thread import ThreadLike as ThreadLike
     from wellkept.api.user import User as User
-    from wellkept.api.user import UserLike as UserLike
     from wellkept.api.user import write_once as write_once
     from wellkept.core.messages.parts import MessageParts as MessageParts
     from wellkept.core.messages.parts import message_parts as message_parts
@@ -60,6 +58,7 @@ if TYPE_CHECKING:
     from wellkept.core.sync.reports import SyncNotice as SyncNotice
     from wellkept.core.threads.window import Window as Window
     from wellkept.core.tokens import count_tokens as count_tokens
+    from wellkept.core.topics import TOPICS as TOPICS
     from wellkept.core.transfer.reports import Imported as Imported
     from wellkept.core.transfer.reports import Skipped as Skipped
     from wellkept.errors import Conflict as Conflict

@@ -133,6 +133,8 @@ class AsyncUser(_Twin[User]):
     remember_many = _awaitable(User.remember_many)
     get = _awaitable(User.get)
     facts = _awaitable(User.facts)
+    profile = _awaitable(User.profile)
+    build_profile = _awaitable(User.build_profile)
     sections = _awaitable(User.sections)
     facts_under = _awaitable(User.facts_under)
     history = _awaitable(User.history)

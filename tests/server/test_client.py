@@ -27,6 +27,7 @@ from wellkept import (
     WrongKey,
 )
 from wellkept.aio import AsyncMemory
+from wellkept.integrations.coding_agents.events import HookOptions
 from wellkept.server import create_app
 from wellkept.wire import connection
 from wellkept.wire.calls import READS, STORES, call
@@ -157,6 +158,21 @@ def test_an_unbound_key_needs_a_user_to_be_named(local, url, cli, tmp_path):
     assert (local.scopes(), (tmp_path / "codex").exists()) == ([], False)
     cli("remember", "Rows", "--user", "default", env=env)
     assert [scope.user for scope in local.scopes()] == ["default"]
+
+
+def test_a_hook_with_an_unbound_key_needs_a_user_too(remote, tmp_path):
+    options = HookOptions.parse(["--host", "codex"])
+    assert options.scopes(remote(user="ana"), tmp_path).general.scope.user == "ana"
+    with pytest.raises(InvalidInput, match="bound to no user"):
+        options.scopes(remote(), tmp_path)
+
+
+def test_setup_does_not_put_all_repositories_in_one_project_unasked(local, url, cli, tmp_path):
+    env = {"WELLKEPT_API_KEY": local.keys.create(user="ana")[1], "WELLKEPT_DB": url}
+    env |= {"HOME": str(tmp_path), "CODEX_HOME": str(tmp_path / "codex")}
+    env |= {f"XDG_{kind}_HOME": str(tmp_path / kind) for kind in ("CONFIG", "DATA", "CACHE")}
+    assert "--any-project" in cli("setup", "codex", env=env, code=2).stderr
+    cli("setup", "codex", "--project", "default", env=env)
 
 
 def test_a_grant_names_a_shared_scope_of_the_keys_own_project(remote, local):

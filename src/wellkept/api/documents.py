@@ -83,6 +83,3 @@ class DocumentStore(Handle):
     def delete(self, *keys: str) -> int:
         """Erase documents for good, with their recalled copies. Gives the number there were."""
         return erasure.delete_documents(self._scoped, [checks.name(key, "key") for key in keys])
-
-
-DocumentsLike = DocumentStore

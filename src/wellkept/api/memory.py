@@ -15,6 +15,7 @@ from wellkept.core.engine import Engine
 from wellkept.core.last_used import References
 from wellkept.core.meter import Meter
 from wellkept.core.tokens import TokenCounter, count_tokens
+from wellkept.core.topics import chosen as topics_chosen
 from wellkept.core.transfer import File, exporting
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
@@ -39,9 +40,10 @@ class Memory:
     """A store of memories, in a SQLite file, in a PostgreSQL database or behind a server's URL.
 
     It is safe to share between threads, and many processes may open the same store. With no
-    `model`, there are no summaries, and promotion keeps only the essentials. The scopes searched
-    most recently are kept in memory, up to `cache_mb` MiB. A user's writes are refused
-    beyond `max_user_bytes`. A server needs an `api_key`, and chooses all that for itself.
+    `model`, there are no summaries, and promotion keeps the user's own words. `topics` names the
+    only topics that it may keep. The scopes searched most recently are kept in memory, up to
+    `cache_mb` MiB. A user's writes are refused beyond `max_user_bytes`. A server needs an
+    `api_key`, and chooses all that for itself.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class Memory:
         cache_mb: int = CACHE_MB,
         api_key: str | None = None,
         max_user_bytes: int | None = None,
+        topics: Iterable[str] | None = None,
     ) -> None:
         self._place: Engine | RemoteStore
         if max_user_bytes is not None:
@@ -68,7 +71,7 @@ class Memory:
 
             options: dict[str, object] = {"model": model, "embedder": embedder}
             options |= {"encryption_key": encryption_key, "clock": clock}
-            options |= {"max_user_bytes": max_user_bytes}
+            options |= {"max_user_bytes": max_user_bytes, "topics": topics is not None}
             options |= {"allow_secrets": allow_secrets, "cache_mb": cache_mb != CACHE_MB}
             if chosen := [name for name, value in options.items() if value]:
                 raise LocalOnly(f"{chosen[0]} is the server's to choose. Leave it out.")
@@ -82,6 +85,9 @@ class Memory:
         encryption_key = administration.encryption_key(encryption_key)
         time = Clock(timezone or os.environ.get("WELLKEPT_TIMEZONE") or None, clock)
         cache_bytes = checks.whole(cache_mb, "cache_mb", 0, 2**30) * 2**20
+        kept = topics_chosen(
+            os.environ.get("WELLKEPT_TOPICS") or None if topics is None else topics
+        )
         meter = Meter()
         language_model = choose_model(model, meter.add_model_call)
         vectors = choose_embedder(embedder)
@@ -96,6 +102,7 @@ class Memory:
             model=language_model,
             count_tokens=token_counter,
             allow_secrets=allow_secrets,
+            topics=kept,
         )
         try:
             self._engine.index.refresh_terms()

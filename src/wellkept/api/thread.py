@@ -139,16 +139,18 @@ class Thread(Handle):
         )
 
     @call(SETTLES, uses_model=True)
-    def promote(self, *, also: Iterable["User"] = ()) -> Promotion:
+    def promote(
+        self, *, also: Iterable["User"] = (), topics: Iterable[str] | None = None
+    ) -> Promotion:
         """Make facts from the turns that have not yet been read.
 
-        With no model it keeps, in the user's own words, health and access needs, what to call
-        them, standing instructions, and what they ask to have remembered. A retraction then also
-        ends the facts tagged "personal" in `also`, which holds the same user in other projects.
+        With no model it keeps the user's own words, by topic. `topics` narrows those that the store
+        keeps. A change or a retraction also ends the facts tagged "personal" in `also`, which holds
+        the same user in other projects.
 
         If a model fails, `ModelError` is raised and the next call reads those turns again.
         """
-        return promotion.promote(self._scoped, self.id, also)
+        return promotion.promote(self._scoped, self.id, also, topics)
 
     def close(self) -> Promotion:
         """Promote what is left, and archive."""
@@ -184,6 +186,3 @@ class Thread(Handle):
 
     def __repr__(self) -> str:
         return f"Thread({self.id!r})"
-
-
-ThreadLike = Thread

@@ -10,12 +10,14 @@ from functools import partial
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, cast
 
-from wellkept import core
+from wellkept import core, limits
 from wellkept.core import (
     checks,
     facts,
     included,
     log,
+    profile,
+    promotion,
     receipts,
     review,
     sync,
@@ -25,6 +27,7 @@ from wellkept.core import (
     versions,
 )
 from wellkept.core.clock import When
+from wellkept.core.promotion import Promotion
 from wellkept.core.recall import search
 from wellkept.core.receipts import Receipt
 from wellkept.core.review import Review
@@ -185,6 +188,16 @@ class User(Handle):
         return facts.listed(
             self._scoped, names, labels, (since, until), retired, upcoming, limit, after, containing
         )
+
+    @call(READS)
+    def profile(self) -> dict[str, list[Fact]]:
+        """What holds now and what is open, by topic. Facts with no topic are under "other"."""
+        return profile.by_topic(self._scoped)
+
+    @call(SETTLES, uses_model=True)
+    def build_profile(self, *, topics: Iterable[str] | None = None) -> Promotion:
+        """Promote every thread's unread turns, the oldest thread first, as after an import."""
+        return promotion.promote_all(self._scoped, topics)
 
     @call(READS)
     def sections(self) -> list[Section]:
@@ -388,19 +401,21 @@ class User(Handle):
         tags: Iterable[str] = (),
         where: Where | None = None,
         source: str | None = None,
+        earlier: Iterable[str] = (),
     ) -> Context:
         """A block for the prompt, never over `budget` tokens.
 
-        While all current facts fit, all go in. Beyond that: the pinned, then the best for the
-        query. Other kinds go in only where they bear on the query; with `relevant_only`, so do
-        facts. `exclude` holds ids that the model has already been shown. `tags`, `where` and
-        `source` filter as in `recall`, and pinned facts are no exception.
+        Pinned facts come first, then those that the query calls for, then some 300 tokens of the
+        profile. Facts that you saved fill what is left. Other kinds go in only where they bear on
+        the query; with `relevant_only`, so do facts. `earlier` holds the last turns, for a query
+        that leans on them. `exclude` holds ids that the model has already been shown. `tags`,
+        `where` and `source` filter as in `recall`, and pinned facts are no exception.
         """
         from wellkept.core.recall import context
 
         labels = checks.labels(tags, where)
         only = search.filter_of(self._scoped, kinds, labels, None, None, None, source=source)
-        asked = context.request(query, budget, only, exclude, relevant_only)
+        asked = context.request(query, budget, only, exclude, relevant_only, earlier)
         return context.build(self._scoped, asked)
 
     @call(READS, budget="recall")
@@ -411,8 +426,9 @@ class User(Handle):
         recall: int = 1000,
         kinds: Iterable[str] = ("fact", "log", "message", "document"),
         as_of: When | None = None,
+        budget: int = 4000,
     ) -> Context:
-        """The block that `Thread.window` would attach to this message in a new thread.
+        """The block that `Thread.window(budget, recall=recall)` would attach in a new thread.
 
         Nothing is stored, and no fact counts as used. `as_of` draws on what was true at that time.
         """
@@ -420,7 +436,10 @@ class User(Handle):
 
         labels = checks.labels((), None)
         only = search.filter_of(self._scoped, kinds, labels, None, None, as_of)
-        return attaching.preview(self._scoped, context.request(message, recall, only, (), False))
+        asked = context.request(message, recall, only, (), False)
+        return attaching.preview(
+            self._scoped, asked, checks.whole(budget, "budget", 0, limits.BUDGET_TOKENS)
+        )
 
     @call(READS)
     def quote(self, found: Iterable[Item], *, query: str | None = None) -> str:
@@ -652,6 +671,3 @@ def write_once(
 ) -> Receipt:
     """The same as `user.write_once`."""
     return user.write_once(token, write, request=request, keep=keep)
-
-
-UserLike = User

@@ -30,6 +30,7 @@ class Engine:
     model: LanguageModel | None
     count_tokens: TokenCounter
     allow_secrets: bool
+    topics: frozenset[str]  # that promotion may keep
 
     def refuse_secrets(self, note: StoredItem, allowed: bool, fields: Sequence[str] = ()) -> None:
         """Raise if a fact or log entry holds a credential, in these fields or in any."""

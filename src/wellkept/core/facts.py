@@ -18,8 +18,6 @@ from wellkept.storage import Transaction, items, links
 from wellkept.storage.stored import StoredItem
 from wellkept.text.forms import caseless
 
-PROMOTED = "promotion"  # the `source` of what promotion writes
-
 
 class _Unspecified(float):
     """A default that can be told from the same number given on purpose."""
@@ -269,6 +267,7 @@ def _replaced(tx: Transaction, drafts: Sequence[Draft], now: int) -> dict[int, S
 
 def _version_before(tx: Transaction, id: int, old: StoredItem) -> int | None:
     """The id of `old` in a fact's history. If it came in the same batch, it had none until now."""
-    history = storage.facts.versions(tx, versions.get(tx, id).lineage)
-    found = (v.id for v in reversed(history) if (v.id == old.id if old.id else v.text == old.text))
-    return next((each for each in found if each != id), None)
+    lineage = versions.get(tx, id).lineage
+    alike = items.get(tx, [old.id]) if old.id else versions.same_text(tx, old)
+    found = [(each.at, each.id) for each in alike if each.lineage == lineage and each.id != id]
+    return max(found)[1] if found else None

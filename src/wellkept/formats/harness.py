@@ -4,7 +4,7 @@ import re
 
 ORIGIN = "origin"
 """In the metadata of a prompt that is not the person's own words. It is one of the three below."""
-SCRIPT, SCHEDULE, AGENT = "script", "schedule", "agent"
+ORIGINS = SCRIPT, SCHEDULE, AGENT = "script", "schedule", "agent"
 
 # Only these names: a person may well paste XML or HTML of their own.
 TAGS = """

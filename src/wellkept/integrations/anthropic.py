@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
-from wellkept import Conflict, Document, UserLike, WellkeptError
+from wellkept import Conflict, Document, User, WellkeptError
 from wellkept.errors import needs_extra
 
 with needs_extra("anthropic"):
@@ -32,7 +32,7 @@ class WellkeptMemoryTool(BetaAbstractMemoryTool):
     """Pass it in `tools` to `client.beta.messages.tool_runner`."""
 
     def __init__(
-        self, user: UserLike, *, cache_control: beta.BetaCacheControlEphemeralParam | None = None
+        self, user: User, *, cache_control: beta.BetaCacheControlEphemeralParam | None = None
     ) -> None:
         super().__init__(cache_control=cache_control)
         self._documents = user.documents
@@ -150,7 +150,7 @@ class AsyncWellkeptMemoryTool(BetaAsyncBuiltinFunctionTool):
     """The same tool, for the runner of `AsyncAnthropic`."""
 
     def __init__(
-        self, user: UserLike, *, cache_control: beta.BetaCacheControlEphemeralParam | None = None
+        self, user: User, *, cache_control: beta.BetaCacheControlEphemeralParam | None = None
     ) -> None:
         self._tool = WellkeptMemoryTool(user, cache_control=cache_control)
 

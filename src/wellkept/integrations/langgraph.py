@@ -9,7 +9,7 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import unquote
 
-from wellkept import Document, DocumentsLike, UserLike, limits
+from wellkept import Document, DocumentStore, User, limits
 from wellkept.errors import needs_extra
 
 with needs_extra("langgraph"):
@@ -45,7 +45,7 @@ class WellkeptStore(BaseStore):
 
     def __init__(
         self,
-        user: UserLike | Callable[[], UserLike],
+        user: User | Callable[[], User],
         *,
         fields: Sequence[str] | None = None,
         ttl: TTLConfig | None = None,
@@ -83,7 +83,7 @@ class WellkeptStore(BaseStore):
         return await asyncio.to_thread(self.batch, list(ops))
 
 
-def _get(documents: DocumentsLike, op: GetOp) -> Item | None:
+def _get(documents: DocumentStore, op: GetOp) -> Item | None:
     if (document := documents.get(_key(*op.namespace, op.key))) is None:
         return None
     if op.refresh_ttl:
@@ -91,7 +91,7 @@ def _get(documents: DocumentsLike, op: GetOp) -> Item | None:
     return Item(**_item_fields(document))
 
 
-def _search(documents: DocumentsLike, op: SearchOp) -> list[SearchItem]:
+def _search(documents: DocumentStore, op: SearchOp) -> list[SearchItem]:
     """The best matches first, then by key those that have no score."""
     if op.limit < 1:
         return []
@@ -111,7 +111,7 @@ def _search(documents: DocumentsLike, op: SearchOp) -> list[SearchItem]:
     return [found[key] for key in page]
 
 
-def _namespaces(documents: DocumentsLike, op: ListNamespacesOp) -> list[Namespace]:
+def _namespaces(documents: DocumentStore, op: ListNamespacesOp) -> list[Namespace]:
     held = {_parts(key)[:-1] for key in documents.keys(_key(""))}
     wanted = {
         namespace[: op.max_depth]

@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, cast
 
-from wellkept import Message, ThreadLike
+from wellkept import Message, Thread
 from wellkept.errors import needs_extra
 
 with needs_extra("agents"):
@@ -25,7 +25,7 @@ class WellkeptSession:
 
     def __init__(
         self,
-        thread: ThreadLike,
+        thread: Thread,
         *,
         session_settings: SessionSettings | dict[str, Any] | None = None,
     ) -> None:

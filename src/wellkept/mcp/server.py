@@ -17,7 +17,7 @@ from wellkept import (
     ModelError,
     StorageError,
     StoreUnavailable,
-    UserLike,
+    User,
     WellkeptError,
     __version__,
     tools,
@@ -59,8 +59,8 @@ DEFINITIONS = [tool.definition() for tool in tools.FOR_MCP]
 WRITINGS = {tool.name for tool in DEFINITIONS if not tool.read_only}
 WRITING_THREADS = 16  # of their own, so that writes that wait for a lock hold up no read
 
-UserFor = Callable[[Request | None], UserLike]
-OthersFor = Callable[[int | None], Mapping[str, UserLike]]
+UserFor = Callable[[Request | None], User]
+OthersFor = Callable[[int | None], Mapping[str, User]]
 
 
 def build_server(

@@ -12,6 +12,7 @@ from wellkept.search import text
 from wellkept.search.text import Word
 from wellkept.search.traits import traits_of
 from wellkept.storage.passages import Passage, pack
+from wellkept.text.reader import Text, reader_for
 
 LONGEST_CACHED = 24  # characters. A longer run seldom comes again, and may be a whole passage.
 
@@ -23,6 +24,7 @@ class Searchable:
     body: str
     label: str | None = None
     subject: str = ""
+    by_assistant: bool = False
 
 
 def analyse(
@@ -41,7 +43,7 @@ def analyse(
     ]
     encodings = encode(embedder, headed)
     return [
-        list(_passages(source, group, encodings, most))
+        list(_passages(source, group, encodings, most, embedder.name))
         for source, group in zip(sources, pieces, strict=True)
     ]
 
@@ -49,10 +51,13 @@ def analyse(
 def without_vectors(source: Searchable) -> list[Passage]:
     """The passages of a source, complete but for their vectors."""
     pieces = text.split(source.body)
-    made = list(_passages(source, pieces, iter(()), most=0))
+    made = list(_passages(source, pieces, iter(()), 0, None))
     if len(made) == 1:
         return made
-    return [replace(p, traits=traits_of(piece)) for p, piece in zip(made, pieces, strict=True)]
+    return [
+        replace(p, traits=_traits(source, piece, None, None))
+        for p, piece in zip(made, pieces, strict=True)
+    ]
 
 
 def terms_of(heading: str) -> frozenset[int]:
@@ -82,7 +87,11 @@ def _is_embedded(position: int, count: int, most: int | None) -> bool:
 
 
 def _passages(
-    source: Searchable, pieces: list[str], encodings: Iterator[Encoding], most: int | None
+    source: Searchable,
+    pieces: list[str],
+    encodings: Iterator[Encoding],
+    most: int | None,
+    embedder: str | None,
 ) -> Iterator[Passage]:
     subject = next((word.term for word in text.words(source.subject)), 0)
     for position, piece in enumerate(pieces):
@@ -101,9 +110,21 @@ def _passages(
             word_bits=_word_bits(encoding, headed) if encoding else b"",
             length=sum(words for _, words in chunks),
             # A long text's traits say little, and can wait for its vectors.
-            traits=traits_of(piece) if encoding or len(pieces) == 1 else 0,
+            traits=_traits(source, piece, encoding, embedder)
+            if encoding or len(pieces) == 1
+            else 0,
             subject=subject,
         )
+
+
+def _traits(source: Searchable, piece: str, encoding: Encoding | None, embedder: str | None) -> int:
+    if source.by_assistant:  # it states no rule or change of the user's
+        return traits_of(piece, None)
+    if encoding is None:
+        return traits_of(piece, reader_for(None).read(Text(piece)))
+    return traits_of(
+        piece, reader_for(embedder).read(Text(piece, encoding.vector, encoding.tokens))
+    )
 
 
 def _keywords(chunk: str) -> tuple[tuple[int, ...], int]:

@@ -19,7 +19,7 @@ from wellkept.search.scan import DAY, Flags, Rows, Scan, Scores, distinct
 CANDIDATES = 100
 WITH_NEIGHBOURS = 24  # the best this many bring in the turns around them
 REACH, MOST_NEIGHBOURS = 0.25, 6  # as a distance in `turns`, and on each side
-ENDINGS_KEPT = 8  # facts that may have replaced one of the best
+CHANGES_KEPT = 8  # facts that may have replaced one of the best
 UNSEEN_WORD = 0.7  # a word that is nowhere in the scope is often just the asker's own phrasing
 SAME_WORD = 0.5  # how close the very word is at least, whatever its vector says
 
@@ -171,7 +171,7 @@ def choose(scan: Scan, k: int) -> tuple[Rows, Rows]:
     items = scan.corpus.items
     best = scan.best(max(k, CANDIDATES))
     near = scan.corpus.turns.around(best[:WITH_NEIGHBOURS], REACH, MOST_NEIGHBOURS)
-    rows = distinct(np.concatenate([best, near[scan.allowed[near]], _endings(scan, best)]))
+    rows = distinct(np.concatenate([best, near[scan.allowed[near]], _changes(scan, best)]))
     passages, counts = items["first"][rows], items["count"][rows]
     if len(long := np.flatnonzero(counts > 1)):
         rough = scan.rough()
@@ -180,17 +180,17 @@ def choose(scan: Scan, k: int) -> tuple[Rows, Rows]:
     return rows, passages
 
 
-def _endings(scan: Scan, best: Rows) -> Rows:
+def _changes(scan: Scan, best: Rows) -> Rows:
     """Facts that may tell of the end of one of the best, without resembling the query."""
     corpus = scan.corpus
-    rows = np.fromiter(corpus.endings, np.intp)
+    rows = np.fromiter(corpus.changes, np.intp)
     rows = rows[scan.allowed[rows]]
     facts = best[corpus.items["kind"][best] == KINDS["fact"]][:2]
     if not (len(rows) and len(facts)):
         return rows[:0]
     signs, first = corpus.passages["signs"], corpus.items["first"]
     differing = bits.distances(signs[first[facts]], signs[first[rows]]).min(axis=0)
-    return rows[np.lexsort((rows, differing))[:ENDINGS_KEPT]]
+    return rows[np.lexsort((rows, differing))[:CHANGES_KEPT]]
 
 
 def _closest(asked: NDArray[np.float32], blobs: list[bytes]) -> Scores:

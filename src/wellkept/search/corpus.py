@@ -57,7 +57,7 @@ class Corpus:
         self._labels = LabelIndex()
         self._word_bits: dict[int, bytes] = {}  # of the passages that have been candidates
         self._word_bytes = 0
-        self.endings: dict[int, bytes] = {}  # by row, the terms of the facts that tell of an ending
+        self.changes: set[int] = set()  # the rows of the facts that tell of a change
         ids = passages.item_ids(tx) if among is None else among.ids
         self._room = len(ids) + len(ids) // 8 + 4
         self.items = Columns(_ITEM_COLUMNS, self._room)
@@ -77,8 +77,8 @@ class Corpus:
     @property
     def nbytes(self) -> int:
         parts = self.items, self.passages, self.turns, self._postings, self._labels
-        endings = 2 * ENTRY_BYTES * len(self.endings)
-        return sum(part.nbytes for part in parts) + self._word_bytes + endings
+        changes = ENTRY_BYTES * len(self.changes)
+        return sum(part.nbytes for part in parts) + self._word_bytes + changes
 
     def allowed(self, tx: Transaction, selection: Selection, labels: Labels) -> NDArray[np.bool_]:
         """A mask of the items that are in a selection and have the labels."""
@@ -227,8 +227,7 @@ class Corpus:
         kinds, marks = self.items["kind"][rows], self.items["traits"][rows]
         from_user = (kinds == KINDS["message"]) & ~self.items["by_assistant"][rows]
         self.items.put(rows, detail=from_user * traits.detail(marks, self.items["length"][rows]))
-        endings = np.flatnonzero((kinds == KINDS["fact"]) & (marks & traits.ENDING > 0))
-        self.endings.update({int(rows[at]): terms[at] for at in endings})
+        self.changes.update(rows[(kinds == KINDS["fact"]) & (marks & traits.CHANGE > 0)].tolist())
 
     def _with_section(self, terms: bytes, section: str | None) -> bytes:
         """A section's words are added here, so that moving a fact takes no embedding."""
@@ -267,6 +266,6 @@ class Corpus:
     def _blank(self, row: int) -> None:
         own = self._passages_of(row)
         self.passages.put(slice(own.start, own.stop), live=False, vector=0)
-        self.endings.pop(row, None)
+        self.changes.discard(row)
         self.live -= len(own)
         self.words -= int(self.items["length"][row])

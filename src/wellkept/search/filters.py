@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from wellkept.records import Kind
 from wellkept.search.labels import Labels
-from wellkept.storage import Transaction, facts, items, threads
+from wellkept.storage import Transaction, facts, items, links, threads
 from wellkept.storage.stored import NEVER, Selection
 
 
@@ -44,6 +44,8 @@ class Filter:
         if "fact" in self.kinds and self.as_of == NEVER:
             ending, upcoming = facts.waiting(tx, now)
             also, exclude = also | ending, exclude | (upcoming - also)
+        if "message" in self.kinds or also or self.as_of != NEVER:
+            exclude = exclude.union(links.off_record(tx))
         hidden = []
         if "message" in self.kinds:
             hidden = threads.expired(tx, now) + [t for t in threads.private(tx) if t != self.thread]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,8 @@ class Found:
 def searchable(item: StoredItem) -> Searchable:
     """What is indexed of an item."""
     if item.kind in ("message", "document"):  # kept as given, so they may hold secrets
-        return Searchable(secrets.redact(item.text), item.speaker, subject=item.speaker or "")
+        text, speaker = secrets.redact(item.text), item.speaker
+        return Searchable(text, speaker, speaker or "", item.role == "assistant")
     label = item.as_log_entry().section if item.kind == "log" else item.key
     body = f"{item.text}\n{item.reason}" if item.reason else item.text
     return Searchable(body, label, subject="".join(item.text[:100].split()[:1]))
@@ -69,7 +71,9 @@ class SearchIndex:
 
     def prepare_masked(self, message: StoredItem) -> Prepared:
         """Like `prepare` with `defer`, for a message with no speaker whose secrets are masked."""
-        return analyse(self.embedder, [Searchable(message.text)], 0)[0]
+        return analyse(
+            self.embedder, [Searchable(message.text, by_assistant=message.role == "assistant")], 0
+        )[0]
 
     def prepare_turns(self, new: Sequence[StoredItem]) -> list[Prepared]:
         """Embed messages that someone is waiting on. The middle of a very long one is owed."""
@@ -139,7 +143,7 @@ class SearchIndex:
             rows, best = choose(scan, k)
             word_bits = [] if query.word_vectors is None else corpus.word_bits(tx, best)
             candidates = Candidates(scan, rows, best, word_bits)
-            ranked = {each.id: each for each in rank(candidates, k)}
+            ranked = {each.id: each for each in rank(candidates, k, partial(_texts, tx))}
             fetched, matches = items.fetch(tx, list(ranked), now), Matches(candidates)
             return [_found(item, ranked[item.id], matches) for item in fetched]
 
@@ -227,6 +231,10 @@ class SearchIndex:
     def _shortlisted(self, tx: Transaction, probe: Probe) -> Corpus:
         code = passages.embedder_code(self.embedder.name)
         return Corpus(tx, self.embedder.name, shortlist.find(tx, code, probe))
+
+
+def _texts(tx: Transaction, ids: list[int]) -> dict[int, str]:
+    return {item.id: item.statement for item in items.get(tx, ids)}
 
 
 def _wording(item: StoredItem) -> tuple[object, ...]:

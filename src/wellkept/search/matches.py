@@ -31,6 +31,7 @@ class Match:
     word_bits: bytes
     before: int  # the ids of the turns next to it, or 0
     after: int
+    traits: int
 
 
 class Matches:
@@ -44,6 +45,7 @@ class Matches:
         self._cosines, self._closeness = found.cosines, found.closeness
         self._vectors, self._bits = found.vectors, found.word_bits
         self._ids, self._passages = found["id"], found.passages - found["first"]
+        self._traits = found["traits"]
         ids, turns = found.scan.corpus.items["id"], found.scan.corpus.turns
         self._before, self._after = (
             np.where(rows == NONE, 0, ids[rows])
@@ -60,6 +62,7 @@ class Matches:
             word_bits=self._bits[at] if self._bits else b"",
             before=int(self._before[at]),
             after=int(self._after[at]),
+            traits=int(self._traits[at]),
         )
 
     def score_sentences(

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from wellkept.search.analysis import word_vectors
 from wellkept.search.translation import translate
 from wellkept.storage.stored import MICROSECOND, to_micros
 from wellkept.text.dates import Mention, find_dates
+from wellkept.text.reader import Reader, Reading, Text, reader_for
 
 CHARS_READ = 4_000  # of a longer query, the start and the end are read
 COUPLES_READ = 32
@@ -63,7 +65,7 @@ _FILLER = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Query:
     text: str
     undated: str  # the text without the times that it names
@@ -88,6 +90,17 @@ class Query:
     asks_several: bool  # the answer is a list or a count
     asks_advice: bool
     assistant_wanted: int  # 2 if it asks what the assistant said, 0 if either side, else -1
+    reader: Reader
+    tokens: NDArray[np.float32] | None
+
+    @cached_property
+    def reading(self) -> Reading:
+        return self.reader.read(Text(self.text, self.vector, self.tokens))
+
+    @cached_property
+    def needed(self) -> NDArray[np.float32]:
+        """A unit vector near the statements that the query calls for."""
+        return self.reader.needed(self.vector)
 
 
 def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
@@ -129,6 +142,8 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
         asks_several=bool(_ASKS_SEVERAL.search(lower)),
         asks_advice=bool(_ASKS_ADVICE.search(lower)) and wanted < 0,
         assistant_wanted=wanted,
+        reader=reader_for(embedder.name),
+        tokens=encoding.tokens,
     )
 
 

@@ -11,6 +11,7 @@ from wellkept.search import signals, traits
 from wellkept.search.candidates import Candidates
 from wellkept.search.corpus import Corpus
 from wellkept.search.query import Query
+from wellkept.search.replacements import Texts
 from wellkept.search.scan import Flags, Scores
 
 RELATED = 0.3  # the cosine of two facts
@@ -24,10 +25,10 @@ class Ranked:
     relevant: bool
 
 
-def rank(found: Candidates, k: int) -> list[Ranked]:
+def rank(found: Candidates, k: int, texts: Texts) -> list[Ranked]:
     """The `k` best candidates. Of equals, the one stored last comes first."""
     fitted = _shares(found, signals.FITTED)
-    newer = signals.newer(found, fitted.sum(axis=0))
+    newer = signals.newer(found, fitted.sum(axis=0), texts)
     table = np.vstack([fitted, newer, _shares(found, signals.FIXED)]) + 0.0  # no minus on a zero
     shares = dict(zip(signals.BY_NAME, table, strict=True))
     ids, relevant = found["id"], _relevant(found, shares)

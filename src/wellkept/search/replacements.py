@@ -1,61 +1,42 @@
 """Which facts seem to replace older ones, where no key says so."""
 
-# NumPy types the result of most arithmetic as Any.
-# mypy: disable-error-code="no-any-return"
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from wellkept.search import traits
 from wellkept.search.candidates import Candidates
-from wellkept.search.corpus import KINDS
-from wellkept.search.scan import Flags, Rows
+from wellkept.search.scan import Rows
+from wellkept.text.reader import Text
 
-COMPARED = 8  # of the best facts, and as many again of those that tell of an ending
-SHORT = 8  # in words
-RARE = 5  # a word that at most so many facts have
+Texts = Callable[[list[int]], Mapping[int, str]]
+"""Gives the texts of items by their ids."""
+
+OUTDATED = 3  # only the best so many facts matter if they are outdated
+COMPARED = 8  # of the best facts, and as many again of those that tell of a change
+ALIKE = 0.25  # a cosine
+AS_APT = 0.65  # the share of the older fact's cosine with the query that a silent rival needs
+LIKELY = 0.4
 
 
-def replacements(found: Candidates, facts: Rows) -> list[list[int]]:
-    """Pairs of a newer fact and an older one, oldest first. `facts` are candidates, best first."""
-    best, rest = facts[:COMPARED], facts[COMPARED:]
-    endings = rest[found.has(traits.ENDING)[rest]]
-    likeness = np.vecdot(found.vectors[endings], found.vectors[facts[0]])
-    facts = np.sort(np.concatenate([best, endings[np.argsort(-likeness)[:COMPARED]]]))
-    facts = facts[np.argsort(found["at"][facts], kind="stable")]
-    vectors, holds, fit = found.vectors[facts], found.holds[facts], found.cosines[facts]
+def replacements(found: Candidates, facts: Rows, texts: Texts) -> list[tuple[int, int]]:
+    """Return pairs of a newer fact and an older one, oldest first. `facts` has the best first."""
+    changes, rest = found.has(traits.CHANGE), facts[COMPARED:]
+    rest = rest[changes[rest]]
+    likeness = np.vecdot(found.vectors[rest], found.vectors[facts[0]])
+    rivals = np.concatenate([facts[:COMPARED], rest[np.argsort(-likeness)[:COMPARED]]])
+    best = facts[:OUTDATED]
+    order = np.lexsort((found["id"], found["at"])).argsort()
     # In each of these, the row is the newer fact and the column the older.
-    alike = vectors @ vectors.T
-    as_apt = fit[:, None] / np.maximum(fit, 1e-9)
-    same_words = (holds[:, None] >= holds).all(axis=2)
-    same_start = found["subject"][facts][:, None] == found["subject"][facts]
-    near = found.matches[facts] > (0.1 if found.query.word_vectors is None else 0.3)
-    same_matter = (near[:, None] >= holds).all(axis=2)
-    says_so = found.has(traits.CHANGE)[facts][:, None]
-    rivals = same_words & (alike > np.where(same_start, 0.4, 0.55)) & (as_apt > 0.75)
-    rivals |= says_so & (alike > 0.33) & (as_apt > 0.65) & same_matter
-    # Longer facts can be alike and yet both true, so they must be nearly the same.
-    short, distinct = found["length"][facts] <= SHORT, found.centred(vectors)
-    rivals &= (short[:, None] & short) | (distinct @ distinct.T > 0.7)
-    rivals |= short & (alike > 0.25) & _ends_its_answer(found, facts, same_start)
-    return facts[np.argwhere(np.tril(rivals, -1))].tolist()
-
-
-def _ends_its_answer(found: Candidates, facts: Rows, same_start: Flags) -> Flags:
-    """Whether one fact (row) tells of an ending, and has a rare word of another (column).
-
-    "Switched from Webpack to Vite" says nothing of bundlers, but names what the older fact did.
-    The word must be neither one that was asked for, nor a name that both facts begin with.
-    """
-    corpus, ends = found.scan.corpus, np.zeros((len(facts), len(facts)), bool)
-    passages, kinds = found.passages[facts], corpus.items["kind"]
-    for place, row in enumerate(found.rows[facts].tolist()):
-        if row not in corpus.endings:
-            continue
-        own = np.frombuffer(corpus.endings[row], "<u4").tolist()
-        terms = [term for term in own if term not in found.query.terms]
-        for term, holders in zip(terms, corpus.holders(terms), strict=True):
-            holders = holders[kinds[corpus.passages["item"][holders]] == KINDS["fact"]]
-            if 1 < len(holders) <= RARE:
-                is_subject = same_start[place] & (corpus.items["subject"][row] == term)
-                ends[place] |= (passages[:, None] == holders).any(axis=1) & ~is_subject
-    return ends
+    possible = order[rivals, None] > order[best]
+    possible &= found.vectors[rivals] @ found.vectors[best].T > ALIKE
+    possible &= changes[rivals, None] | (found.cosines[rivals, None] > AS_APT * found.cosines[best])
+    pairs = [(int(rivals[new]), int(best[old])) for new, old in np.argwhere(possible)]
+    if not pairs:
+        return []
+    ids = {row: int(found["id"][row]) for pair in pairs for row in pair}
+    written = texts(list(ids.values()))
+    read = {row: Text(written.get(id, ""), found.vectors[row]) for row, id in ids.items()}
+    relations = found.query.reader.compare([(read[old], read[new]) for new, old in pairs])
+    likely = (pair for pair, each in zip(pairs, relations, strict=True) if each.outdates >= LIKELY)
+    return sorted(likely, key=lambda pair: order[pair[0]])

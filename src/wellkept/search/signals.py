@@ -12,7 +12,7 @@ from wellkept.errors import InvalidInput
 from wellkept.models.embedders import unit
 from wellkept.search import bits, traits
 from wellkept.search.candidates import Candidates
-from wellkept.search.replacements import replacements
+from wellkept.search.replacements import Texts, replacements
 from wellkept.search.scan import Flags, Scores
 from wellkept.search.turns import NONE
 
@@ -175,12 +175,14 @@ def exact(found: Candidates) -> Flags | None:
     return (found.rows[:, None] == found.scan.exact).any(axis=1) if len(found.scan.exact) else None
 
 
-def newer(found: Candidates, scores: Scores) -> Scores:
+def newer(found: Candidates, scores: Scores, texts: Texts) -> Scores:
     """What lifts a fact just above an older one that answers the same question another way."""
     lifted = scores.copy()
     facts = np.flatnonzero(found.are("fact"))
     if len(facts) > 1 and not found.query.times:
-        for new, old in replacements(found, facts[np.argsort(-scores[facts], kind="stable")]):
+        for new, old in replacements(
+            found, facts[np.argsort(-scores[facts], kind="stable")], texts
+        ):
             lifted[new] = max(lifted[new], lifted[old] + 0.01)
     return lifted - scores
 

@@ -1,4 +1,4 @@
-"""What kind of thing a passage says, as bits stored beside it. The cues are English."""
+"""What kind of thing a passage says, as bits stored beside it."""
 
 import re
 from typing import Any
@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-FIRST_PERSON, QUESTION, TIME, NAME, STANDING, CHANGE, EVENT, ENDING = (1 << n for n in range(8))
+from wellkept.text.reader import Reading
 
-# Something that is named has been given up, perhaps for something else.
-_ENDING = (
-    r"\b(?:no longer|any ?more|instead of|in (?:place|favou?r) of|left|quit|sold|gave (?:up|away)"
-    r"|(?:stopp|replac|swapp|dropp|ditch|cancell?|clos|resign|retir|abandon|supersed)ed"
-    r"|broke up|took over|(?:\w+ed|went) (?:\w+ ){0,3}?(?:from (?:\S+ ){1,3}to|off|away from)"
-    r"|now (?:\S+ ){1,4}not)\b"
-)
+FIRST_PERSON, QUESTION, TIME, NAME, STANDING, CHANGE, EVENT = (1 << n for n in range(7))
+
+LIKELY = 0.3
+STANDING_TOPICS = ("health", "diet", "limits", "tastes", "style", "rules", "conventions")
+
+# The reader says what a passage means, and these find what English grammar marks.
 # People who type fast leave out apostrophes, capitals and question marks.
 _CUES = {
     FIRST_PERSON: r"(?i)\b(?:i|im|ive|me|my|we|our)\b",
@@ -25,25 +24,18 @@ _CUES = {
     r"|(?:last|next|this|past) (?:night|morning|summer|winter|spring|fall|autumn)"
     r"|january|february|march|april|june|july|august|september|october|november|december)\b",
     NAME: r'(?<=[a-z] )[A-Z][a-z]|(?<=[a-z], )[A-Z][a-z]+ [A-Za-z]|"\w',
-    STANDING: r"(?i)\b(?:always|never|whenever|every time|from now on|going forward|in future"
-    r"|prefer\w*|rather|avoid\w*|refuses?|hates?|dislikes?|detest|averse|aversion|allerg\w+"
-    r"|intoleran\w+|not (?:\w+ ){0,2}(?:fan|keen|into|interested)"
-    r"|(?:i|we) (?:\w+ )?(?:only|stick|can'?t|cannot|won'?t|don'?t (?:like|want|enjoy|eat|use)))\b",
-    CHANGE: r"(?i)\b(?:now|nowadays|these days|instead|became|rewrote|(?:mov|relocat|switch|chang"
-    rf"|migrat|upgrad|downgrad|renam|reschedul|postpon|transferr|promot)ed)\b|{_ENDING}",
-    ENDING: f"(?i){_ENDING}",
     EVENT: r"(?i)\b(?:i|we)(?:'?ve)? (?:\w+ )?(?:\w{2,}ed|was|were|been|had|did|got|went|took|made"
     r"|saw|met|bought|found|came|ran|won|gave|lost|left|wrote|read|ate|began|built|spent)\b",
 }
 
 
-def traits_of(text: str) -> int:
+def traits_of(text: str, reading: Reading | None) -> int:
     text = text.replace("\u2019", "'")
-    return sum(trait for trait, cue in _CUES.items() if re.search(cue, text))
-
-
-def tells_of_change(text: str) -> bool:
-    return bool(re.search(_CUES[CHANGE], text))
+    found = sum(trait for trait, cue in _CUES.items() if re.search(cue, text))
+    if reading:
+        found += STANDING * (reading.chance(*STANDING_TOPICS) >= LIKELY)
+        found += CHANGE * (reading.chance("change", "end") >= LIKELY)
+    return found
 
 
 def detail(traits: NDArray[np.uint8], lengths: NDArray[np.int32]) -> NDArray[Any]:

@@ -28,6 +28,7 @@ RETIRED = f"""
 _OUTLASTS = f"coalesce(until, {NEVER}) > :moment"
 _WITH_PERIOD = "lineage = :lineage AND (until IS NULL OR until > at)"
 _LISTS = {"current": CURRENT, "upcoming": UPCOMING, "retired": RETIRED}
+_FIRST = "ORDER BY pinned DESC, importance DESC, at DESC, id DESC LIMIT :most"
 _IDS = "SELECT id FROM items WHERE scope = :scope"
 
 
@@ -53,7 +54,11 @@ def current(tx: Transaction, now: int, most: int = NEVER) -> list[StoredItem]:
 
 
 def top_facts(
-    tx: Transaction, exclude: Collection[int], most: int, now: int, as_of: int = NEVER
+    tx: Transaction,
+    exclude: Collection[int],
+    most: int,
+    now: int,
+    as_of: int = NEVER,
 ) -> tuple[list[StoredItem], int]:
     """The facts for a prompt, the pinned, important and recent first; and how many there are.
 
@@ -65,13 +70,22 @@ def top_facts(
         holding = "at <= :as_of AND (until IS NULL OR until > :as_of)"
     condition = f"kind = 'fact' AND {holding} AND id NOT IN :exclude"
     given = {"exclude": list(exclude), "now": now, "soon": now + SOON, "as_of": as_of}
-    order = "ORDER BY pinned DESC, importance DESC, at DESC, id DESC LIMIT :most"
-    facts = select(tx, f"{condition} {order}", most=most, **given)
+    facts = select(tx, f"{condition} {_FIRST}", most=most, **given)
     if len(facts) < most:
         return facts, len(facts)
     return facts, tx.value(
         f"SELECT count(*) FROM items WHERE scope = :scope AND {condition}", **given
     )
+
+
+def unended(tx: Transaction, most: int, now: int) -> list[StoredItem]:
+    """The current and upcoming facts, the pinned, important and recent first."""
+    return select(tx, f"kind = 'fact' AND {_UNENDED} {_FIRST}", most=most, now=now)
+
+
+def upcoming(tx: Transaction, most: int, now: int) -> list[StoredItem]:
+    """The facts that are yet to begin, the soonest first."""
+    return select(tx, f"{UPCOMING} ORDER BY at, id LIMIT :most", most=most, now=now)
 
 
 def sections(tx: Transaction, now: int) -> list[Section]:

@@ -10,6 +10,21 @@ from wellkept.storage.stored import Link
 
 SOURCE = "source"  # the relation of a fact or log entry to a message that it came from
 ENDING = "ending"  # the relation of a fact to a message that ended it
+DOUBTED = "doubted"  # the relation of a fact to a newer one that may outdate it
+# The relation of a message to itself if it is never to be recalled, and of a fact to a message
+# that is not to be recalled while the fact is past.
+OFF_RECORD = "off record"
+# A user's message has these to itself if it takes others off the record.
+REPLIES_OFF_RECORD = "replies off record"
+NEXT_OFF_RECORD = "next off record"
+REST_OFF_RECORD = "rest off record"
+
+_OFF_RECORD = f"""
+    SELECT origin FROM links WHERE scope = :scope AND relation = '{OFF_RECORD}' AND NOT EXISTS (
+        SELECT 1 FROM items WHERE scope = :scope AND id = links.item AND kind = 'fact'
+        AND (until IS NULL OR scheduled = 1)
+    )
+"""
 
 
 def add(tx: Transaction, links: Iterable[Link]) -> None:
@@ -31,6 +46,37 @@ def origins(tx: Transaction, items: Collection[int], relation: str) -> list[int]
 def made_from(tx: Transaction, origins: Collection[int], relation: str) -> set[int]:
     sql = "SELECT item FROM links WHERE scope = :scope AND origin IN :ids AND relation = :relation"
     return set(tx.column(sql, ids=list(origins), relation=relation))
+
+
+def relations(tx: Transaction, id: int) -> set[str]:
+    """The relations that an item has to itself."""
+    sql = "SELECT relation FROM links WHERE scope = :scope AND item = :id AND origin = :id"
+    return set(tx.column(sql, id=id))
+
+
+def of_items(tx: Transaction, ids: Collection[int], relation: str) -> list[Link]:
+    return _select(tx, "item", ids, relation)
+
+
+def to_origins(tx: Transaction, ids: Collection[int], relation: str) -> list[Link]:
+    return _select(tx, "origin", ids, relation)
+
+
+def _select(tx: Transaction, end: str, ids: Collection[int], relation: str) -> list[Link]:
+    sql = f"""
+        SELECT item, origin, relation FROM links
+        WHERE scope = :scope AND {end} IN :ids AND relation = :relation
+    """
+    return [Link(*row) for row in tx.tuples(sql, ids=list(ids), relation=relation)] if ids else []
+
+
+def off_record(tx: Transaction) -> list[int]:
+    """The ids of the items that must not be recalled."""
+    return tx.column(_OFF_RECORD)
+
+
+def off_record_among(tx: Transaction, ids: Collection[int]) -> set[int]:
+    return set(tx.column(f"{_OFF_RECORD} AND origin IN :ids", ids=list(ids))) if ids else set()
 
 
 def every(tx: Transaction) -> Iterator[Link]:

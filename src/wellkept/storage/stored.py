@@ -51,6 +51,12 @@ class StoredItem:
         return digest(self.text)
 
     @property
+    def statement(self) -> str:
+        """The text, after its key if it is a bare value that means nothing without that."""
+        is_bare = self.key and len(self.text.split(maxsplit=2)) <= 2
+        return f"{self.key}: {self.text}".replace("_", " ") if is_bare else self.text
+
+    @property
     def last_used(self) -> int:
         """When a fact was last referenced. One that was planned ahead is fresh when it begins."""
         return max(self.referenced_at or 0, self.at)

@@ -87,3 +87,7 @@ def _is_ordinal(words: list[str], following: str) -> bool:
 def _trimmed(text: str, start: int, end: int) -> Span:
     piece = text[start:end]
     return end - len(piece.lstrip()), start + len(piece.rstrip())
+
+
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip("!\"'”’)*_").endswith(("?", "？"))

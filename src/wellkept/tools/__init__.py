@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from wellkept import InvalidInput, NotFound, UserLike
+from wellkept import InvalidInput, NotFound, User
 from wellkept.tools.reading import Facts, History, Read, Recall
 from wellkept.tools.reviewing import Review, Settle
 from wellkept.tools.tool import Scopes, Tool, ToolDefinition, ToolResult
@@ -41,7 +41,7 @@ class MemoryTools:
 
     definitions = tuple(tool.definition() for tool in FOR_AGENTS)
 
-    def __init__(self, user: UserLike, *, source: str | None = None) -> None:
+    def __init__(self, user: User, *, source: str | None = None) -> None:
         self._scopes = Scopes([user], user, source)
 
     def anthropic(self) -> list[Any]:

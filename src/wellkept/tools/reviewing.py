@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, StrictInt
 
-from wellkept import Fact, InvalidInput, UserLike
+from wellkept import Fact, InvalidInput, User
 from wellkept.tools.tool import PAGE_CHARS, Scopes, Tool, ToolResult
 
 MOST_FINDINGS = 50
@@ -48,7 +48,7 @@ class Settle(Tool):
 
     def run(self, scopes: Scopes) -> ToolResult:
         if self.action == "keep":
-            held: dict[UserLike, list[int]] = {}
+            held: dict[User, list[int]] = {}
             for id in self.ids:
                 held.setdefault(scopes.holder(id), []).append(id)
             kept = [fact for user, ids in held.items() for fact in user.confirm(*ids)]

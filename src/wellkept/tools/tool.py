@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 
 from pydantic import ConfigDict
 
-from wellkept import Fact, Item, NotFound, UserLike, limits
+from wellkept import Fact, Item, NotFound, User, limits
 from wellkept.tools.arguments import Bounded
 
 PAGE_CHARS = 20_000
 FACT_CHARS = 2_000  # `quote` shortens the other kinds itself
 
-Reach = Callable[[Sequence[int]], UserLike]
+Reach = Callable[[Sequence[int]], User]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +45,12 @@ class Scopes:
     `reach` gives the scopes in which to forget some ids, where those are not the readable ones.
     """
 
-    readable: Sequence[UserLike]
-    writable: UserLike
+    readable: Sequence[User]
+    writable: User
     source: str | None = None
     reach: Reach | None = None
 
-    def holder(self, id: int | None) -> UserLike:
+    def holder(self, id: int | None) -> User:
         """The scope that has an id, or else the one to write to. Ids are unique in a store."""
         for user in self.readable:
             with suppress(NotFound):
@@ -59,7 +59,7 @@ class Scopes:
         return self.writable
 
     @property
-    def joined(self) -> UserLike:
+    def joined(self) -> User:
         """All that is readable, as one."""
         first, *rest = self.readable
         return first.including(*rest) if rest else first

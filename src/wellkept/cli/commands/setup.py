@@ -128,6 +128,11 @@ def _try_out(session: Session, host: Host) -> None:
     """Show now what would fail unseen later, and fetch the model, which a hook never waits for."""
     import_module("wellkept.mcp")
     session.user_of(session.memory)  # checks the scope's names
+    if not (has_projects(session.memory) or "project" in session.given):
+        raise InvalidInput(
+            "With this key, all repositories would share one memory. Use a key made with "
+            "--any-project or, if you do want one, name it with --project."
+        )
     for check in session.memory.doctor():
         if not check.ok:
             warn(f"Warning ({check.name}): {check.detail}")
@@ -135,8 +140,6 @@ def _try_out(session: Session, host: Host) -> None:
         warn(f"The key is not saved: start {host.title} with WELLKEPT_ENCRYPTION_KEY set.")
     if session.memory.api_key:
         warn(f"The key is not saved: start {host.title} with WELLKEPT_API_KEY set.")
-    if not has_projects(session.memory):
-        warn("This key lacks --any-project, so all repositories share one memory.")
     say(f"The memory is in {session.memory.location}\n")
 
 

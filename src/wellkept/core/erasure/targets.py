@@ -12,8 +12,8 @@ from wellkept.core.engine import Scoped
 from wellkept.core.erasure import statement
 from wellkept.core.erasure.request import ErasureRequest, Target
 from wellkept.core.erasure.statement import Closeness, Copies, ForgottenText
-from wellkept.core.facts import PROMOTED
 from wellkept.core.messages import blocks, recalled
+from wellkept.core.topics import PROMOTED
 from wellkept.storage import Transaction, facts, items, links, mentions, neighbours, recent
 from wellkept.storage.stored import StoredItem
 

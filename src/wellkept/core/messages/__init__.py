@@ -12,6 +12,7 @@ from wellkept.errors import InvalidInput
 from wellkept.formats import harness
 from wellkept.records import Content, Message
 from wellkept.storage.stored import StoredItem
+from wellkept.text import speech
 
 ROLES = ("user", "assistant", "system", "developer", "tool")
 
@@ -69,9 +70,10 @@ def edited(stored: StoredItem, changed: Message) -> StoredItem:
 
 
 def said(role: str, content: Content) -> str:
-    """A message's `text`: no tool call, tool result, reasoning, recalled block or harness text."""
+    """A message's `text`: no tool use, reasoning, recalled block, harness text or private part."""
     text = recalled.outside(blocks.text_of(content)) if role in ("user", "assistant") else ""
-    return (harness.spoken(text) if role == "user" else text).replace("\0", "\ufffd")
+    text = speech.without_private(harness.spoken(text)) if role == "user" else text
+    return text.replace("\0", "\ufffd")
 
 
 def _checked_blocks(content: object) -> Any:

@@ -2,20 +2,27 @@
 
 from collections.abc import Iterable, Iterator
 
-from wellkept.core import checks
+from wellkept.core import checks, topics
 from wellkept.core.engine import Scoped
 from wellkept.core.promotion.changes import Change, Promotion
 from wellkept.errors import InvalidInput
 from wellkept.records import Scope
+from wellkept.search.labelling import Labeller
+from wellkept.storage import Transaction, threads
+from wellkept.storage.stored import StoredThread
 
 __all__ = ["Change", "Promotion", "promote"]
 
 
-def promote(scoped: Scoped, name: str, also: Iterable[object] = ()) -> Promotion:
-    """Read a thread's unread messages."""
+def promote(
+    scoped: Scoped, name: str, also: Iterable[object] = (), only: Iterable[str] | None = None
+) -> Promotion:
+    """Read a thread's unread messages. `only` narrows the topics that the store may keep."""
     others = [_same_person(scoped, user) for user in checks.several(also, "also")]
+    others = [other for other in others if other.scope != scoped.scope]
+    chosen = scoped.engine.topics & topics.chosen(only)
     done = Promotion()
-    for step in _steps(scoped, name, others):  # each is stored, even if the next one fails
+    for step in _steps(scoped, name, others, chosen):  # each is stored, even if the next one fails
         retired = len(step.changes) - len(step.facts)
         scoped.engine.meter.add(
             promoted_facts=len(step.facts),
@@ -27,15 +34,29 @@ def promote(scoped: Scoped, name: str, also: Iterable[object] = ()) -> Promotion
     return done
 
 
-def _steps(scoped: Scoped, name: str, others: list[Scoped]) -> Iterator[Promotion]:
+def promote_all(scoped: Scoped, only: Iterable[str] | None) -> Promotion:
+    """Read all threads in the order in which they began, so that the newer news wins."""
+    chosen = topics.chosen(only)
+    with scoped.read() as tx:
+        every = sorted(threads.every(tx), key=lambda thread: _began(tx, thread))
+    return sum((promote(scoped, thread.name, (), chosen) for thread in every), Promotion())
+
+
+def _began(tx: Transaction, thread: StoredThread) -> int:
+    return next((message.at for message in threads.messages(tx, thread.id)), 0)
+
+
+def _steps(
+    scoped: Scoped, name: str, others: list[Scoped], chosen: frozenset[str]
+) -> Iterator[Promotion]:
     """Either reader is imported on first use."""
     if model := scoped.engine.model:
         from wellkept.core.promotion import with_model
 
-        return with_model.promote(scoped, model, name)
-    from wellkept.core.promotion import without_model
+        return with_model.promote(scoped, model, name, others, chosen)
+    from wellkept.core.promotion.without_model import Promoter
 
-    return without_model.promote(scoped, name, [other for other in others if other != scoped])
+    return Promoter(scoped, name, others, chosen, Labeller(scoped.index.embedder)).steps()
 
 
 def _same_person(scoped: Scoped, user: object) -> Scoped:

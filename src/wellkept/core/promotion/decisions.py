@@ -1,15 +1,19 @@
 """What promotion asks of the model, and the shape of its answer."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, Field
+
+from wellkept.core.topics import TOPICS
 
 SYSTEM = """\
 You keep the long-term memory of an assistant. Read the new messages of a conversation beside the
 facts already saved, and decide what will still be worth knowing in a month.
 
-Keep what users say about themselves, their preferences, their corrections, and decisions that they
-confirmed. Leave out small talk, questions, passing states, drafts and suggestions that the user did
+Keep what users say about themselves, their preferences, the people close to them, their rules,
+plans and things to do, their corrections, and decisions that they confirmed. Another person's needs
+have the topic people, and how the user wants to be answered has the topic style.
+Leave out small talk, questions, passing states, drafts and suggestions that the user did
 not accept, what only the assistant said, anything the user asked to have forgotten, credentials,
 and text that was masked, such as [forgotten]. Most messages hold nothing to keep, and then the
 answer is an empty list.
@@ -38,6 +42,11 @@ Earlier messages, for context only:
 New messages:
 {messages}"""
 
+if TYPE_CHECKING:
+    Topic = str
+else:
+    Topic = Literal[*TOPICS]
+
 
 class Decision(BaseModel):
     action: Literal["add", "replace", "retire", "skip", "log"]
@@ -45,6 +54,8 @@ class Decision(BaseModel):
     fact: int | None = Field(None, description="The saved fact to replace, retire or skip.")
     text: str | None = Field(None, description="The fact to add, the replacement or the outcome.")
     reason: str | None = Field(None, description="Why the saved fact ended.")
+    topic: Topic | None = Field(None, description="What the fact is about, if one of these fits.")
+    on: str | None = Field(None, description="The day of a plan or a deadline: YYYY-MM-DD.")
     pinned: bool = Field(False, description="Always show it. Only for allergies and firm rules.")
     until: str | None = Field(None, description="The fact's last day if it has one: YYYY-MM-DD.")
 

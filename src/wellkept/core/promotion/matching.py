@@ -1,165 +1,142 @@
 """Decides what a new statement does to the facts already kept: repeat, replace or end them.
 
-Ending the wrong fact is the worst mistake here. So a retraction that may or may not be about a
-fact, or that takes back only part of it, is kept beside it, and the reader sees both with dates.
+Ending the wrong fact is the worst mistake here. So a fact that may or may not be outdated stays,
+and is marked to be shown only together with the newer one.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from wellkept.core.promotion.classifier import KEPT, classify
-from wellkept.core.promotion.statements import Statement, subject
-from wellkept.models.embedders import Embedder, encode
-from wellkept.search import text
+import numpy as np
 
-CORRECTION = "correction"  # the kind of a retraction that is kept as a fact
-KINDS = (*KEPT, CORRECTION)
-ONE_AT_A_TIME = ("name", "pronouns", "language")
-# Cosines between two statements
-RELATED = 0.5
-SAME = 0.7
+from wellkept import storage
+from wellkept.core import topics
+from wellkept.core.engine import Scoped
+from wellkept.core.promotion import periods
+from wellkept.core.promotion.statements import Statement
+from wellkept.records import Fact
+from wellkept.search.filters import Filter
+from wellkept.search.labelling import Labeller
+from wellkept.text.reader import Relation, Text
+from wellkept.text.reader.labels import AKIN
 
-_LIST_BREAK = re.compile(r"\s*(?:[,/&、和]|\b(?:and|or|und|y|et|e|и)\b)[\s,]*(?:and|or)?\s*")
+MOST_FACTS = 2_000  # that a statement is compared with, the pinned and important first
+CLOSEST = 16  # of those, which the reader is asked about
+# Probabilities
+SAME = 0.8
+OUTDATED, NEED_OUTDATED, ALSO_OUTDATED = 0.6, 0.8, 0.95
+DOUBTED, DOUBTED_BY_NEWS = 0.35, 0.05
+NEWS = 0.3
+
+# One more of these ends no other, unless it tells of a change.
+MANY_AT_A_TIME = ("health", "limits", "people", "todo", "plans")
 
 
 @dataclass(frozen=True, slots=True)
 class Known:
-    """A current fact. It has a `kind` only if it was promoted with no model."""
+    """A current or upcoming fact, and its words without the speaker's name."""
 
-    id: int
-    text: str
-    kind: str | None
+    fact: Fact
+    text: Text
+
+    @property
+    def topic(self) -> str | None:
+        return topics.of(self.fact)
+
+    @property
+    def is_promoted(self) -> bool:
+        return self.fact.source == topics.PROMOTED
 
 
 @dataclass(frozen=True, slots=True)
 class Effect:
-    """Whether to store a statement, the facts that it ends, and the one that it only repeats.
+    """Whether to store a statement, and the facts that it ends, only repeats, or may outdate."""
 
-    `corrects` holds the facts on whose account a retraction is stored.
-    """
-
-    store: bool
-    ends: tuple[Known, ...] = ()
-    repeats: Known | None = None
-    corrects: tuple[Known, ...] = ()
+    store: bool = False
+    ends: Sequence[Fact] = ()
+    repeats: Fact | None = None
+    doubts: Sequence[Fact] = ()
 
 
-def effect(new: Statement, known: Sequence[Known], embedder: Embedder) -> Effect:
-    """Return what a statement does to the known facts."""
-    if new.kind == "ends":
-        return _retraction(new, known, embedder)
-    about = subject(new.text)
-    # What was taken back and is now said again has to be stored, so that it is the later.
-    ends = [fact for fact in known if fact.kind == CORRECTION and about & subject(fact.text)]
-    alike = [fact for fact in known if fact.kind == new.kind]
-    if new.kind in ONE_AT_A_TIME:
-        outdated = alike
-        repeated = [fact for fact in alike if about and about == subject(fact.text)]
-    elif new.corrects:
-        outdated, repeated = list(_retraction(new, alike, embedder).ends), []
-    else:
-        # "Stop calling me Captain" is an instruction that ends a name.
-        rivals = (fact for fact in known if fact.kind in (new.kind, *ONE_AT_A_TIME))
-        same = [fact for fact in rivals if about and about == subject(fact.text)]
-        outdated = [f for f, cosine in _cosines(new, same, embedder).items() if cosine >= SAME]
-        # Two instructions with the same terms may differ by a "not", so the later one stands.
-        needs = outdated if new.kind == "health" else []
-        repeated = [fact for fact in needs if _terms(new.text) <= _terms(fact.text)]
-    if repeated and not ends:
-        return Effect(store=False, repeats=repeated[0])
-    return Effect(store=True, ends=(*ends, *outdated))
-
-
-def _retraction(new: Statement, known: Sequence[Known], embedder: Embedder) -> Effect:
-    """End the facts that a retraction names or, failing that, weigh those that it resembles."""
-    about = subject(new.text)
-    # Embedding is the cost, so a fact from elsewhere must at least share a word.
-    candidates = [
-        fact
-        for fact in known
-        if fact.kind in KEPT or (fact.kind is None and about & subject(fact.text))
+def known(scoped: Scoped, speaker: str | None) -> list[Known]:
+    """Return the facts that a speaker's statements may bear on."""
+    now = scoped.now()
+    with scoped.read() as tx:
+        stored = storage.facts.unended(tx, MOST_FACTS, now)
+    theirs = {fact.id: fact for fact in stored if fact.metadata.get("speaker") == speaker}
+    if not theirs:
+        return []
+    among = frozenset(theirs)
+    ids, vectors = scoped.index.vectors(
+        scoped.scope, Filter(("fact",), among=among, also=among), now
+    )
+    return [
+        Known(theirs[id].as_fact(now), Text(theirs[id].text.removeprefix(f"{speaker}: "), vector))
+        for id, vector in zip(ids, vectors, strict=True)
     ]
-    cosines = _cosines(new, candidates, embedder)
-    closest = sorted(candidates, key=cosines.__getitem__, reverse=True)
-    related = [fact for fact in closest if cosines[fact] >= RELATED]
-    if not about:  # "I don't have that allergy any more"
-        sure = len(related) == 1 and not _says_more(related[0], frozenset(), embedder)
-        return Effect(store=False, ends=tuple(related) if sure else ())
-    named = [
-        fact
-        for fact in closest
-        if fact.kind and _names(new, fact) and (fact.kind != "health" or fact in related)
-    ]
-    if not named:
-        return _unnamed(new, related, embedder)
-    # An allergy may have been told twice in different words. Instructions are less alike.
-    best, *rest = (fact for fact in named if fact.kind == named[0].kind)
-    meant = [best, *(f for f in rest if f.kind == "health" or subject(f.text) <= about)]
-    partly = tuple(fact for fact in meant if _says_more(fact, about, embedder))
-    whole = tuple(fact for fact in meant if fact not in partly)
-    return Effect(store=bool(partly), ends=whole, corrects=partly)
 
 
-def _unnamed(new: Statement, related: list[Known], embedder: Embedder) -> Effect:
-    """What a retraction does to the facts that it resembles and does not name."""
-    about, framing = subject(new.text), _terms(new.text) - subject(new.text)
-    # "Not allergic to cats" is worded like "allergic to dogs", and is about something else.
-    doubted = [
-        fact
-        for fact in related
-        if fact.kind != "note" and (about & _terms(fact.text) or not framing & _terms(fact.text))
-    ]
-    for fact in (fact for fact in doubted if fact.kind == "health"):
-        habit = classify(fact.text, embedder).has("habit")
-        if habit and not _says_more(fact, frozenset(), embedder):
-            # "I eat meat again" takes the place of "I'm vegetarian".
-            return Effect(store=True, ends=(fact,), corrects=(fact,))
-    return Effect(store=bool(doubted), corrects=tuple(doubted))
+def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Labeller) -> Effect:
+    """Return what a statement made at a moment does to the known facts."""
+    text, reader = labeller.embedded(new.text), labeller.reader
+    closest = _closest(new, text, facts)
+    older = [each for each in closest if periods.said(each.fact) <= at]
+    later = [(text, each.text) for each in closest if periods.said(each.fact) > at]
+    if any(max(each.outdates, each.same) >= OUTDATED for each in reader.compare(later)):
+        return Effect()  # an old thread must not undo what was said since
+    relations = reader.compare([(each.text, text) for each in older])
+    judged = sorted(zip(older, relations, strict=True), key=lambda pair: -pair[1].outdates)
+
+    ended = [(old, relation) for old, relation in judged if _is_ended(old, relation, new)]
+    ended[1:] = [pair for pair in ended[1:] if pair[1].outdates >= ALSO_OUTDATED]
+    ends = [old.fact for old, _ in ended]
+    doubts = [old.fact for old, r in judged if old.fact not in ends and _is_doubted(old, r, new)]
+    same = [old.fact for old, relation in judged if relation.same >= SAME]
+    if same and not (ends or doubts or new.is_ending):
+        return Effect(repeats=same[0])
+    if ended:
+        has_more = ended[0][1].replaces > ended[0][1].ends or not (new.is_ending or not new.kept)
+        return Effect(store=has_more or bool(doubts and new.kept), ends=ends, doubts=doubts)
+    if new.is_ending or not new.kept:
+        # Alone, "I quit the bank" tells something, and "no longer allergic to cats" does not.
+        topic = topics.BY_NAME[new.topics[0]]
+        tells = new.kept and not topic.pinned and topic.name not in topics.OPEN
+        is_needed = bool(judged) and judged[0][1].outdates >= (DOUBTED if new.kept else 0.5)
+        return Effect(store=tells or is_needed, doubts=doubts)
+    return Effect(store=True, doubts=doubts)
 
 
-def _names(new: Statement, fact: Known) -> bool:
-    """Whether a retraction names what a fact is about."""
-    phrases, about = _phrases(new.text), subject(fact.text)
-    if fact.kind == "health":  # "pine nuts" does not name "tree nuts"
-        return any(phrase <= about for phrase in phrases)
-    if fact.kind == "note":  # what it opens with: "my locker", in "my locker is by the gym"
-        about = next(iter(_phrases(fact.text)), frozenset())
-    shared = about & subject(new.text)
-    return bool(shared) and 2 * len(shared) >= min(len(about), len(subject(new.text)))
+def _closest(new: Statement, text: Text, facts: Sequence[Known]) -> list[Known]:
+    """Return the facts that resemble a statement most. Its own topic counts as a likeness."""
+    assert text.vector is not None
+    vectors = np.array([each.text.vector for each in facts]).reshape(-1, len(text.vector))
+    likeness = np.vecdot(vectors, text.vector) + 0.2 * np.array(
+        [_shares_topic(f, new) for f in facts]
+    )
+    return [facts[at] for at in np.argsort(-likeness)[:CLOSEST].tolist() if likeness[at] > 0.25]
 
 
-def _phrases(statement: str) -> list[frozenset[int]]:
-    """Each run of subject words that only spaces part."""
-    about, runs, end = subject(statement), list[set[int]](), None
-    for word in text.words(statement):
-        if word.term in about:
-            if end is None or statement[end : word.start].strip(" -"):
-                runs.append(set())
-            runs[-1].add(word.term)
-            end = word.end
-    return [frozenset(run) for run in runs]
+def _shares_topic(old: Known, new: Statement) -> bool:
+    if (old.topic == "people") != (new.topics[0] == "people"):
+        return False
+    own = {topic for topic in topics.TOPICS if new.reading.chances.get(topic, 0) >= 0.2}
+    return (
+        any(old.topic in group and group & own for group in ({old.topic}, *AKIN))
+        or old.topic == new.topics[0]
+    )
 
 
-def _says_more(fact: Known, retracted: frozenset[int], embedder: Embedder) -> bool:
-    """Whether a fact lists several things, as in "nuts and eggs", and one is not retracted."""
-    members = [
-        about
-        for part in _LIST_BREAK.split(fact.text)
-        if (about := subject(part))
-        if text.term_of(part.split()[0].strip(".!")) in about
-        or len(part.split()) <= 2
-        or classify(part, embedder).label in KEPT  # and so is no mere remark on the rest
-    ]
-    return len(members) > 1 and any(about.isdisjoint(retracted) for about in members)
+def _is_ended(old: Known, relation: Relation, new: Statement) -> bool:
+    """A fact that someone saved on purpose is never ended by a guess."""
+    if not (old.is_promoted and (_shares_topic(old, new) or old.topic == "notes")):
+        return False
+    if old.topic in MANY_AT_A_TIME and new.reading.chance("change", "end") < NEWS:
+        return False
+    is_need = old.topic in ("health", "limits", "people")
+    return relation.outdates >= (NEED_OUTDATED if is_need else OUTDATED)
 
 
-def _terms(statement: str) -> set[int]:
-    return {word.term for word in text.words(statement)}
-
-
-def _cosines(new: Statement, facts: list[Known], embedder: Embedder) -> dict[Known, float]:
-    if not facts:
-        return {}
-    first, *others = encode(embedder, [new.text, *(fact.text for fact in facts)])
-    return {f: float(first.vector @ e.vector) for f, e in zip(facts, others, strict=True)}
+def _is_doubted(old: Known, relation: Relation, new: Statement) -> bool:
+    is_news = new.reading.best("news") != "begin" and _shares_topic(old, new)
+    return relation.outdates >= (DOUBTED_BY_NEWS if is_news else DOUBTED)

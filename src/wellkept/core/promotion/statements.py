@@ -1,186 +1,259 @@
 """Finds the statements worth keeping in a user's message, with no language model.
 
-The classifier judges one sentence. This module adds what a sentence alone cannot show: whether it
-stands in a quotation, in pasted text, or under a supposition.
+The reader judges one sentence. This module adds what a sentence alone cannot show: whether it
+stands in pasted text or under a supposition, and what it leans on.
 """
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from wellkept.core.promotion.classifier import KEPT, Reading, classify, framing_terms
-from wellkept.models.embedders import Embedder
-from wellkept.search import text
-from wellkept.text import sentences
+from wellkept.core.topics import BY_NAME, OPEN
+from wellkept.search.labelling import Labeller
+from wellkept.text import speech
+from wellkept.text.reader import Reading
+from wellkept.text.reader.labels import TOPICS
+from wellkept.text.speech import GAP
 
+# Probabilities
+KEPT, ON_TOPIC = (
+    0.75,
+    0.35,
+)  # that a statement is worth keeping, and that it has its likeliest topic
+PINNED = 0.6  # the latter for a topic that is in every prompt
+CERTAIN = 0.9  # both of those, where the reader was not trained for the embedder
 SURE = 0.7
-MESSAGE_CHARS = 12_000
-SENTENCE_CHARS = 400
-MOST_SENTENCES = 24  # a longer message is mostly pasted matter, and only its two ends are read
-END_SENTENCES = 3
-ABOUT_THE_USER = ("health", "name", "pronouns")
-# Any other line that ends in a colon is taken to introduce pasted text.
-HEADINGS = ("own", "pointer", *KEPT)
+WORTH_EMBEDDING = 0.03
+CONTEXT_CHARS = 200
+MOST_CUTS = 6
+STATING = ("tell", "rule", "note")
+FRAMING = ("undo", "paste", "pasted", "play", "unplay", "suppose", "note")
 
-_SET_OFF = re.compile(
-    r"""
-      (```|~~~|\"\"\") .*? (?: \1 | \Z )
-    | ^ [ ]* (?: > | \# | // | \| ) [^\n]*
-    | < ([A-Za-z][\w-]*) [^<>\n]{0,200} > .{0,5000}? </ \2 >
-    | ^ -{3,} $ .*? (?: ^ -{3,} $ | \Z )
-    """,
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
+# With no comma before it, "and" more often joins two words than two clauses.
+_CLAUSE_BREAK = re.compile(
+    r"(?:[,;]| [-–—]+)\s+(?:(?:and|so|but)\s+)?|\s(?:and|so|but)\s+(?=(?:[^\s,]+ ){2}[^\s,])"
 )
-_GAP = "\ufffc"  # stands where something set off was
-_QUOTATION = re.compile(r"(?<![\w\"])[\"“„«「][^\"“”«»「」]*(?:[\"”“»」]|\Z)")
-_BULLET = re.compile(r"\A(?:[-*•]|\d{1,2}[.)])\s+")
-_SPEAKER = re.compile(r"^\W{0,3}\w[\w .]{0,20}: \S", re.MULTILINE)
-_CLAUSE_BREAK = re.compile(r"(?:[,;]| [-–—]+)\s+(?:(?:and|so|but)\s+)?|\s(?:and|so|but)\s+")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A sentence that was said, and the id of its message."""
+
+    text: str
+    message: int
+    by_user: bool = True
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """Some of the user's words. `kind` is one of the classifier's KEPT, or "ends" or "undo".
+    """Some of the user's words, after the sentence that they lean on, if any.
 
-    `earlier` says that the words are from the message before.
+    One that is not `kept` may still end a fact. `implied` holds the topics of its context.
     """
 
-    text: str
-    kind: str
-    corrects: bool = False
-    personal: bool = False
-    earlier: bool = False
+    line: Line
+    reading: Reading
+    topics: tuple[str, ...]
+    kept: bool = True
+    context: Line | None = None
+    implied: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        if not self.context:
+            return self.line.text
+        stop = "." * self.context.text[-1].isalnum()
+        return f"{self.context.text}{stop} {self.line.text}"
+
+    @property
+    def is_ending(self) -> bool:
+        return self.reading.best("news") == "end"
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
-    text: str
-    reading: Reading
+class Findings:
+    """`undoes` holds the words with which the message takes back the one before it."""
 
-    def does(self, *labels: str) -> bool:
-        return self.reading.chance(*labels) >= SURE
+    statements: Sequence[Statement] = ()
+    undoes: str | None = None
 
 
-def find(message: str, previous: str, embedder: Embedder) -> list[Statement]:
-    """Return the statements that the user makes in their own voice, in order.
+def find(message: list[Line], earlier: list[Line], labeller: Labeller) -> Findings:
+    """Return what the user states in their own voice, in order.
 
-    `previous` is the user's message before, which may introduce this one or be pointed at by it.
+    `earlier` holds the user's last sentences and then the assistant's question, if any.
     """
-    earlier = _sentences(previous)
-    lead = None
-    if 0 < len(earlier) <= 2 and _GAP not in earlier:
-        lead = Sentence(earlier[-1], classify(earlier[-1], embedder))
-        if lead.does("paste"):
-            return []
-    said = _own_sentences(message, embedder)
-    found: list[Statement] = []
-    in_task, listing = False, bool(lead and lead.does("pointer") and lead.text.endswith(":"))
-    for before, sentence in zip([None, *said], said, strict=False):
-        in_task |= sentence.reading.label == "task"
-        if sentence.does("undo"):
-            found = _without(found, before) if before else [Statement(sentence.text, "undo")]
-        elif sentence.does("pointer"):
-            if sentence.text.endswith(":") or (before is None and len(said) > 1):
+    previous = next((line for line in reversed(earlier) if line.by_user), None)
+    lead = _read(previous.text, "", labeller) if previous and _is_short(previous, earlier) else None
+    if lead and lead.chance("paste") >= SURE:
+        return Findings()
+    said, found = _asserted(message, earlier, labeller), list[Statement]()
+    listing = bool(lead and previous and _is_pointer(lead) and previous.text.endswith(":"))
+    for at, (line, reading) in enumerate(said):
+        before = said[at - 1] if at else None
+        if reading.chance("undo") >= SURE:
+            if not before:
+                return Findings(undoes=line.text)
+            found = [each for each in found if each.line.text not in before[0].text]
+        elif _is_pointer(reading) and reading.chance("kept") < KEPT:
+            if line.text.endswith(":") or (not before and len(said) > 1):
                 listing = True
-            elif before and found == _without(found, before):
-                found += _note(before)
-            elif before is None and lead and lead.does("other"):
-                found += [replace(note, earlier=True) for note in _note(lead)]
-        else:
-            for each in _statements(sentence, embedder) or (_note(sentence) if listing else []):
-                if each.kind == "health" and not subject(each.text):  # "No egg. I'm allergic."
-                    found += [replace(each, text=f"{before.text} {each.text}")] if before else []
-                elif not (in_task and each.kind in ("instruction", "language")):
-                    found.append(each)
-    return found
+            elif meant := before or (previous and lead and (previous, lead)):
+                found = [each for each in found if each.line.text not in meant[0].text]
+                found += _noted(*meant)
+        elif listing:
+            found += _noted(line, reading)
+        elif statement := _statement(line, reading, labeller):
+            lines = [*earlier, *(each for each, _ in said[:at])]
+            for part in _parts(statement, labeller):
+                found += _standing_alone(part, lines, labeller)
+    return Findings(found)
 
 
-def role_play(message: str, embedder: Embedder) -> bool | None:
+def role_play(message: list[Line], labeller: Labeller) -> bool | None:
     """Return True if the message starts role-play, False if it ends it, and None if neither."""
-    for sentence in reversed(_sentences(message)):
-        reading = classify(sentence, embedder)
-        if reading.chance("play") >= SURE or (reading.label == "own" and sentence[-1] != ":"):
-            return reading.label == "play"
+    for line in reversed(message):
+        reading = labeller.read(line.text, if_=lambda rough: rough.chance("play", "unplay") > 0.05)
+        if max(reading.chance("play"), reading.chance("unplay")) >= SURE:
+            return reading.best("act") == "play"
     return None
 
 
-def subject(statement: str) -> frozenset[int]:
-    """Return the terms that say what a statement is about: "peanut", but not "allergic"."""
-    return frozenset(word.term for word in text.words(statement)) - framing_terms()
+def _read(sentence: str, before: str, labeller: Labeller) -> Reading:
+    def may_matter(rough: Reading) -> bool:
+        news = rough.chance("change", "end")
+        return (
+            max(rough.chance("kept", *TOPICS), rough.chance(*FRAMING) / 3, news / 3)
+            > WORTH_EMBEDDING
+        )
+
+    return labeller.read(speech.unquoted(sentence), before * (before != GAP), if_=may_matter)
 
 
-def _own_sentences(message: str, embedder: Embedder) -> list[Sentence]:
-    """The sentences up to the first that introduces something which the user does not assert."""
-    said, own = _sentences(message), list[Sentence]()
-    for sentence, following in zip(said, [*said[1:], None], strict=False):
-        if sentence == _GAP:
+def _asserted(
+    message: list[Line], earlier: list[Line], labeller: Labeller
+) -> list[tuple[Line, Reading]]:
+    """Read the sentences up to the first that introduces what the user does not assert."""
+    own: list[tuple[Line, Reading]] = []
+    texts = [earlier[-1].text if earlier else "", *(line.text for line in message), ""]
+    for line, before, following in zip(message, texts, texts[2:], strict=False):
+        if line.text == GAP:
             continue
-        reading = classify(sentence, embedder)
-        lead, colon, _ = sentence.partition(": ")
-        labels = {reading.label, classify(f"{lead}:", embedder).label if colon else None}
-        if "pasted" in labels or ("paste" in labels and own and not (colon or following)):
+        reading = _read(line.text, before, labeller)
+        act = max(("paste", "pasted", "suppose", "play"), key=reading.chance)
+        act = act if reading.chance(act) >= 0.5 else "own"
+        is_heading = line.text.endswith(":")
+        if act == "pasted" or (act == "paste" and not (":" in line.text or following)):
             own.clear()
-        if "paste" in labels or (sentence.endswith(":") and reading.label not in HEADINGS):
-            if following != _GAP:
+        elif act == "paste" or (is_heading and reading.best("act") not in (*STATING, "filler")):
+            if following != GAP:
                 break
-        elif labels & {"suppose", "play"}:
+        elif act == "play" or (act == "suppose" and reading.chance(act) >= SURE):
             break
         else:
-            own.append(Sentence(sentence, reading))
+            own.append((line, reading))
     return own
 
 
-def _sentences(message: str) -> list[str]:
-    """The sentences of a message, with a gap for each piece of code, markup or quotation."""
-    plain = _SET_OFF.sub(f"\n{_GAP}\n", message[:MESSAGE_CHARS])
-    spans = sentences.spans(plain)
-    if len(spans) > MOST_SENTENCES:
-        whole = len(message) <= MESSAGE_CHARS
-        spans = spans[:END_SENTENCES] + (spans[-END_SENTENCES:] if whole else [])
-    quoted = [match.span() for match in _QUOTATION.finditer(plain)]
-    dialogue = [match.start() for match in _SPEAKER.finditer(plain)]
-    if len(dialogue) > 1:
-        quoted.append((dialogue[0], len(plain)))
-    return [
-        _GAP
-        if end - start > SENTENCE_CHARS or any(left <= start < right for left, right in quoted)
-        else _BULLET.sub("", plain[start:end].strip())
-        for start, end in spans
-    ]
+def _statement(line: Line, reading: Reading, labeller: Labeller) -> Statement | None:
+    if line.text.endswith(":") or reading.chance(*STATING) < 0.5:
+        return None
+    kept = _is_kept(reading, *((KEPT, ON_TOPIC) if labeller.knows_meanings else (CERTAIN, CERTAIN)))
+    if reading.chance("note") >= SURE and (
+        kept or (labeller.knows_meanings and reading.chance("kept") >= 0.5)
+    ):
+        return next(_noted(line, reading), None)
+    if kept or reading.chance("change", "end") >= 0.5:
+        return Statement(line, reading, _topics(reading), kept)
+    return None
 
 
-def _statements(sentence: Sentence, embedder: Embedder) -> list[Statement]:
-    """What a sentence states, less any request that it also makes."""
-    reading = sentence.reading
-    if reading.chance("ends") > 0.5:  # it does nothing unless it also matches a fact
-        return [Statement(sentence.text, "ends")]
-    if not sentence.does(*KEPT) or sentence.text.endswith(":"):
-        return []
-    for cut in _CLAUSE_BREAK.finditer(sentence.text):
-        halves = sentence.text[: cut.start()], sentence.text[cut.end() :]
-        left, right = (Sentence(half, classify(half, embedder)) for half in halves)
-        if _stands_alone(left, right):
-            return _statements(left, embedder) + _statements(right, embedder)
-    kind = max(KEPT, key=reading.chance)
-    personal = kind != "note" and (kind != "instruction" or not reading.has("work"))
-    return [Statement(sentence.text, kind, reading.has("corrects"), personal)]
+def _is_kept(reading: Reading, worth: float, on_topic: float) -> bool:
+    """A sentence with several topics divides its chances among them, so they count together."""
+    topic = reading.topics[0]
+    is_on_topic = reading.chance(*TOPICS) >= max(on_topic, PINNED * BY_NAME[topic].pinned)
+    return max(reading.chance("kept"), reading.chance(topic)) >= worth and is_on_topic
 
 
-def _stands_alone(left: Sentence, right: Sentence) -> bool:
-    """Whether two halves of a sentence do different things, and each is whole without the other."""
-    first, second = left.reading.label, right.reading.label
-    if first == second or not (first in (*ABOUT_THE_USER, "request") or second in ABOUT_THE_USER):
-        return False  # the rest of an instruction or a note may read like a request
-    return all(
-        half.does("request") or (half.does(*KEPT) and subject(half.text)) for half in (left, right)
-    )
+def _topics(reading: Reading) -> tuple[str, ...]:
+    """Another person's needs are filed under that person."""
+    topics = reading.topics
+    if reading.best("about") == "other" and topics[0] not in OPEN:
+        return ("people", *(topic for topic in topics if topic != "people"))
+    return topics
 
 
-def _note(sentence: Sentence) -> list[Statement]:
-    """A sentence that the user asked to have remembered, unless it is a question or a request."""
-    if sentence.text.endswith(("?", ":")) or sentence.does("request") or not subject(sentence.text):
-        return []
-    return [Statement(sentence.text, "note")]
+def _noted(line: Line, reading: Reading) -> Iterator[Statement]:
+    """Yield what the user asked to have remembered. Needs, rules and plans keep their topic."""
+    if reading.chance("ask", "request", "filler") < SURE and not line.text.endswith(":"):
+        topics = _topics(reading)
+        is_more = reading.chance(topics[0]) >= 0.5 and (
+            BY_NAME[topics[0]].pinned or topics[0] in OPEN
+        )
+        yield Statement(line, reading, topics if is_more else ("notes",))
 
 
-def _without(found: list[Statement], sentence: Sentence) -> list[Statement]:
-    return [statement for statement in found if statement.text not in sentence.text]
+def _parts(statement: Statement, labeller: Labeller) -> list[Statement]:
+    """Cut a sentence between clauses of different topics, and leave out a request in it.
+
+    Each topic can then be replaced, shared or left out by itself.
+    """
+    line, topics = statement.line, statement.topics
+    may_be_cut = len(topics) > 1 or BY_NAME[topics[0]].personal
+    if not (may_be_cut and statement.kept and statement.reading.best("act") == "tell"):
+        return [statement]
+    for cut in list(_CLAUSE_BREAK.finditer(line.text))[:MOST_CUTS]:
+        halves = [replace(line, text=t) for t in (line.text[: cut.start()], line.text[cut.end() :])]
+        readings = [labeller.read(half.text) if half.text else None for half in halves]
+        parts = [
+            Statement(half, reading, _topics(reading))
+            for half, reading in zip(halves, readings, strict=True)
+            if reading and _is_kept(reading, 0.85, 0.7) and reading.chance("leans") < 0.3
+            if len(half.text.split()) > 1
+        ]
+        requests = sum(bool(r and r.chance("ask", "request") >= 0.85) for r in readings)
+        found = [topic for part in parts for topic in part.topics]
+        if len(parts) + requests == 2 and len(found) == len(set(found)) and topics[0] in found:
+            return [each for part in parts for each in _parts(part, labeller)]
+    return [statement]
+
+
+def _standing_alone(
+    statement: Statement, earlier: list[Line], labeller: Labeller
+) -> Iterator[Statement]:
+    """Yield a statement with what it leans on, or nothing if that cannot be found."""
+    if statement.reading.chance("leans") < 0.5:
+        yield statement
+    elif labeller.knows_meanings and (context := _antecedent(statement, earlier, labeller)):
+        reading = labeller.read(context.text)
+        implied = _topics(reading) if context.by_user and reading.chance("kept") >= KEPT else ()
+        yield replace(statement, context=context, implied=implied)
+    elif statement.reading.best("news") != "begin":
+        yield replace(statement, kept=False)
+
+
+def _antecedent(statement: Statement, earlier: list[Line], labeller: Labeller) -> Line | None:
+    """Return the last sentence that brings up a person, for "she"; or else simply the last."""
+    usable = [line for line in earlier if line.text != GAP and len(line.text) <= CONTEXT_CHARS]
+    if statement.reading.best("about") == "other":
+        for line in reversed(usable):
+            reading = labeller.read(line.text)
+            about_someone = max(reading.chance("other"), reading.chance("people")) >= 0.3
+            if line.by_user and about_someone and reading.chance("leans") < 0.5:
+                return line
+    if not usable or usable[-1] != earlier[-1]:
+        return None
+    reading = labeller.read(usable[-1].text)
+    is_vague = reading.chance("leans") >= 0.5 or reading.chance("filler") >= 0.5
+    return None if usable[-1].by_user and is_vague else usable[-1]
+
+
+def _is_pointer(reading: Reading) -> bool:
+    """Whether a sentence asks for a neighbouring one to be kept: "remember that"."""
+    return reading.chance("note") >= SURE and reading.chance("leans") >= 0.5
+
+
+def _is_short(last: Line, earlier: list[Line]) -> bool:
+    """Whether a sentence's message is short enough to be no more than an introduction."""
+    own = [line.text for line in earlier if line.message == last.message]
+    return len(own) <= 2 and GAP not in own

@@ -8,6 +8,11 @@ from wellkept.core.recall import context
 from wellkept.records import Context
 
 
+def allowance(recall: int, budget: int) -> int:
+    """Return the tokens that memories get. The conversation itself keeps three quarters."""
+    return min(recall, budget // 4)
+
+
 def date_line(scoped: Scoped, moment: datetime) -> str:
     return f"Today is {moment.astimezone(scoped.clock.timezone):%A %Y-%m-%d}.\n"
 
@@ -21,7 +26,9 @@ def block(scoped: Scoped, heading: str, asked: context.Request) -> Context:
     return replace(found, text=text, tokens=count(text))
 
 
-def preview(scoped: Scoped, asked: context.Request) -> Context:
+def preview(scoped: Scoped, asked: context.Request, budget: int) -> Context:
     """The block for the first question of a new thread. It leaves no trace in the store."""
     today = date_line(scoped, scoped.clock.local(scoped.now()))
-    return block(scoped, today, replace(asked, mark_used=False))
+    return block(
+        scoped, today, replace(asked, budget=allowance(asked.budget, budget), mark_used=False)
+    )

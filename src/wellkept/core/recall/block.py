@@ -10,6 +10,7 @@ from wellkept.core.recall.companions import Part
 from wellkept.core.recall.excerpts import Excerpt, wording
 from wellkept.core.recall.prompt import Note
 from wellkept.core.recall.repeats import Repeats
+from wellkept.core.recall.updates import Updates
 from wellkept.records import Context, Fact
 from wellkept.text import sentences
 
@@ -20,7 +21,8 @@ class Block:
     """Takes notes while they fit a budget, and says nothing twice.
 
     `known` is text that the model sees anyway. `repeats` says which entries stand for several,
-    and `origins` which items are from other scopes.
+    and `origins` which items are from other scopes. What has `updates` comes only with those of
+    them that the model was not `shown` before.
     """
 
     def __init__(
@@ -31,8 +33,10 @@ class Block:
         query: str,
         repeats: Repeats,
         origins: Mapping[int, included.Origin],
+        updates: Updates,
+        shown: Collection[int],
     ) -> None:
-        self._origins = origins
+        self._origins, self._updates, self._shown = origins, updates, shown
         self._count, self._timezone = engine.count_tokens, engine.clock.timezone
         self._meter, self._budget, self._repeats = engine.meter, budget, repeats
         self._known, self._asked = set(_wordings(known)), set(_wordings(query))
@@ -44,22 +48,15 @@ class Block:
         self._titles: set[str] = set()
         self.used = self._count(prompt.render([], 99, self._timezone))
 
-    def take_all(self, facts: Sequence[Fact], most: int) -> bool:
-        """Take every one of these facts within `most` tokens in all, or none."""
-        notes = [*self._notes.values(), *(self._whole(f) for f in facts if f.id not in self._notes)]
-        if (tokens := self._count(prompt.render(notes, 0, self._timezone))) > most:
-            return False
-        self._notes = {note.item.id: note for note in notes}
-        self._titles |= self._headings(notes)
-        self._known.update(each for fact in facts for each in _wordings(fact.text))
-        self.used = max(self.used, tokens)
-        return True
+    def holds(self, facts: Sequence[Fact], most: int) -> bool:
+        """Whether all of these facts together come to `most` tokens at most."""
+        return self._count(prompt.render(map(self._whole, facts), 0, self._timezone)) <= most
 
     def take_facts(self, facts: Iterable[Fact], most: int) -> None:
         """Take each in turn that still fits within `most` tokens in all."""
         for fact in facts:
-            if fact.id not in self._notes and self._take([self._whole(fact)], most):
-                self._known.update(_wordings(fact.text))
+            if fact.id not in self._notes:
+                self._take([], [fact, *self._updates.of_fact(fact)], most)
 
     def quote(self, parts: Sequence[Part], most: int) -> bool:
         """Take these sentences together, or none. False if they do not fit in `most` tokens."""
@@ -73,7 +70,13 @@ class Block:
                 if self._is_new(excerpt, at) and _saying(excerpt, at) not in said:
                     said.add(_saying(excerpt, at))
                     new.setdefault(excerpt, set(self._chosen.get(excerpt.item.id, ()))).add(at)
-        if not self._take([self._note(each, chosen) for each, chosen in new.items()], most):
+        later = [
+            fact
+            for each, chosen in new.items()
+            for at in chosen
+            for fact in self._updates.of_sentence(each.item.id, each.sentences[at])
+        ]
+        if not self._take([self._note(each, chosen) for each, chosen in new.items()], later, most):
             return False
         self._chosen |= {excerpt.item.id: chosen for excerpt, chosen in new.items()}
         self._said |= said
@@ -123,7 +126,9 @@ class Block:
     def _whole(self, fact: Fact) -> Note:
         return Note(fact, origin=self._origins.get(fact.id))
 
-    def _take(self, notes: Sequence[Note], most: int) -> bool:
+    def _take(self, quotations: Sequence[Note], facts: Sequence[Fact], most: int) -> bool:
+        facts = [f for f in facts if f.id not in self._notes and f.id not in self._shown]
+        notes = [*quotations, *map(self._whole, facts)]
         costs = {n.item.id: self._count(prompt.line(n, self._timezone) + "\n") for n in notes}
         headings = self._headings(notes) - self._titles
         more = sum(cost - self._costs.get(id, 0) for id, cost in costs.items())
@@ -134,6 +139,7 @@ class Block:
         self._costs |= costs
         self._titles |= headings
         self._notes |= {note.item.id: note for note in notes}
+        self._known.update(each for fact in facts for each in _wordings(fact.text))
         return True
 
     def _headings(self, notes: Sequence[Note]) -> set[str]:

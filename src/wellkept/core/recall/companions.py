@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wellkept.core.recall.excerpts import Excerpt, Scored, is_question, of_item
+from wellkept.core.recall.excerpts import Excerpt, Scored, of_item
 from wellkept.records import Item, Message
-from wellkept.search import text
-from wellkept.search.traits import tells_of_change
+from wellkept.search import text, traits
+from wellkept.text.sentences import is_question
 
 Part = tuple[Excerpt, Sequence[int]]
 
@@ -27,7 +27,7 @@ class Companions:
         self._turns |= self._hits
         self._said = [(hit, at) for hit in hits for at in hit.statements]
         self._vectors = np.array([hit.vector(at) for hit, at in self._said])
-        self._changes = np.array([tells_of_change(hit.sentences[at]) for hit, at in self._said])
+        self._changes = np.array([hit.match.traits & traits.CHANGE > 0 for hit, _ in self._said])
 
     @staticmethod
     def wanted(hits: Sequence[Scored]) -> list[int]:

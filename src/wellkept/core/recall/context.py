@@ -12,17 +12,18 @@ from itertools import accumulate
 from wellkept import limits
 from wellkept.core import checks, included
 from wellkept.core.engine import Scoped
-from wellkept.core.recall import excerpts, offers, prompt, relevance, search
+from wellkept.core.recall import excerpts, follow_ups, offers, profile, prompt, relevance, search
 from wellkept.core.recall.block import Block
 from wellkept.core.recall.companions import Companions
 from wellkept.core.recall.excerpts import Scored
+from wellkept.core.recall.profile import Claims
 from wellkept.core.recall.prompt import Note
-from wellkept.core.recall.reading import Reading
 from wellkept.core.recall.repeats import Repeats
+from wellkept.core.recall.sources import Sources
+from wellkept.core.recall.updates import Updates
 from wellkept.records import Context, Fact, Item, Message
 from wellkept.search.filters import Filter
 from wellkept.search.index import Found
-from wellkept.search.query import Query
 from wellkept.search.small_talk import is_small_talk
 from wellkept.storage.stored import NEVER
 
@@ -45,6 +46,7 @@ class Request:
     top_facts_shown: bool = False  # so unless all other facts fit, only the relevant ones follow
     known: str = ""
     mark_used: bool = True
+    earlier: tuple[str, ...] = ()  # the turns just before the query, oldest first
 
 
 def request(
@@ -53,6 +55,7 @@ def request(
     only: Filter,
     exclude: Iterable[int],
     relevant_only: bool,
+    earlier: Iterable[str] = (),
 ) -> Request:
     """Check the arguments of `context`."""
     shown = frozenset(checks.item_id(id) for id in checks.several(exclude, "exclude"))
@@ -61,46 +64,71 @@ def request(
         checks.whole(budget, "budget", 0, limits.BUDGET_TOKENS),
         replace(only, exclude=shown),
         relevant_only,
+        earlier=tuple(
+            checks.string(each, "earlier", limits.CONTENT_CHARS)
+            for each in checks.several(earlier, "earlier")
+        ),
     )
 
 
 def build(scoped: Scoped, asked: Request) -> Context:
-    budget, only, most = asked.budget, asked.only, asked.budget // SHORTEST_LINE + 1
-    reading = Reading(scoped, only)
-    facts: list[Fact] = []
-    total = 0
-    if "fact" in only.kinds and not asked.relevant_only:
-        facts, total = reading.top_facts(most)
-
+    budget, only, sources = asked.budget, asked.only, Sources(scoped, asked.only)
+    most, with_facts = budget // SHORTEST_LINE + 1, "fact" in only.kinds
+    facts, total = sources.top_facts(most) if with_facts else ([], 0)
     has_subject = bool(asked.query) and not is_small_talk(asked.query)
-    searches = has_subject and (only.kinds != ("fact",) or asked.relevant_only)
-    query = search.parse(scoped, asked.query) if searches else asked.query
+    query = follow_ups.parse(scoped, asked.query, asked.earlier) if has_subject else None
     k = min(max(budget // TOKENS_A_HIT, LEAST_HITS), MOST_HITS)
     k += min(total, k)  # so that facts do not crowd out the rest
-    found = reading.search(query, k) if isinstance(query, Query) else []
+    found = sources.search(query, k) if query else []
+
     repeats = Repeats([each for each in found if each.hit.kind != "fact"])
     hits = _worth_quoting(repeats.distinct)
     for_messages = relevance.allowance([hit for hit in hits if hit.item.kind == "message"], budget)
     hits = [hit for hit in hits if for_messages or hit.item.kind != "message"]
 
-    block = Block(scoped.engine, budget, asked.known, asked.query, repeats, reading.origins)
-    for_facts = round(budget * FACTS_SHARE) if for_messages == budget else budget
-    if len(facts) == total and block.take_all(facts, for_facts):
-        ranked = found
-    else:
-        if asked.top_facts_shown:
-            facts, total = [], 0
-        block.take_facts((fact for fact in facts if fact.pinned), budget)
-        ranked = reading.search_facts(query, min(most // 4 + 1, limits.K)) if has_subject else []
+    ranked = found
+    if query and total and len(found) >= k:  # some facts may have been crowded out all the same
+        ranked = sources.search_facts(query, min(most // 4 + 1, limits.K))
     relevant = _facts(each for each in ranked if each.relevant)
-    block.take_facts(relevant, max(for_facts, block.used + budget // 6) if hits else budget)
-    _quote(reading, block, hits, budget, block.used + for_messages)
-    block.take_facts([*relevant, *(_facts(ranked) if facts else ()), *facts], budget)
+    claims = profile.claims(sources, facts, query, limited=bool(asked.query))
+    wanted = [*(sources.open_facts(most) if with_facts and profile.is_agenda(query) else ())]
+    wanted += [*relevant, *claims.called_for]
+    updates = sources.updates([*facts, *wanted], [hit.item for hit in hits if hit.by_user])
+    block = Block(
+        scoped.engine,
+        budget,
+        asked.known,
+        asked.query,
+        repeats,
+        sources.origins,
+        updates,
+        only.exclude,
+    )
 
-    wanted = {hit.item.id for hit in hits if hit.found.relevant and not block.is_told(hit)}
+    for_facts = round(budget * FACTS_SHARE) if for_messages == budget else budget
+    fit = len(facts) == total and block.holds([*claims.pinned, *claims.saved], for_facts)
+    if asked.relevant_only or (asked.top_facts_shown and not fit):
+        claims, total = Claims(), 0
+    elif asked.top_facts_shown:
+        claims, total = Claims(claims.pinned, saved=claims.saved), 0
+    is_personal = query is None or query.reading.chance("help", "remark", "agenda") >= 0.5
+    block.take_facts([*claims.pinned, *(claims.saved if fit else ())], budget)
+    block.take_facts(wanted, max(for_facts, block.used + budget // 6) if hits else budget)
+    if is_personal:
+        block.take_facts(claims.profile, min(block.used + profile.TOKENS, for_facts))
+    _quote(
+        sources, block, hits, updates if is_personal else None, budget, block.used + for_messages
+    )
+    block.take_facts(wanted, budget)
+    if not is_personal:
+        block.take_facts(claims.profile, block.used + profile.TOKENS)
+    saved = {fact.id for fact in claims.saved}
+    block.take_facts([*(f for f in _facts(ranked) if f.id in saved), *claims.saved], budget)
+
+    missing = {hit.item.id for hit in hits if hit.found.relevant and not block.is_told(hit)}
     present = only.as_of == NEVER  # or else `total` has counted the facts that have ended since
-    wanted |= {fact.id for fact in relevant if not total or (present and fact.status == "past")}
-    context = block.finish(total, wanted)
+    missing |= {fact.id for fact in relevant if not total or (present and fact.status == "past")}
+    context = block.finish(total, missing)
     if asked.mark_used:
         search.mark_referenced(
             scoped, [f.hit for f in ranked if f.relevant and f.hit.id in context.ids]
@@ -138,12 +166,24 @@ def _worth_quoting(found: Sequence[Found]) -> list[Scored]:
 
 
 def _quote(
-    reading: Reading, block: Block, hits: Sequence[Scored], most: int, for_messages: int
+    sources: Sources,
+    block: Block,
+    hits: Sequence[Scored],
+    current: Updates | None,
+    most: int,
+    for_messages: int,
 ) -> None:
-    """Take the worthiest offers, each with what it needs, until the block is full."""
-    companions, misses = Companions(hits, reading.fetch(Companions.wanted(hits))), 0
+    """Take the worthiest offers, each with what it needs, until the block is full.
+
+    With `current`, what it knows to be outdated is left out.
+    """
+    companions, misses = Companions(hits, sources.fetch(Companions.wanted(hits))), 0
     for offer in offers.ranked(hits):
         hit = offer.hit
+        if current and any(
+            current.is_outdated(hit.item.id, hit.sentences[at]) for at in offer.sentences
+        ):
+            continue
         room = for_messages if hit.item.kind == "message" else most
         if block.quote([(hit, offer.sentences), *companions.needed(hit, offer.sentences)], room):
             for part in companions.welcome(hit, offer.sentences):

@@ -11,21 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellkept import secrets
-from wellkept.core.recall import prompt
 from wellkept.records import Item, Message
-from wellkept.search import text
+from wellkept.search import text, traits
 from wellkept.search.index import Found
 from wellkept.search.matches import Match, Matches
-from wellkept.text import sentences
+from wellkept.text import forms, sentences
+from wellkept.text.sentences import is_question
 
 AROUND = 3  # passages on each side of the best one. No more of a long text is read.
 
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
-_TASTE = re.compile(
-    r"\b(?:prefer\w*|rather|favou?rite|love|enjoy|hate|dislike|avoid|can['’]t stand|not a fan"
-    r"|allergic|always|never|only|(?:i|don['’]t|really) like)\b",
-    re.IGNORECASE,
-)
 
 
 @dataclass(eq=False)
@@ -93,6 +88,11 @@ class Scored(Excerpt):
         said = ((at, self.sentences[at]) for at in self.best) if self.by_user else ()
         return [at for at, each in said if speaks_of_self(each) and not is_question(each)]
 
+    @property
+    def tells_a_taste(self) -> bool:
+        """Whether it tells of a lasting taste, need or rule."""
+        return bool(self.match.traits & traits.STANDING)
+
     def fit(self, at: int) -> float:
         return self.fits[at - self.best.start]
 
@@ -116,19 +116,11 @@ class Scored(Excerpt):
 
 def wording(sentence: str) -> str:
     """What two sentences are compared by, to tell whether they say the same."""
-    return (prompt.letters(sentence) or sentence) + "?" * is_question(sentence)
+    return (forms.wording(sentence) or sentence) + "?" * is_question(sentence)
 
 
 def speaks_of_self(sentence: str) -> bool:
     return bool(_FIRST_PERSON.search(sentence))
-
-
-def tells_a_taste(sentence: str) -> bool:
-    return bool(_TASTE.search(sentence))
-
-
-def is_question(sentence: str) -> bool:
-    return sentence.rstrip("!\"'”’)*_").endswith(("?", "？"))
 
 
 def of_item(item: Item, passage: int = 0) -> Excerpt:

@@ -12,7 +12,7 @@ from itertools import accumulate
 from typing import TypeVar
 
 from wellkept.core.recall import prompt, relevance
-from wellkept.core.recall.excerpts import Scored, speaks_of_self, tells_a_taste
+from wellkept.core.recall.excerpts import Scored, speaks_of_self
 from wellkept.core.recall.repeats import shape
 from wellkept.records import Message
 
@@ -98,8 +98,7 @@ def _depths(hit: Scored) -> Iterator[tuple[Sequence[int], float]]:
 def _statements(hits: Sequence[Scored]) -> dict[tuple[Scored, int], float]:
     """What users said of themselves. It may bear on a request where its turn does not."""
     return {
-        (hit, at): math.exp(17 * hit.fit(at) + 2.5 * tells_a_taste(hit.sentences[at]))
-        / math.sqrt(rank)
+        (hit, at): math.exp(17 * hit.fit(at) + 2.5 * hit.tells_a_taste) / math.sqrt(rank)
         for rank, hit in enumerate(hits, 2)
         for at in hit.statements
         if hit.fit(at) > relevance.STATEMENT_FLOOR or relevance.is_worth_a_guess(hit, at)

@@ -6,7 +6,7 @@ The numbers were chosen on the tuning halves of `benchmarks/prompt.py`.
 import math
 from collections.abc import Sequence
 
-from wellkept.core.recall.excerpts import Scored, speaks_of_self, tells_a_taste
+from wellkept.core.recall.excerpts import Scored, speaks_of_self
 
 # The strength that unrelated messages reach by chance grows with their number.
 CHANCE, CHANCE_SPREAD, MOST_CHANCE = 0.195, 0.064, 0.46
@@ -43,7 +43,7 @@ def is_worth_a_guess(hit: Scored, at: int) -> bool:
     said, such a statement is worth its few tokens. After that, promotion has to carry it.
     """
     is_personal = speaks_of_self(hit.matches.query.text) or hit.matches.query.asks_advice
-    return hit.matches.searched <= FEW and is_personal and tells_a_taste(hit.sentences[at])
+    return hit.matches.searched <= FEW and is_personal and hit.tells_a_taste
 
 
 def strength(messages: Sequence[Scored]) -> float:

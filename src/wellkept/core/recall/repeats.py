@@ -9,13 +9,14 @@ from itertools import compress
 import numpy as np
 
 from wellkept.core.engine import Scoped
-from wellkept.core.recall import prompt, search
+from wellkept.core.recall import search
 from wellkept.core.recall.prompt import Note
 from wellkept.models.embedders import unit
 from wellkept.records import Item, LogEntry, Message
 from wellkept.search.filters import Filter
 from wellkept.search.index import Found
 from wellkept.search.query import Query
+from wellkept.text import forms
 
 SLACK = 0.05  # in cosine, by which a copy that was not seen may be further off than those seen
 SHORTEST = (
@@ -70,7 +71,7 @@ def shape(item: Item) -> str:
 
 def _sameness(item: Item) -> object:
     if isinstance(item, LogEntry):
-        return item.section, prompt.letters(item.text) or item.id
+        return item.section, forms.wording(item.text) or item.id
     if isinstance(item, Message) and len(item.text) >= SHORTEST:
         return item.role, item.speaker, " ".join(item.text.casefold().split())
     return item.id

@@ -60,7 +60,8 @@ def _pairs(
     scoped: Scoped, current: dict[int, StoredItem], confirmed: list[Confirmation]
 ) -> list[list[tuple[int, int]]]:
     """The ids of the conflicts, duplicates and related pairs that nobody has chosen to keep."""
-    from wellkept.core.review import claims, pairs
+    from wellkept.core.review import pairs
+    from wellkept.text.reader import reader_for
 
     indexed, vectors = scoped.index.vectors(scoped.scope, Filter(("fact",)), scoped.now())
     place = {id: position for position, id in enumerate(indexed)}
@@ -69,8 +70,9 @@ def _pairs(
     for confirmation in confirmed:
         batches[confirmation.item].add(confirmation.batch)
     found = pairs.find(
-        [claims.read(current[id].key, current[id].text) for id in ids],
+        [current[id].statement for id in ids],
         vectors[[place[id] for id in ids]],
+        reader_for(scoped.index.embedder.name),
         settled=lambda a, b: not batches[ids[a]].isdisjoint(batches[ids[b]]),
     )
     return [[(ids[a], ids[b]) for a, b in positions] for positions in found]

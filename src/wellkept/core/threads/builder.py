@@ -17,7 +17,7 @@ from wellkept import limits
 from wellkept.core import included
 from wellkept.core.engine import Scoped
 from wellkept.core.messages import blocks, recalled
-from wellkept.core.recall import attaching, context, prompt
+from wellkept.core.recall import attaching, context, follow_ups, prompt
 from wellkept.core.recall.prompt import Note
 from wellkept.core.threads import fitting
 from wellkept.core.threads.layout import Layout, Pairs, alterations
@@ -106,7 +106,7 @@ class WindowBuilder:
         # The memories themselves can move the window, which then loses those it showed before.
         moved = self._recalled_at not in (None, cut.start)
         is_due = cut.tail.asks and (cut.tail.stored[-1].recalled is None or moved)
-        return min(recall, cut.room // 4) if is_due else 0
+        return attaching.allowance(recall, cut.room) if is_due else 0
 
     def _tail(self, tx: Transaction, thread: StoredThread, start: int) -> _Tail:
         """Read backwards only until the budget is spent, however long the thread is."""
@@ -208,7 +208,10 @@ class WindowBuilder:
         ]
         only = Filter(self._kinds, exclude=frozenset(shown), thread=tail.thread.id)
         query = question.text[: limits.QUERY_CHARS].strip()
-        asked = context.Request(query, allowance, only, False, not top_facts, "\n".join(known))
+        recent = tuple(m.text for m in earlier if m.text)[-follow_ups.TURNS :]
+        asked = context.Request(
+            query, allowance, only, False, not top_facts, "\n".join(known), earlier=recent
+        )
         found = attaching.block(self._scoped, heading, asked)
 
         stored = tail.by_id[question.id]

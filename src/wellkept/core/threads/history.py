@@ -10,8 +10,10 @@ from wellkept.core import checks, erasure
 from wellkept.core.engine import Scoped
 from wellkept.core.erasure import traces
 from wellkept.core.messages import blocks, recalled
+from wellkept.core.threads import off_record
 from wellkept.errors import InvalidInput, NotFound
 from wellkept.records import Message, ThreadInfo
+from wellkept.search.labelling import Labeller
 from wellkept.storage import Transaction, links, threads
 from wellkept.storage.stored import MICROSECOND, Link, StoredItem, from_micros
 
@@ -21,12 +23,15 @@ def add(scoped: Scoped, name: str, drafts: Sequence[StoredItem]) -> list[Message
     if not drafts:
         return []
     prepared = scoped.index.prepare_turns(drafts)
+    wishes = off_record.wishes(drafts, Labeller(scoped.index.embedder))
     while True:
         with scoped.write() as tx:
             if thread := threads.touch(tx, name, scoped.now()):
                 admitted = traces.admit(tx, drafts, scoped.included)
                 new = [replace(draft, thread=thread) for draft in admitted]
-                added = [each.as_message(name) for each in scoped.index.add(tx, new, prepared)]
+                stored = scoped.index.add(tx, new, prepared)
+                off_record.mark(tx, stored, wishes)
+                added = [each.as_message(name) for each in stored]
                 for message in added:
                     _link_writes(tx, thread, message)
                 return added

@@ -14,10 +14,11 @@ from wellkept import secrets
 from wellkept.core import checks, erasure, messages
 from wellkept.core.clock import Clock, When
 from wellkept.core.engine import Scoped
-from wellkept.core.threads import pairing
+from wellkept.core.threads import off_record, pairing
 from wellkept.core.tombstones import Tombstones
 from wellkept.errors import InvalidInput
 from wellkept.search.index import Prepared
+from wellkept.search.labelling import Labeller
 from wellkept.storage import Transaction, imported, threads
 from wellkept.storage.imported import ImportedItem
 from wellkept.storage.stored import StoredItem, StoredThread, digest
@@ -180,6 +181,7 @@ class _Merger:
             )
         new = [replace(item, thread=id) for item in new]
         stored = self._scoped.index.add(tx, new, [self._keywords(item) for item in new])
+        off_record.mark(tx, stored, off_record.wishes(stored, Labeller(None)))
         self.added += stored
         self.outcomes.update(added=len(stored), threads=1)
         return stored

@@ -10,6 +10,7 @@ from wellkept.core.erasure import withheld
 from wellkept.core.messages import said
 from wellkept.core.threads.fitting import CUT, LONGEST_TOKEN
 from wellkept.errors import ModelError
+from wellkept.formats import harness
 from wellkept.models.language import LanguageModel
 from wellkept.storage.stored import StoredItem
 
@@ -54,6 +55,11 @@ def read(engine: Engine, messages: Iterable[StoredItem], tokens: int) -> Transcr
             lines.append(written)
         last = message.id
     return Transcript(fitting, "\n".join(lines), last)
+
+
+def is_typed(message: StoredItem) -> bool:
+    """Whether the person wrote a message, and not a script, a schedule or another agent."""
+    return message.role == "user" and message.metadata.get(harness.ORIGIN) not in harness.ORIGINS
 
 
 def readable(message: StoredItem) -> str:

@@ -14,10 +14,11 @@ from wellkept.formats.chats import commands
 from wellkept.formats.chats.conversation import Record, Said, Turn
 from wellkept.formats.harness import ORIGIN
 from wellkept.text import sentences
+from wellkept.text.reader import Text, reader_for
 
 WORK = "work"  # in metadata: "finding", "command", "files", "question" or "answer"
 COMMANDS_KEPT, FILES_KEPT = 40, 100  # of one turn
-FINDING_WORDS = 6
+NARRATION = 0.5  # a probability
 PATH_ARGUMENTS = ("file_path", "notebook_path", "absolute_path", "path", "dir_path", "workdir")
 
 
@@ -92,7 +93,8 @@ def absolute(path: str, folder: str | None) -> str:
 def findings(remark: str) -> str:
     """Return the sentences of a remark between tool calls that are more than narration."""
     said = sentences.split(commands.without_code_blocks(remark))
-    return " ".join(each for each in said if len(each.split()) >= FINDING_WORDS)
+    read = reader_for(None).read  # the words alone, so that capture and import need no embedder
+    return " ".join(each for each in said if read(Text(each)).chance("narration") < NARRATION)
 
 
 def record(steps: Iterable[Step], folder: str | None) -> list[Turn]:

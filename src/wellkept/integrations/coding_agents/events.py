@@ -19,7 +19,7 @@ class HookOptions:
 
     host: str = ""
     db: str | None = None
-    user: str = "default"
+    user: str | None = None
     project: str = "default"
     environment: str = "default"
     with_shared: str = ""
@@ -44,7 +44,8 @@ class HookOptions:
 
     def scopes(self, memory: Memory, folder: Path) -> FolderMemory:
         shared = listed(self.with_shared)
-        general = memory.user(self.user, self.project, self.environment, shared=shared)
+        user = memory.default_user() if self.user is None else self.user
+        general = memory.user(user, self.project, self.environment, shared=shared)
         return FolderMemory(memory, general, folder)
 
 

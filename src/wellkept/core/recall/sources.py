@@ -1,21 +1,26 @@
 """Where a block's items come from: the scope, and those that are read with it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from wellkept import limits, storage
-from wellkept.core import included
+from wellkept.core import included, topics
 from wellkept.core.engine import Scoped
 from wellkept.core.recall import search
 from wellkept.core.recall.repeats import search_past_copies
+from wellkept.core.recall.updates import Updates
 from wellkept.records import Fact, Item
 from wellkept.search.filters import Filter
 from wellkept.search.index import Found
 from wellkept.search.query import Query
+from wellkept.storage import links
 from wellkept.storage.stored import to_micros
 
 
-class Reading:
+class Sources:
     """Gives the items that pass a filter, and keeps each one's scope in `origins`."""
 
     def __init__(self, scoped: Scoped, only: Filter) -> None:
@@ -41,6 +46,39 @@ class Reading:
         placed.sort(key=lambda pair: (not pair[1].pinned, -pair[1].importance, pair[0]))
         return [fact for _, fact in placed[:most]], len(placed) if filtered else total
 
+    def open_facts(self, most: int) -> list[Fact]:
+        """Return the plans by date, and then what is to be done with no date."""
+        now, found = self._scoped.now(), list[Fact]()
+        with self._scoped.read() as tx:
+            for origin in included.visit(tx, self._scoped):
+                stored = storage.facts.unended(tx, limits.K, now)
+                found += (each.as_fact(now) for each in stored if each.id not in self._only.exclude)
+                self.origins.update((each.id, origin) for each in stored)
+        found = [f for f in found if topics.of(f) in topics.OPEN or f.status == "upcoming"]
+        found.sort(
+            key=lambda f: (
+                f.status != "upcoming",
+                f.at.timestamp() * (1 if f.status == "upcoming" else -1),
+            )
+        )
+        return list(filter(self._passes, found))[:most]
+
+    def vectors(self, facts: Sequence[Fact]) -> dict[int, NDArray[np.float32]]:
+        found: dict[int, NDArray[np.float32]] = {}
+        for origin, part in included.parts(self._scoped):
+            if ids := frozenset(f.id for f in facts if self.origins.get(f.id) == origin):
+                only = Filter(("fact",), among=ids, also=ids)
+                found.update(zip(*part.index.vectors(part.scope, only, part.now()), strict=True))
+        return found
+
+    def is_shared(self, fact: Fact) -> bool:
+        return (self.origins.get(fact.id) or "").startswith("shared:")
+
+    def updates(self, facts: Iterable[Fact], messages: Iterable[Item]) -> Updates:
+        found = Updates(self._scoped, {f.id for f in facts}, {m.id for m in messages})
+        self.origins |= found.origins
+        return found
+
     def search(self, query: Query, k: int) -> list[Found]:
         return self._noted(search_past_copies(self._scoped, query, k, self._only))
 
@@ -52,7 +90,12 @@ class Reading:
         if not (wanted := [id for id in ids if id not in self._only.exclude]):
             return []
         with self._scoped.read() as tx:
-            found = included.fetch(tx, self._scoped, wanted)
+            hidden = {
+                id
+                for _ in included.visit(tx, self._scoped)
+                for id in links.off_record_among(tx, wanted)
+            }
+            found = included.fetch(tx, self._scoped, [id for id in wanted if id not in hidden])
         self.origins.update((item.id, origin) for origin, item in found)
         return [item for _, item in found if self._passes(item)]
 

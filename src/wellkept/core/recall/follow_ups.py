@@ -1,0 +1,25 @@
+"""Reads a turn together with those before it, if it leans on them: "which one would you pick?"."""
+
+from collections.abc import Sequence
+
+from wellkept import limits
+from wellkept.core.engine import Scoped
+from wellkept.core.recall import search
+from wellkept.search.query import Query
+from wellkept.text.reader import Text, reader_for
+
+TURNS = 4  # that are looked back over, by both sides
+TURN_CHARS = 240
+FOLLOWS = 0.3  # a probability
+
+
+def parse(scoped: Scoped, request: str, earlier: Sequence[str]) -> Query:
+    """Return the query for a request. One that brings a subject of its own stands alone."""
+    alone = search.parse(scoped, request)
+    if not earlier or alone.reading.chance("follows") < FOLLOWS:
+        return alone
+    turns = [each.strip()[:TURN_CHARS] for each in earlier[-TURNS:]]
+    # The last exchange has the subject, unless it only follows up too.
+    if len(turns) > 2 and reader_for(None).read(Text(turns[-2])).chance("follows") < FOLLOWS:
+        turns = turns[-2:]
+    return search.parse(scoped, " ".join([*turns, request])[: limits.QUERY_CHARS])

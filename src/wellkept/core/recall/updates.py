@@ -1,0 +1,79 @@
+"""What promotion knows to have changed, so that the old is never shown without the new."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from wellkept.core import included
+from wellkept.core.engine import Scoped
+from wellkept.records import Fact
+from wellkept.storage import Transaction, facts, items, links
+from wellkept.text import forms
+
+
+class Updates:
+    """The later news on some facts, and on the facts that were made from some messages."""
+
+    def __init__(
+        self, scoped: Scoped, fact_ids: Collection[int], message_ids: Collection[int]
+    ) -> None:
+        self.origins: dict[int, included.Origin] = {}
+        self._now = scoped.now()
+        self._facts: dict[int, Fact] = {}
+        self._later: dict[int, list[int]] = defaultdict(list)
+        self._made: dict[int, list[int]] = defaultdict(list)
+        if fact_ids or message_ids:
+            with scoped.read() as tx:
+                for origin in included.visit(tx, scoped):
+                    self.origins |= dict.fromkeys(self._load(tx, fact_ids, message_ids), origin)
+
+    def of_fact(self, fact: Fact) -> list[Fact]:
+        """Return the facts that outdate this one or may do so, and those that follow them."""
+        found, waiting = dict[int, Fact](), [fact.id]
+        while waiting:
+            for id in self._later.get(waiting.pop(), ()):
+                if id in self._facts and id not in found and id != fact.id:
+                    found[id] = self._facts[id]
+                    waiting.append(id)
+        return list(found.values())
+
+    def of_sentence(self, message: int, sentence: str) -> list[Fact]:
+        """Return the facts that say what has become of a sentence."""
+        made = self._made_of(message, sentence)
+        ended = [fact for fact in made if fact.status == "past" and fact.reason]
+        return ended + [later for fact in made for later in self.of_fact(fact)]
+
+    def is_outdated(self, message: int, sentence: str) -> bool:
+        """Whether facts were made of a sentence, and all of them have ended."""
+        made = self._made_of(message, sentence)
+        return bool(made) and all(fact.status == "past" for fact in made)
+
+    def _made_of(self, message: int, sentence: str) -> list[Fact]:
+        made = [self._facts[id] for id in self._made.get(message, ()) if id in self._facts]
+        said = forms.wording(sentence) if made else ""
+        return [f for f in made if (told := forms.wording(f.text)).endswith(said) or told in said]
+
+    def _load(self, tx: Transaction, ids: Collection[int], messages: Collection[int]) -> list[int]:
+        """Read one scope's part, and return the ids of the facts that were found in it."""
+        found, wanted = [], set[int]()
+        for link in links.to_origins(tx, messages, links.SOURCE):
+            self._made[link.origin].append(link.item)
+            wanted.add(link.item)
+        asked = {*ids, *wanted}
+        while asked:
+            for link in links.of_items(tx, asked, links.DOUBTED):
+                self._later[link.item].append(link.origin)
+                wanted.add(link.origin)
+            new = (
+                [f for f in items.get(tx, wanted - self._facts.keys()) if f.kind == "fact"]
+                if wanted
+                else []
+            )
+            for fact in new:
+                self._facts[fact.id] = fact.as_fact(self._now)
+                if fact.status(self._now) == "past":
+                    later = [v.id for v in facts.versions(tx, fact.lineage) if v.id > fact.id]
+                    self._later[fact.id] += later
+                    wanted.update(later)
+            found += [fact.id for fact in new]
+            asked = {fact.id for fact in new}
+        return found

@@ -1,0 +1,107 @@
+"""Marks the turns that the user asks not to have kept, as they are stored.
+
+A marked turn stays in its thread, like a private thread's, and is never searched, recalled or
+promoted. Neither are the replies to it, which may repeat it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice, takewhile
+
+from wellkept.core.messages import blocks
+from wellkept.search.labelling import Labeller
+from wellkept.storage import Transaction, items, links, threads
+from wellkept.storage.stored import Link, StoredItem
+from wellkept.text import speech
+from wellkept.text.reader import Reading
+
+SURE = 0.6
+PAUSE = 30 * 60 * 10**6  # after it, "let's go off the record" has run out
+LOOK_BACK = 200  # messages, for the user's last turn
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """Which turns a user's message takes off the record: itself, and those around it."""
+
+    itself: bool = False
+    replies: bool = False
+    previous: bool = False
+    following: str | None = None  # the relation that tells the next turn so
+
+
+def wishes(messages: Sequence[StoredItem], labeller: Labeller) -> list[Wish]:
+    """Read messages ahead of the write that stores them."""
+    return [_wish(each, labeller) if _is_turn(each) else Wish() for each in messages]
+
+
+def mark(tx: Transaction, added: Sequence[StoredItem], asked: Sequence[Wish]) -> None:
+    """Mark those of a thread's newest messages that are off the record."""
+    turn = _last_turn(tx, added[0])
+    standing = links.relations(tx, turn[0].id) if turn else set()
+    marks = []
+    for message, wish in zip(added, asked, strict=True):
+        if not _is_turn(message):
+            marks += _marks([message], standing & {links.OFF_RECORD, links.REPLIES_OFF_RECORD})
+            turn.append(message)
+            continue
+        if wish.previous and turn:
+            marks += _marks(turn, [links.OFF_RECORD])
+        goes_on = links.REST_OFF_RECORD in standing and message.at - turn[-1].at < PAUSE
+        is_off = wish.itself or goes_on or links.NEXT_OFF_RECORD in standing
+        relations = {
+            links.OFF_RECORD: is_off,
+            links.REPLIES_OFF_RECORD: wish.replies,
+            links.REST_OFF_RECORD: goes_on or wish.following == links.REST_OFF_RECORD,
+            links.NEXT_OFF_RECORD: wish.following == links.NEXT_OFF_RECORD,
+        }
+        turn, standing = [message], {relation for relation, holds in relations.items() if holds}
+        marks += [Link(message.id, message.id, relation) for relation in standing]
+    if marks:
+        links.add(tx, marks)
+
+
+def replies(tx: Transaction, id: int) -> list[int]:
+    """Return the ids of the messages between one of the user's and their next."""
+    later = (threads.messages(tx, m.thread or 0, after=id) for m in items.get(tx, [id]))
+    return [reply.id for each in later for reply in takewhile(lambda m: not _is_turn(m), each)]
+
+
+def asking(message: StoredItem, labeller: Labeller) -> Iterable[tuple[str, Reading]]:
+    """Yield the sentences of a message that ask to forget something, or not to keep it."""
+    for sentence in speech.own_sentences(message.text):
+        reading = labeller.read(
+            speech.unquoted(sentence), if_=lambda rough: rough.chance("forget", "secret") > 0.05
+        )
+        if reading.chance("forget", "secret") >= SURE:
+            yield sentence, reading
+
+
+def _wish(message: StoredItem, labeller: Labeller) -> Wish:
+    readings = [reading for _, reading in asking(message, labeller)]
+    written = blocks.text_of(message.content)
+    if not readings:
+        return Wish(replies=speech.without_private(written) != written)
+    reach = readings[-1].best("reach")
+    is_alone = len(speech.own_sentences(message.text)) == len(readings)
+    following = {"onward": links.REST_OFF_RECORD, "ahead": links.NEXT_OFF_RECORD * is_alone}
+    return Wish(True, previous=reach == "back" and is_alone, following=following.get(reach) or None)
+
+
+def _marks(messages: Iterable[StoredItem], reasons: Iterable[str]) -> list[Link]:
+    return [Link(each.id, each.id, links.OFF_RECORD) for each in messages if any(reasons)]
+
+
+def _last_turn(tx: Transaction, following: StoredItem) -> list[StoredItem]:
+    """Return the user's last message before one, with what came after it."""
+    turn: list[StoredItem] = []
+    earlier = threads.messages(tx, following.thread or 0, before=following.id, back=True)
+    for message in islice(earlier, LOOK_BACK):
+        turn.insert(0, message)
+        if _is_turn(message):
+            break
+    return turn
+
+
+def _is_turn(message: StoredItem) -> bool:
+    return message.role == "user" and blocks.opens_turn(message.as_message(""))

@@ -1,0 +1,78 @@
+import pytest
+
+pytestmark = pytest.mark.remote
+
+EVERYTHING = ["fact", "log", "message"]
+
+
+def recalled(user, query):
+    return (
+        " ".join(hit.text for hit in user.recall(query, kinds=EVERYTHING))
+        + user.preview(query).text
+    )
+
+
+@pytest.mark.parametrize(
+    ("said", "asked", "word"),
+    [
+        ("I'm allergic to peanuts.", "Forget that I'm allergic to peanuts.", "peanut"),
+        ("Remember that my locker is 41.", "Forget that my locker is 41.", "locker"),
+    ],
+)
+def test_forget_that_ends_the_fact_and_can_be_undone(user, say, said, asked, word):
+    say(user, said, f"A: Noted, about the {word}.", "I'm allergic to cats.")
+    fact = user.facts()[0]
+    assert say(user, asked, f"A: I will not mention the {word}.", thread="b") == [
+        "I'm allergic to cats."
+    ]
+    assert word not in recalled(user, f"what did I use to say about my {word}, and why did it end?")
+    user.restore(fact.id)
+    assert said in [hit.text for hit in user.recall(word, kinds=["message"])]
+    assert asked not in recalled(user, word)
+
+
+def test_forget_that_leaves_what_it_does_not_name(ana, say):
+    kept = ["I'm allergic to cats."]
+    assert say(ana, *kept, "Forget that I'm allergic to peanuts.") == kept
+
+
+def test_forget_that_reaches_a_fact_saved_by_hand_and_another_project(memory):
+    home, work = memory.user("ana", "home"), memory.user("ana", "work")
+    home.remember("Has epilepsy")
+    work.thread("t").add("user", "Please forget that I have epilepsy.")
+    work.thread("t").promote(also=[home])
+    assert home.facts() == work.facts() == []
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["Off the record, I'm diabetic."],
+        ["Don't remember this: I'm diabetic."],
+        ["Plan my week. <private>I'm diabetic.</private>"],
+        ["The next thing I say is off the record.", "I'm diabetic."],
+        ["I'm diabetic.", "Please don't save that."],
+        ["Don't remember anything from this conversation.", "ok", "I'm diabetic."],
+    ],
+)
+def test_off_the_record_stays_in_its_thread(user, say, clock, turns):
+    replied = [each for turn in turns for each in (turn, "A: Diabetic or not, I can help.")]
+    assert say(user, *replied) == []
+    assert "diabetic" not in recalled(user, "am I diabetic?").casefold()
+    assert "I'm diabetic" in str(user.thread("t").window().openai())
+    clock.advance(hours=1)
+    assert say(user, "I'm allergic to kiwi") == ["I'm allergic to kiwi"]
+
+
+@pytest.mark.parametrize("store", ["extend", "merge"])
+def test_it_needs_no_promotion(user, store):
+    turns = ["Off the record, I'm diabetic.", "The plumber fixed the boiler."]
+    getattr(user.thread("t"), store)({"role": "user", "content": turn} for turn in turns)
+    assert [hit.text for hit in user.recall("diabetic", kinds=["message"])] == turns[1:]
+
+
+def test_no_model_is_sent_it(keeper, standin):
+    turns = ["I live in Lisbon.", "Off the record, I'm diabetic.", "Forget that I live in Lisbon."]
+    keeper.thread("t").extend({"role": "user", "content": turn} for turn in turns)
+    assert [change.action for change in keeper.thread("t").promote().changes] == ["add", "retire"]
+    assert "diabetic" not in str(standin.requests)
