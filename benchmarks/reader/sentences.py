@@ -17,7 +17,7 @@ from wellkept.text import reader
 from wellkept.text.reader.features import BUCKETS
 from wellkept.text.reader.labels import FLAGS, GROUPS, LABELS
 
-EPOCHS = 6
+EPOCHS = 5
 WORD, GIST, NARROW, PHRASE, BEFORE, HIDDEN = 32, 192, 96, 192, 48, 192
 COMMON, FRAMING = 0.33, 0.02  # a rarity, and a share of the requests to forget or to remember
 STARTS = list(accumulate(map(len, GROUPS.values()), initial=0))
