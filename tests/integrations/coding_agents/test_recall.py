@@ -6,6 +6,11 @@ import sys
 import apsw
 import pytest
 
+from wellkept.integrations.coding_agents.descriptions import CLAUDE_CODE, Stage
+from wellkept.integrations.coding_agents.events import HookEvent, HookOptions
+from wellkept.integrations.coding_agents.recall import at_first_edit
+from wellkept.integrations.coding_agents.state import Shown
+
 START = {"hook_event_name": "SessionStart", "source": "startup"}
 QUESTION = "Why did the deploy fail?"
 PROMPT = {"hook_event_name": "UserPromptSubmit", "prompt": QUESTION}
@@ -119,6 +124,37 @@ def test_a_new_conversation_is_told_where_the_last_ones_left_off(talk, project):
     assert not any(word in start for word in ("earlier", "welcome", "matter"))
     assert len(start) < 2_400
     assert talk("new").start("resume") == ""
+
+
+def work(prompt, *steps, origin=None):
+    """A turn as capture stores it. A step is an answer, or a kind of work and its text."""
+    said = [("", each) if isinstance(each, str) else each for each in steps]
+    return [
+        {"role": "user", "content": prompt, "metadata": {"origin": origin} if origin else {}},
+        *(
+            {"role": "assistant", "content": text, "metadata": {"work": kind} if kind else {}}
+            for kind, text in said
+        ),
+    ]
+
+
+def test_the_first_edit_of_a_file_brings_its_history_once(memory, project, site):
+    cause = "The totals were wrong because the tax was rounded twice."
+    changed = ("files", "Changed `src/tax.py`.")
+    project.thread("codex:1").extend(work("Fix the totals", ("finding", cause), changed))
+    project.thread("codex:2").extend(work("Rename it", ("files", "Changed `src/cart.py`.")))
+    hidden = ("finding", "The crash was caused by a stale cache in tax.py.")
+    project.thread("codex:3", private=True).extend(work("Fix the crash", hidden, changed))
+    project.thread("codex:4").extend(work("Off the record: fix the crash", hidden, changed))
+    event = HookEvent(CLAUDE_CODE, Stage.PROMPT, "claude-code:new", site, site / "src")
+    scopes = HookOptions(user="default").scopes(memory, site)
+
+    text, shown = at_first_edit(event, scopes, Shown(), str(site / "src/tax.py"))
+    assert cause in text
+    assert "crash" not in text
+    assert at_first_edit(event, scopes, shown, "tax.py")[0] == ""
+    assert at_first_edit(event, scopes, Shown(), "tax.py")[0] == text
+    assert at_first_edit(event, scopes, Shown(), "cart.py")[0] == ""
 
 
 def test_only_what_is_about_the_person_crosses_into_another_repository(talk, repository, memory):

@@ -1,6 +1,7 @@
 """What the hooks add to a conversation. Sizes are in the host's own measure of text."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import get_args
 
 from wellkept import Context, Item, Kind, Message, User, limits
+from wellkept.integrations.coding_agents import past_work
 from wellkept.integrations.coding_agents.descriptions import Host
 from wellkept.integrations.coding_agents.events import HookEvent
 from wellkept.integrations.coding_agents.scopes import FolderMemory
@@ -21,6 +23,7 @@ LEFT_OFF_SIZE = 2_400
 LEFT_OFF_THREADS = 3
 LEFT_OFF_CHARS = 280  # of each message
 SHORT_PROMPT_CHARS = 20  # "thanks" or "yes, go on" does not tell what the work was
+EDIT_NOTES = 2
 QUERY_END_CHARS = 1_000
 RECENT_THREADS = 20
 INHERITED_MESSAGES = 200
@@ -30,6 +33,7 @@ _NOTE_END = re.compile(r"#([1-9][0-9]{0,15})\)$", re.MULTILINE)
 
 ABOUT_THEM = "What the user has said about themselves in other projects:"
 LEFT_OFF = "Where the last conversations in this project left off:"
+FILE_HISTORY = "What earlier work on this file found:"
 
 
 def at_start(event: HookEvent, scopes: FolderMemory, shown: Shown) -> tuple[str, Shown]:
@@ -69,6 +73,19 @@ def at_prompt(event: HookEvent, scopes: FolderMemory, shown: Shown) -> tuple[str
         relevant_only=True,
     )
     return block.text, replace(shown, ids=[*shown.ids, *_whole(block)])
+
+
+def at_first_edit(
+    event: HookEvent, scopes: FolderMemory, shown: Shown, path: str
+) -> tuple[str, Shown]:
+    """What earlier conversations found out about a file. A later edit of it gets nothing."""
+    file = Path(os.path.normpath(event.current_folder / path))
+    name = str(file.relative_to(event.folder) if file.is_relative_to(event.folder) else file)
+    history = past_work.of_file(scopes.project, name, event.thread)[:EDIT_NOTES]
+    if not (new := [message for message in history if message.id not in shown.ids]):
+        return "", shown
+    text = f"{FILE_HISTORY}\n{scopes.project.quote(new)}"
+    return text, replace(shown, ids=[*shown.ids, *(message.id for message in new)])
 
 
 def ids_in(text: str) -> list[int]:
