@@ -159,6 +159,7 @@ class AsyncUser(_Twin[User]):
     replace = _awaitable(User.replace)
     prune = _awaitable(User.prune)
     export = _awaitable(User.export)
+    export_for = _awaitable(User.export_for)
     import_ = _awaitable(User.import_)
     embed_pending = _awaitable(User.embed_pending)
     sync = _awaitable(User.sync)

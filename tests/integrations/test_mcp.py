@@ -132,7 +132,7 @@ def test_instructions_annotations_and_the_resource(server, user):
 
     hints = asyncio.run(look())
     read_only = {name for name in hints if hints[name].read_only_hint}
-    assert read_only == {"recall", "facts", "read", "history", "review"}
+    assert read_only == {"recall", "facts", "read", "history", "review", "profile"}
     assert {name for name in hints if hints[name].destructive_hint} == {"update", "forget"}
 
 

@@ -131,7 +131,7 @@ def test_it_gives_up_and_names_the_cause(remote, network):
 def test_a_bad_address_or_key_is_refused_at_once(url, host):
     with pytest.raises(WrongKey, match="WELLKEPT_API_KEY"):
         Memory(url)
-    with pytest.raises(WrongKey, match="unknown, or has been revoked"):
+    with pytest.raises(WrongKey, match="unknown, has expired or has been revoked"):
         Memory(url, api_key="wk_wrong")
     with pytest.raises(InvalidInput, match="give its key as api_key") as refusal:
         Memory(url.replace("//", "//me:hunter2@"), api_key="wk_1")

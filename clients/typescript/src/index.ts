@@ -75,6 +75,16 @@ export class User {
     } while (cursor);
   }
 
+  /** What holds now and what is open, by topic. */
+  profile() {
+    return body(this.api.GET("/v1/profile"));
+  }
+
+  /** Promote every thread's unread turns, the oldest thread first, as after an import. */
+  buildProfile(options?: Schemas["ProfileRequest"]) {
+    return body(this.api.POST("/v1/profile/build", { body: options, headers: once() }));
+  }
+
   /** Erase an item for good, with its history and its copies. `dry_run` only reports. */
   forget(id: number, query?: Query<"forget">) {
     return body(this.api.DELETE("/v1/items/{id}", { params: { path: { id }, query } }));
@@ -138,8 +148,8 @@ export class Thread {
   }
 
   /** Make facts of what must outlive the thread. */
-  promote() {
-    const request = { ...this.#request, headers: once() };
+  promote(options?: Schemas["PromotionRequest"]) {
+    const request = { ...this.#request, body: options, headers: once() };
     return body(this.api.POST("/v1/threads/{thread}/promote", request));
   }
 

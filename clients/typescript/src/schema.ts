@@ -208,6 +208,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/profile": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Profile
+         * @description What holds now and what is open, by topic. Facts with no topic are under "other".
+         */
+        get: operations["profile"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/profile/build": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Build Profile
+         * @description Promote every thread's unread turns, the oldest thread first, as after an import.
+         */
+        post: operations["build_profile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/log": {
         parameters: {
             query?: never;
@@ -1240,6 +1280,12 @@ export interface components {
              * @description Only items from this source.
              */
             source?: string | null;
+            /**
+             * Earlier
+             * @description The turns just before the query, oldest first. A follow-up is read with them.
+             * @default []
+             */
+            earlier?: string[];
         };
         /**
          * Contradiction
@@ -2498,6 +2544,14 @@ export interface components {
              */
             retry_after?: number | null;
         };
+        /** ProfileRequest */
+        ProfileRequest: {
+            /**
+             * Topics
+             * @description Keep only facts on these topics, of those that the server keeps.
+             */
+            topics?: string[] | null;
+        };
         /**
          * Promotion
          * @description What a promotion changed. `rejected` says why each proposal that failed a check did.
@@ -2534,6 +2588,11 @@ export interface components {
              * @default []
              */
             also?: string[];
+            /**
+             * Topics
+             * @description Keep only facts on these topics, of those that the server keeps.
+             */
+            topics?: string[] | null;
         };
         /** QueryFilters */
         QueryFilters: {
@@ -3610,6 +3669,96 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Fact"];
+                };
+            };
+            /** @description A failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    profile: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Whose memory. Required unless the key is bound to one user. */
+                "X-End-User-ID"?: string;
+                /** @description In place of X-End-User-ID: any id, as `encodeURIComponent` writes it. */
+                "X-End-User-ID-Encoded"?: string;
+                /** @description A shared scope to act on, in place of a user. Percent-encoded. */
+                "X-Shared-Scope"?: string;
+                /** @description Shared scopes that searches and windows cover too, with commas between. Percent-encoded. */
+                "X-Read-Shared"?: string;
+                /** @description The user's other projects to cover too, with commas between. Percent-encoded. */
+                "X-Read-Projects"?: string;
+                /** @description Another project than its own, for a key that may use any. Percent-encoded. */
+                "X-Project-ID-Encoded"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: components["schemas"]["Fact"][];
+                    };
+                };
+            };
+            /** @description A failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    build_profile: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Whose memory. Required unless the key is bound to one user. */
+                "X-End-User-ID"?: string;
+                /** @description In place of X-End-User-ID: any id, as `encodeURIComponent` writes it. */
+                "X-End-User-ID-Encoded"?: string;
+                /** @description A shared scope to act on, in place of a user. Percent-encoded. */
+                "X-Shared-Scope"?: string;
+                /** @description Shared scopes that searches and windows cover too, with commas between. Percent-encoded. */
+                "X-Read-Shared"?: string;
+                /** @description The user's other projects to cover too, with commas between. Percent-encoded. */
+                "X-Read-Projects"?: string;
+                /** @description Another project than its own, for a key that may use any. Percent-encoded. */
+                "X-Project-ID-Encoded"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ProfileRequest"] | null;
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Promotion"];
                 };
             };
             /** @description A failure. */
@@ -5153,7 +5302,10 @@ export interface operations {
     };
     get: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Whether to give a message that is in a private thread or off the record. */
+                include_private?: boolean;
+            };
             header?: {
                 /** @description Whose memory. Required unless the key is bound to one user. */
                 "X-End-User-ID"?: string;

@@ -38,6 +38,7 @@ from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
 from wellkept.errors import InvalidInput
 from wellkept.records import (
+    ApiKey,
     Context,
     Fact,
     Forgotten,
@@ -103,9 +104,12 @@ class User(Handle):
         return self._scoped.engine.store.location
 
     @call(READS)
-    def get(self, id: int) -> Item:
-        """The fact, log entry, message or document with this id."""
-        return included.get(self._scoped, id)
+    def get(self, id: int, *, include_private: bool = True) -> Item:
+        """The fact, log entry, message or document with this id.
+
+        Without `include_private`, it refuses a message in a private thread or off the record.
+        """
+        return included.get(self._scoped, id, include_private)
 
     @call(READS)
     def stats(self) -> Stats:
@@ -584,6 +588,14 @@ class User(Handle):
     def export(self, file: File) -> int:
         """Write all that this scope holds as JSON Lines, and give the number of items."""
         return transfer.export(self._scoped.engine, self.records(), file)
+
+    @local_only("it applies your key to `export` by itself.")
+    def export_for(self, key: ApiKey, file: File) -> int:
+        """Like `export`, for a key's holder. It says nothing of scopes that they may not read."""
+        from wellkept.core.transfer.relinking import within_reach
+
+        records = within_reach(self._scoped, key, self.records())
+        return transfer.export(self._scoped.engine, records, file)
 
     @adapted
     def import_(

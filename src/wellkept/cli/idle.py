@@ -20,7 +20,7 @@ TAKES = {
     "keys create": (*STORE, "--user", *PLACE),
     **dict.fromkeys(("backup", "doctor", "encrypt", "reindex", "rekey", "serve"), STORE),
     **dict.fromkeys(("keys list", "keys revoke", "threads sweep"), STORE),
-    **dict.fromkeys(("chat", "context", "mcp", "recall", "setup", "show"), JOINED),
+    **dict.fromkeys(("chat", "context", "mcp", "profile", "recall", "setup", "show"), JOINED),
 }
 # For a command, or for any: an option or argument, and those that it leaves without effect.
 OVERRIDES: dict[str, dict[str, tuple[str, ...]]] = {

@@ -13,7 +13,7 @@ from wellkept.core import checks
 from wellkept.core.engine import Scoped
 from wellkept.errors import InvalidInput
 from wellkept.records import Item, Scope
-from wellkept.storage import Transaction, items, threads
+from wellkept.storage import Transaction, items, links, threads
 
 Origin = str | None
 """A scope's name beside the reader's own, which has none."""
@@ -67,15 +67,18 @@ def fetch(tx: Transaction, scoped: Scoped, ids: Sequence[int]) -> list[tuple[Ori
     )
 
 
-def get(scoped: Scoped, id: int) -> Item:
-    """An item of any of the scopes. A private thread is read only in its own."""
+def get(scoped: Scoped, id: int, include_private: bool = True) -> Item:
+    """An item of any of the scopes. What is private is read only in its own."""
+    id, include_private = checks.item_id(id), checks.flag(include_private, "include_private")
     with scoped.read() as tx:
         for scope in scoped.included:
             with tx.visiting(scope):
-                stored = items.get(tx, [checks.item_id(id)])
-                if stored and stored[0].thread not in threads.private(tx):
+                if items.get(tx, [id]) and not _is_private(tx, id):
                     return Scoped(scoped.engine, scope).item(tx, id)
-        return scoped.item(tx, id)
+        item = scoped.item(tx, id)
+        if not include_private and _is_private(tx, id):
+            raise InvalidInput(f"{id} is in a private thread, or was said off the record.")
+        return item
 
 
 def origins(scoped: Scoped, ids: Sequence[int]) -> dict[int, Origin]:
@@ -84,6 +87,11 @@ def origins(scoped: Scoped, ids: Sequence[int]) -> dict[int, Origin]:
         return {}
     with scoped.read() as tx:
         return {item.id: origin for origin, item in fetch(tx, scoped, ids)}
+
+
+def _is_private(tx: Transaction, id: int) -> bool:
+    [stored] = items.get(tx, [id])
+    return stored.thread in threads.private(tx) or bool(links.off_record_among(tx, [id]))
 
 
 def _is_same_person(own: Scope, other: Scope) -> bool:

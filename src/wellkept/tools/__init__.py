@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from wellkept import InvalidInput, NotFound, User
-from wellkept.tools.reading import Facts, History, Read, Recall
+from wellkept.tools.reading import Facts, History, Profile, Read, Recall
 from wellkept.tools.reviewing import Review, Settle
 from wellkept.tools.tool import Scopes, Tool, ToolDefinition, ToolResult
 from wellkept.tools.writing import Forget, Log, Remember, Retire, Update
@@ -14,7 +14,7 @@ from wellkept.tools.writing import Forget, Log, Remember, Retire, Update
 __all__ = ["MemoryTools", "ToolDefinition", "ToolResult"]
 
 EVERYDAY: Sequence[type[Tool]] = (Remember, Recall, Update, Forget, Log)
-FOR_AGENTS: Sequence[type[Tool]] = (*EVERYDAY, Retire, History, Review, Settle)
+FOR_AGENTS: Sequence[type[Tool]] = (*EVERYDAY, Retire, History, Review, Settle, Profile)
 FOR_MCP: Sequence[type[Tool]] = (*FOR_AGENTS, Facts, Read)
 
 

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from wellkept import InvalidInput, Item, Kind, Message, limits, redact
+from wellkept import Item, Kind, Message, limits, redact
 from wellkept.tools.tool import PAGE_CHARS, Scopes, Tool, ToolResult
 
 MOST_ITEMS = 50
@@ -71,6 +71,25 @@ class Facts(Tool):
         return ToolResult(text or "There are no facts.")
 
 
+class Profile(Tool):
+    """Read what is known of the user now, and their open plans, by topic."""
+
+    read_only = True
+    topic: str | None = Field(None, description="Only this topic, such as health or people.")
+    offset: int = Field(0, ge=0, description="Facts to skip.")
+
+    def run(self, scopes: Scopes) -> ToolResult:
+        profile = scopes.joined.profile()
+        if self.topic and self.topic not in profile:
+            return ToolResult(f"That topic has no facts. These do: {', '.join(profile) or 'none'}.")
+        chosen = [profile[self.topic]] if self.topic else profile.values()
+        facts = [fact for each in chosen for fact in each][self.offset :]
+        text, count = _page(scopes, facts[:MOST_ITEMS])
+        if count < len(facts):
+            text += f"\nFor more, call again with offset={self.offset + count}."
+        return ToolResult(text or "There are no facts.")
+
+
 class History(Tool):
     """Read every version of a fact: when each was true, and why it ended."""
 
@@ -95,10 +114,8 @@ class Read(Tool):
 
     def run(self, scopes: Scopes) -> ToolResult:
         user = scopes.holder(self.id)
-        item, end = user.get(self.id), self.offset + PAGE_CHARS
+        item, end = user.get(self.id, include_private=False), self.offset + PAGE_CHARS
         if isinstance(item, Message):  # quoted, so that the copy goes when its thread does
-            if (thread := user.thread(item.thread).info()) and thread.private:
-                raise InvalidInput(f"{item.id} is in a private thread, which tools do not read.")
             text = redact(item.text)
             lines = wrap(
                 text[self.offset : end],

@@ -1,12 +1,12 @@
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from wellkept import Imported, Memory, ModelError
+from wellkept import Imported, Memory, ModelError, Scope
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, progress_bar, say, warn
 from wellkept.cli.session import Session, command
@@ -27,6 +27,9 @@ def app(
     ] = False,
     include_forgotten: Annotated[
         bool, Option("--include-forgotten", help="Bring back what was forgotten or deleted.")
+    ] = False,
+    profile: Annotated[
+        bool, Option("--profile", help="Then make facts of the conversations, oldest first.")
     ] = False,
     allow_secrets: opt.AllowSecrets = False,
     as_json: opt.Json = False,
@@ -54,10 +57,25 @@ def app(
     if imported.pending and not defer:
         embed(session.memory, imported)
         imported = replace(imported, pending=0)
+    changes = build_profiles(session.memory, imported.scopes) if profile else 0
     if as_json:
-        print_json(imported)
-    elif imported.pending:
+        return print_json(imported)
+    if imported.pending:
         say(f"It is found by keyword now. {LATER}")
+    if profile:
+        say(f"Changes to the profile: {changes:,}. To see it: wellkept profile")
+    elif imported.threads:
+        say("To make a profile of these conversations, run this again with --profile.")
+
+
+def build_profiles(memory: Memory, scopes: Iterable[Scope]) -> int:
+    """Read the unread conversations of each scope, and return the number of changes."""
+    changes = 0
+    for scope in scopes:
+        handle = memory.shared if scope.shared else memory.user
+        user = handle(scope.shared or scope.user, scope.project, scope.environment)
+        changes += len(user.build_profile().changes)
+    return changes
 
 
 def _destination(session: Session) -> dict[str, Any]:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from wellkept import TOPICS
+from wellkept import TOPICS, Fact
 from wellkept.cli import options as opt
 from wellkept.cli.output import print_json, table, with_period
 from wellkept.cli.session import Session, command
@@ -22,6 +22,8 @@ def app(
     profile = session.joined(as_json).profile()
     if as_json:
         return print_json(profile)
+    if session.sees_folder(as_json):
+        profile = _with_personal(profile, session)
     zone = session.memory.timezone
     rows = (
         (TOPICS.get(topic, "Other") if fact is facts[0] else "", fact.id, with_period(fact, zone))
@@ -33,3 +35,13 @@ def app(
         rows,
         empty="Nothing is known yet. To read imported conversations, add --build.",
     )
+
+
+def _with_personal(profile: dict[str, list[Fact]], session: Session) -> dict[str, list[Fact]]:
+    """Add what the person said about themselves in other repositories."""
+    personal = {fact.id for _, fact in session.here.personal_facts()}
+    joined: dict[str, list[Fact]] = {topic: [] for topic in TOPICS} | profile
+    for user in session.here.other_folders:
+        for topic, facts in user.profile().items():
+            joined.setdefault(topic, []).extend(fact for fact in facts if fact.id in personal)
+    return {topic: sorted(facts, key=lambda fact: fact.at) for topic, facts in joined.items()}

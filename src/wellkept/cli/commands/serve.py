@@ -33,6 +33,10 @@ def app(
         str | None,
         Option(envvar="WELLKEPT_MODEL", help="For summaries and more facts, as anthropic:ID."),
     ] = None,
+    topics: Annotated[
+        str | None,
+        Option(envvar="WELLKEPT_TOPICS", help="The only topics to make facts on: name,work."),
+    ] = None,
     max_body: Annotated[int, Option(min=1, help="The largest request, in bytes.")] = 8 * 2**20,
     rate_limit: Annotated[
         int, Option(min=0, help="Requests a minute for each user of each key; 0 for no limit.")
@@ -60,6 +64,7 @@ def app(
     store: dict[str, Any] = {
         "target": session.given.get("db"),
         "model": model,
+        "topics": topics,
         "cache_mb": cache_mb // workers,
         "max_user_bytes": max_user_bytes,
     }

@@ -6,13 +6,17 @@ notes to that item if the store has it, and otherwise when a later import brings
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 
 from wellkept.core import messages
+from wellkept.core.engine import Scoped
 from wellkept.core.messages import blocks, recalled
 from wellkept.core.transfer.numbering import Spare
-from wellkept.records import Scope
+from wellkept.formats.native import Record, record
+from wellkept.records import ApiKey, Scope
 from wellkept.storage import Transaction, items, mentions, origins, scopes, threads
 from wellkept.storage.origins import Identity, Origin
 from wellkept.storage.stored import StoredItem
@@ -68,14 +72,31 @@ def renumbered(item: StoredItem, moved: Mapping[int, int]) -> StoredItem:
     return messages.edited(item, blocks.without(message, reasoning=True) or message)
 
 
-def describe(tx: Transaction, reader: Scope, ids: set[int]) -> list[Origin]:
+def describe(
+    tx: Transaction, reader: Scope, ids: set[int], key: ApiKey | None = None
+) -> list[Origin]:
     """Return what those of these items that are in other scopes are known by."""
     ids = ids - {item.id for item in items.each(tx, ids)}
     found = [each for each in origins.awaited(tx) if each.id in ids]
     for scope in scopes.readable(tx, reader) if ids else ():
-        with tx.visiting(scope):
-            found += map(Origin.of, items.each(tx, ids))
+        if key is None or key.may_read(scope):
+            with tx.visiting(scope):
+                found += map(Origin.of, items.each(tx, ids))
     return sorted(found, key=lambda each: each.id)
+
+
+def within_reach(scoped: Scoped, key: ApiKey, records: Iterable[Record]) -> Iterator[Record]:
+    """Yield a scope's export without the origins that a key may not read.
+
+    Anyone can write a note that names any id, so a note is no proof that its item was read.
+    """
+    for kind, group in groupby(records, itemgetter("type")):
+        if kind == "origin":
+            with scoped.read() as tx:
+                allowed = describe(tx, scoped.scope, {each["id"] for each in group}, key)
+            yield from (record(kind, each) for each in allowed)
+        else:
+            yield from group
 
 
 def find(tx: Transaction, reader: Scope, wanted: Collection[Origin]) -> dict[int, int]:

@@ -47,10 +47,10 @@ expose(router, "GET /stats", User.stats)
 
 
 @router.get("/export", response_class=JsonLines)
-def export(user: Reader) -> JsonLines:
+def export(request: Request, user: Reader) -> JsonLines:
     """All that the user has, as `wellkept export` writes it."""
     file = io.BytesIO()  # so that a slow download does not hold a transaction open
-    user.export(file)
+    user.export_for(request.state.key, file)
     return JsonLines(file.getvalue())
 
 

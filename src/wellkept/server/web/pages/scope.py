@@ -17,7 +17,11 @@ def overview(visit: PageRequest) -> Response:
 
 
 def export(visit: PageRequest) -> Response:
-    visit.user.export(file := io.BytesIO())
+    file = io.BytesIO()
+    if key := visit.grant and visit.grant.key:
+        visit.user.export_for(key, file)
+    else:
+        visit.user.export(file)
     return Response(file.getvalue(), media_type="application/x-ndjson", headers=DOWNLOAD)
 
 
