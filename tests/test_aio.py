@@ -7,7 +7,7 @@ import pytest
 from wellkept import NotFound, StorageError
 from wellkept.aio import AsyncMemory
 
-NO_WAITING = {"including", "shared", "user", "now", "records"}
+NO_WAITING = {"including", "shared", "user", "now", "default_user", "records"}
 LEFT_OUT = {"watch"}  # its thread could not be cancelled
 
 

@@ -74,7 +74,8 @@ def test_every_public_method_says_how_it_works_through_a_server():
     for owner in (Memory, wellkept.User, wellkept.Thread, wellkept.DocumentStore):
         methods = inspect.getmembers(owner, inspect.isfunction)
         unmarked = {name for name, method in methods if not hasattr(method, "__wrapped__")}
-        assert {name for name in unmarked if not name.startswith("_")} <= composed
+        static = {name for name, each in vars(owner).items() if isinstance(each, staticmethod)}
+        assert {name for name in unmarked - static if not name.startswith("_")} <= composed
 
 
 def test_a_new_call_needs_only_its_method(local, host, monkeypatch):

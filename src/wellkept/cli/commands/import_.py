@@ -64,7 +64,7 @@ def app(
         say(f"It is found by keyword now. {LATER}")
     if profile:
         say(f"Changes to the profile: {changes:,}. To see it: wellkept profile")
-    elif imported.threads:
+    elif imported.threads or (imported.added and imported.format == "transcript"):
         say("To make a profile of these conversations, run this again with --profile.")
 
 
