@@ -1,0 +1,271 @@
+"""Finds whom a sentence speaks of: the speaker's relations, their names, and "he" or "she"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+# Each relation's words by the pronoun that they take: "she", "he", and either.
+_WORDS = {
+    "partner": (
+        "wife missus mrs wifey girlfriend gf fiancee fiancée",
+        "husband hubby boyfriend bf fiancé",
+        "partner spouse fiance other-half better-half",
+    ),
+    "mother": ("mother mum mom mam mama mummy mommy mammy", "", ""),
+    "father": ("", "father dad daddy papa", ""),
+    "mother-in-law": ("mother-in-law mil", "", ""),
+    "father-in-law": ("", "father-in-law fil", ""),
+    "stepmother": ("stepmother stepmum stepmom", "", ""),
+    "stepfather": ("", "stepfather stepdad", ""),
+    "boss": ("", "", "boss manager supervisor team-lead gaffer"),
+    "landlord": ("landlady", "", "landlord"),
+    "doctor": ("", "", "doctor gp"),
+    "dentist": ("", "", "dentist"),
+    "therapist": ("", "", "therapist counsellor counselor"),
+    "carer": ("", "", "carer caregiver"),
+    "daughter": ("daughter girl stepdaughter", "", ""),
+    "son": ("", "son boy lad stepson", ""),
+    "child": ("", "", "child kid baby toddler teenager eldest youngest"),
+    "sister": ("sister sis stepsister", "", ""),
+    "brother": ("", "brother bro stepbrother", ""),
+    "sister-in-law": ("sister-in-law", "", ""),
+    "brother-in-law": ("", "brother-in-law", ""),
+    "daughter-in-law": ("daughter-in-law", "", ""),
+    "son-in-law": ("", "son-in-law", ""),
+    "grandmother": ("grandmother grandma granny gran nan nana nonna oma abuela", "", ""),
+    "grandfather": ("", "grandfather grandpa grandad granddad gramps opa abuelo", ""),
+    "granddaughter": ("granddaughter", "", ""),
+    "grandson": ("", "grandson", ""),
+    "godchild": ("goddaughter", "godson", "godchild"),
+    "aunt": ("aunt auntie aunty", "", ""),
+    "uncle": ("", "uncle", ""),
+    "niece": ("niece", "", ""),
+    "nephew": ("", "nephew", ""),
+    "cousin": ("", "", "cousin"),
+    "friend": ("", "", "friend mate bestie bff buddy pal"),
+    "neighbour": ("", "", "neighbour neighbor"),
+    "flatmate": ("", "", "flatmate roommate housemate roomie lodger"),
+    "colleague": ("", "", "colleague coworker co-worker workmate teammate business-partner"),
+    "teacher": ("", "", "teacher tutor coach mentor"),
+    "dog": ("", "", "dog puppy pup labrador beagle terrier spaniel collie greyhound lurcher"),
+    "cat": ("", "", "cat kitten kitty"),
+    "rabbit": ("", "", "rabbit bunny"),
+    "horse": ("mare", "", "horse pony"),
+    "bird": ("", "", "parrot budgie"),
+    "pet": ("", "", "pet hamster tortoise guinea-pig"),
+}
+_CHILDREN = ("daughter", "son", "child")
+_GRANDCHILDREN = ("granddaughter", "grandson")
+_SIBLINGS, _PARENTS = ("sister", "brother"), ("mother", "father")
+PETS = ("dog", "cat", "rabbit", "horse", "bird", "pet")
+# Words that cover several relations
+_WIDER = {
+    **dict.fromkeys(("child", "children", "kid", "kids", "eldest", "youngest"), _CHILDREN),
+    **dict.fromkeys(("grandchild", "grandchildren", "grandkids"), _GRANDCHILDREN),
+    **dict.fromkeys(("parents", "folks"), _PARENTS),
+    **dict.fromkeys(("sibling", "siblings"), _SIBLINGS),
+    **dict.fromkeys(("pet", "pets"), PETS),
+    "grandparents": ("grandmother", "grandfather"),
+    "in-laws": ("mother-in-law", "father-in-law"),
+    "family": ("partner", *_CHILDREN, *_PARENTS, *_SIBLINGS),
+}
+SUCCESSIVE = frozenset({"partner", "boss", "landlord", "doctor", "dentist", "therapist"})
+"""The relations in which a new person takes the place of the last."""
+SOLE = SUCCESSIVE | {*_PARENTS, "mother-in-law", "father-in-law", "stepmother", "stepfather"}
+
+_OWNERS = frozenset({"my", "our", "user"})
+_HAVING = frozenset({"have", "has", "got", "ive", "adopted"})
+_OTHERS = frozenset("a an the your his her their whose every any no this that".split())
+_AS_NAMES = frozenset("mum mom mam dad nan nana gran granny grandma grandpa grandad hubby".split())
+_AFTER_THE = frozenset("missus wife hubby boss landlord neighbour neighbor dog cat kids".split())
+_FORMER = frozenset({"old", "ex", "former", "previous", "last"})
+_DESCRIBING = _FORMER | frozenset(
+    """new current little big baby older younger elder eldest oldest youngest middle twin half step
+    great best close good dear lovely late elderly teenage year yr month line next door upstairs
+    downstairs rescue own other two three four""".split()
+)
+_NAMING = frozenset({"called", "named", "name"})
+_CALENDAR = frozenset(
+    """monday tuesday wednesday thursday friday saturday sunday january february march july
+    august september october november december christmas xmas easter""".split()
+)
+# Typed in haste, these are in no list of words.
+_SHORTHAND = frozenset("i im ive id ill u ur w bc rn tho btw lol tbh atm tmrw bday pls".split())
+_PRONOUNS = {
+    **dict.fromkeys(("she", "shes", "her", "hers"), "she"),
+    **dict.fromkeys(("he", "hes", "him", "his"), "he"),
+}
+_MEANINGS = {
+    word: (relation, pronoun)
+    for relation, groups in _WORDS.items()
+    for words, pronoun in zip(groups, ("she", "he", None), strict=True)
+    for word in words.split()
+}
+_COMPOUNDS = [word for word in (*_MEANINGS, *_WIDER) if "-" in word]
+_TOKEN = re.compile(
+    rf"(?i:{'|'.join(word.replace('-', '[- ]') for word in _COMPOUNDS)})\b"
+    r"|[^\W\d_]+(?:['’][^\W\d_]+)?|[,:;(]"
+)
+_PLAIN_WORD = re.compile(r"[^\W\d_]+")
+_CUES = frozenset(
+    form
+    for word in (*_MEANINGS, *_WIDER, "ex")
+    for form in (word.split("-")[-1], word.split("-")[-1] + "s")
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """`plain` has no case, apostrophe or "'s". A word `owns` if it had that ending."""
+
+    written: str
+    plain: str
+    owns: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """A relation of the speaker's, as in "my new boss Tom". A plural has no one `relation`."""
+
+    word: str
+    relation: str | None
+    covers: tuple[str, ...]
+    pronoun: str | None = None
+    name: str | None = None
+    is_new: bool = False
+    is_former: bool = False
+
+
+def words(sentence: str) -> list[Word]:
+    found = []
+    for token in _TOKEN.findall(sentence.replace("’", "'")):
+        written = token.removesuffix("'s")
+        plain = written.casefold().replace("'", "").replace(" ", "-")
+        found.append(Word(written, plain, written != token))
+    return found
+
+
+def vocabulary(text: str) -> set[str]:
+    """Return a text's words without case. It takes a fraction of the time of `words`."""
+    return set(_PLAIN_WORD.findall(text.casefold()))
+
+
+def has_relation(used: set[str]) -> bool:
+    """Return whether a text with this vocabulary may have `references`."""
+    return not _CUES.isdisjoint(used)
+
+
+def references(said: Sequence[Word]) -> Iterator[Reference]:
+    """Yield the speaker's own relations. In "my sister's dog", that is only the sister."""
+    for at, word in enumerate(said):
+        singular = word.plain if word.plain in _MEANINGS else word.plain.removesuffix("s")
+        after = said[at + 1].plain if said[at + 1 :] else ""
+        is_ex = word.plain == "ex" and after not in _MEANINGS
+        if not (is_ex or singular in _MEANINGS or word.plain in _WIDER):
+            continue
+        if after in _MEANINGS and word.plain in _DESCRIBING:  # my baby sister
+            continue
+        start = at
+        while start and said[start - 1].plain in _DESCRIBING:
+            start -= 1
+        name = _name_after(said, at) or _name_before(said, start - 1)
+        if not _is_own(said, start, at, name):
+            continue
+        described = {each.plain for each in said[start:at]}
+        relation, pronoun = _MEANINGS.get("partner" if is_ex else singular, (None, None))
+        covers = _WIDER.get(word.plain) or (relation or "",)
+        # With no apostrophe, "my mums birthday" looks like a plural.
+        if relation is None or not (is_ex or singular == word.plain or relation in SOLE):
+            yield Reference(word.plain, None, covers)
+        else:
+            is_former = is_ex or (relation in SUCCESSIVE and bool(described & _FORMER))
+            label = "partner" if is_ex else singular
+            yield Reference(label, relation, covers, pronoun, name, "new" in described, is_former)
+
+
+def pronouns(said: Sequence[Word]) -> set[str]:
+    """Return which of "she" and "he" are used, in any of their forms."""
+    return {_PRONOUNS[word.plain] for word in said if word.plain in _PRONOUNS}
+
+
+def given_name(said: Sequence[Word], start: int = 0, reach: int = 3) -> str | None:
+    """Return the name in "called Ines" or "name is ines", if that begins within reach."""
+    for at, word in enumerate(said[start : start + reach], start):
+        rest = [each for each in said[at + 1 : at + 3] if each.plain not in ("is", ":")]
+        if word.plain in _NAMING and rest:
+            # "My aunt called yesterday" names nobody.
+            is_certain = word.plain == "name" or (
+                at > 0 and (said[at - 1].owns or said[at - 1].plain in ("is", "shes", "hes", *PETS))
+            )
+            if is_name(rest[0]) or (is_certain and rest[0].plain not in _PRONOUNS.keys() | _OTHERS):
+                return _titled(rest[0])
+    return None
+
+
+def is_name(word: Word, opens: bool = False) -> bool:
+    """Return whether a word may be a name. A capital says nothing if it `opens` the sentence."""
+    plain = word.plain
+    if not plain[1:] or plain in _MEANINGS or plain in _CALENDAR or plain in _SHORTHAND:
+        return False
+    if word.written.istitle() and not opens:
+        return True
+    is_inflected = len(plain) > 5 and plain.endswith(("ed", "ing", "ly"))
+    return not (is_inflected or is_common(plain))
+
+
+def is_common(plain: str) -> bool:
+    known = _common_words()
+    return plain in known or (len(plain) > 4 and plain.removesuffix("s") in known)
+
+
+def _is_own(said: Sequence[Word], start: int, at: int, name: str | None) -> bool:
+    """Return whether the words before `start` make the relation at `at` the speaker's."""
+    word, before = said[at].plain, [each.plain for each in said[max(0, start - 2) : start]]
+    last = before[-1] if before else ""
+    if last in _OWNERS or (last in ("a", "an") and before[0] in _HAVING):
+        return True
+    if last == "the" or (last in _HAVING and start < at):
+        return word in _AFTER_THE or last != "the"
+    if last in _OTHERS or (start and said[start - 1].owns):
+        return False
+    is_titled = said[at].written.istitle() and name is not None  # Aunt Ines
+    return word in _AS_NAMES or is_titled or (start == 0 and (name is not None or said[at].owns))
+
+
+def _name_after(said: Sequence[Word], at: int) -> str | None:
+    """Return the name in "aunt Ines", "aunt, Ines," or "aunt is called Ines"."""
+    if name := given_name(said, at + 1, 1 if said[at].owns else 2):
+        return name
+    rest = said[at + 1 : at + 4]
+    if not rest or said[at].owns:
+        return None
+    if rest[0].plain not in (",", ":", "(", "is"):
+        return _titled(rest[0]) if is_name(rest[0]) else None
+    stands_alone = len(rest) == 2 or (len(rest) == 3 and rest[2].plain in (",", "now"))
+    # "My aunt is Irish" has no name in it, but one's boss is introduced that way.
+    may_follow = rest[0].plain != "is" or _MEANINGS.get(said[at].plain, ("",))[0] == "boss"
+    return _titled(rest[1]) if stands_alone and may_follow and is_name(rest[1]) else None
+
+
+def _name_before(said: Sequence[Word], owner: int) -> str | None:
+    """Return the name in "Ines is my aunt" or "Ines, my aunt"."""
+    if owner < 1 or said[owner].plain not in _OWNERS:
+        return None
+    link = said[owner - 1]
+    at = owner - 1 if link.owns else owner - 2
+    if at < 0 or not (link.owns or link.plain in ("is", "(") or (link.plain == "," and at == 0)):
+        return None
+    return _titled(said[at]) if is_name(said[at], opens=at == 0) else None
+
+
+def _titled(word: Word) -> str:
+    return word.written if word.written[0].isupper() else word.written.capitalize()
+
+
+@cache
+def _common_words() -> frozenset[str]:
+    """benchmarks/reader/common_words.py makes the file."""
+    listed = Path(__file__).with_name("common_words.txt").read_text(encoding="utf-8")
+    return frozenset(listed.split()).union(_PRONOUNS)
