@@ -12,7 +12,16 @@ from itertools import accumulate
 from wellkept import limits
 from wellkept.core import checks, included
 from wellkept.core.engine import Scoped
-from wellkept.core.recall import excerpts, follow_ups, offers, profile, prompt, relevance, search
+from wellkept.core.recall import (
+    excerpts,
+    follow_ups,
+    offers,
+    persons,
+    profile,
+    prompt,
+    relevance,
+    search,
+)
 from wellkept.core.recall.block import Block
 from wellkept.core.recall.companions import Companions
 from wellkept.core.recall.excerpts import Scored
@@ -80,8 +89,9 @@ def build(scoped: Scoped, asked: Request) -> Context:
     k = min(max(budget // TOKENS_A_HIT, LEAST_HITS), MOST_HITS)
     k += min(total, k)  # so that facts do not crowd out the rest
     found = sources.search(query, k) if query else []
+    named = persons.subject(scoped, sources, query, found, only)
 
-    repeats = Repeats([each for each in found if each.hit.kind != "fact"])
+    repeats = Repeats([f for f in found if f.hit.kind != "fact" and f.hit.id not in named.others])
     hits = _worth_quoting(repeats.distinct)
     for_messages = relevance.allowance([hit for hit in hits if hit.item.kind == "message"], budget)
     hits = [hit for hit in hits if for_messages or hit.item.kind != "message"]
@@ -89,11 +99,12 @@ def build(scoped: Scoped, asked: Request) -> Context:
     ranked = found
     if query and total and len(found) >= k:  # some facts may have been crowded out all the same
         ranked = sources.search_facts(query, min(most // 4 + 1, limits.K))
-    relevant = _facts(each for each in ranked if each.relevant)
-    claims = profile.claims(sources, facts, query, limited=bool(asked.query))
+    relevant = named.without_others(_facts(each for each in ranked if each.relevant))
+    claims = named.narrowed(profile.claims(sources, facts, query, limited=bool(asked.query)))
     wanted = [*(sources.open_facts(most) if with_facts and profile.is_agenda(query) else ())]
-    wanted += [*relevant, *claims.called_for]
-    updates = sources.updates([*facts, *wanted], [hit.item for hit in hits if hit.by_user])
+    wanted += [*named.facts, *relevant, *claims.called_for]
+    said = [*named.messages, *(hit.item for hit in hits if hit.by_user)]
+    updates = sources.updates([*facts, *wanted], said)
     block = Block(
         scoped.engine,
         budget,
@@ -116,6 +127,7 @@ def build(scoped: Scoped, asked: Request) -> Context:
     block.take_facts(wanted, max(for_facts, block.used + budget // 6) if hits else budget)
     if is_personal:
         block.take_facts(claims.profile, min(block.used + profile.TOKENS, for_facts))
+    named.quote(block, updates, budget)
     _quote(
         sources, block, hits, updates if is_personal else None, budget, block.used + for_messages
     )
