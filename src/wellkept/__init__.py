@@ -31,7 +31,7 @@ _EXPORTS = {
     "models.language_anthropic": "AnthropicModel",
     "models.language_openai": "OpenAIModel",
     "records": """ApiKey Check Context Document Edit Fact Forgotten Hit Item Kind LogEntry Message
-        Scope Section Stats Status Swept ThreadInfo Usage as_dict""",
+        Person Remark Scope Section Stats Status Swept ThreadInfo Usage as_dict""",
     "search.signals": "describe_signal",
     "secrets": "redact",
 }
@@ -94,6 +94,8 @@ if TYPE_CHECKING:
     from wellkept.records import Kind as Kind
     from wellkept.records import LogEntry as LogEntry
     from wellkept.records import Message as Message
+    from wellkept.records import Person as Person
+    from wellkept.records import Remark as Remark
     from wellkept.records import Scope as Scope
     from wellkept.records import Section as Section
     from wellkept.records import Stats as Stats

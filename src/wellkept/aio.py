@@ -135,6 +135,7 @@ class AsyncUser(_Twin[User]):
     facts = _awaitable(User.facts)
     profile = _awaitable(User.profile)
     build_profile = _awaitable(User.build_profile)
+    people = _awaitable(User.people)
     sections = _awaitable(User.sections)
     facts_under = _awaitable(User.facts_under)
     history = _awaitable(User.history)

@@ -257,6 +257,30 @@ class Stats:
 
 
 @dataclass(frozen=True, slots=True)
+class Remark:
+    """One sentence of a user's message, with that message's id."""
+
+    message: int
+    text: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """Someone in the user's life, or a pet. `relation` is the user's word, such as "aunt".
+
+    One who is `former` has a successor, as an earlier boss does, or was called that. `remarks` are
+    what else was said of them, which no fact was made from.
+    """
+
+    name: str | None
+    relation: str
+    former: bool
+    facts: tuple[Fact, ...]
+    remarks: tuple[Remark, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Section:
     """A heading, and how many current facts stand under it. Those under none have no `name`."""
 

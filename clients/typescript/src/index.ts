@@ -85,6 +85,11 @@ export class User {
     return body(this.api.POST("/v1/profile/build", { body: options, headers: once() }));
   }
 
+  /** The people and pets in the user's life, with what is known of each. */
+  people() {
+    return body(this.api.GET("/v1/people"));
+  }
+
   /** Erase an item for good, with its history and its copies. `dry_run` only reports. */
   forget(id: number, query?: Query<"forget">) {
     return body(this.api.DELETE("/v1/items/{id}", { params: { path: { id }, query } }));

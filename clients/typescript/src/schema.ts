@@ -248,6 +248,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/people": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * People
+         * @description The people and pets in the user's life with what is known, the last mentioned first.
+         */
+        get: operations["people"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/log": {
         parameters: {
             query?: never;
@@ -2504,6 +2524,40 @@ export interface components {
              */
             next_cursor: string | null;
         };
+        /**
+         * Person
+         * @description Someone in the user's life, or a pet. `relation` is the user's word, such as "aunt".
+         *
+         *     One who is `former` has a successor, as an earlier boss does, or was called that. `remarks` are
+         *     what else was said of them, which no fact was made from.
+         */
+        Person: {
+            /**
+             * Name
+             * @description Their name, if the user has given it.
+             */
+            name: string | null;
+            /**
+             * Relation
+             * @description The user's word for them, such as `aunt`.
+             */
+            relation: string;
+            /**
+             * Former
+             * @description Whether this is an earlier one, such as a previous boss.
+             */
+            former: boolean;
+            /**
+             * Facts
+             * @description The current and upcoming facts about them.
+             */
+            facts: components["schemas"]["Fact"][];
+            /**
+             * Remarks
+             * @description What else the user said of them.
+             */
+            remarks: components["schemas"]["Remark"][];
+        };
         /** Policy */
         Policy: {
             /**
@@ -2648,6 +2702,28 @@ export interface components {
              * @description The items as a block of recalled memories.
              */
             text: string;
+        };
+        /**
+         * Remark
+         * @description One sentence of a user's message, with that message's id.
+         */
+        Remark: {
+            /**
+             * Message
+             * @description The id of the message that has this sentence.
+             */
+            message: number;
+            /**
+             * Text
+             * @description What it says.
+             */
+            text: string;
+            /**
+             * At
+             * Format: date-time
+             * @description When it was said or happened, or became true, in ISO 8601. By default, when it was stored.
+             */
+            at: string;
         };
         /** Replacement */
         Replacement: {
@@ -3759,6 +3835,48 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Promotion"];
+                };
+            };
+            /** @description A failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    people: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Whose memory. Required unless the key is bound to one user. */
+                "X-End-User-ID"?: string;
+                /** @description In place of X-End-User-ID: any id, as `encodeURIComponent` writes it. */
+                "X-End-User-ID-Encoded"?: string;
+                /** @description A shared scope to act on, in place of a user. Percent-encoded. */
+                "X-Shared-Scope"?: string;
+                /** @description Shared scopes that searches and windows cover too, with commas between. Percent-encoded. */
+                "X-Read-Shared"?: string;
+                /** @description The user's other projects to cover too, with commas between. Percent-encoded. */
+                "X-Read-Projects"?: string;
+                /** @description Another project than its own, for a key that may use any. Percent-encoded. */
+                "X-Project-ID-Encoded"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Person"][];
                 };
             };
             /** @description A failure. */

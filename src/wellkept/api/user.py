@@ -46,6 +46,7 @@ from wellkept.records import (
     Item,
     LogEntry,
     Message,
+    Person,
     Scope,
     Section,
     Stats,
@@ -202,6 +203,13 @@ class User(Handle):
     def build_profile(self, *, topics: Iterable[str] | None = None) -> Promotion:
         """Promote every thread's unread turns, the oldest thread first, as after an import."""
         return promotion.promote_all(self._scoped, topics)
+
+    @call(READS)
+    def people(self) -> list[Person]:
+        """The people and pets in the user's life with what is known, the last mentioned first."""
+        from wellkept.core import people
+
+        return people.listed(self._scoped)
 
     @call(READS)
     def sections(self) -> list[Section]:

@@ -6,3 +6,4 @@ router = new_router("/v1", "Profile")
 
 expose(router, "GET /profile", User.profile)
 expose(router, "POST /profile/build", User.build_profile, "ProfileRequest")
+expose(router, "GET /people", User.people)
