@@ -1,8 +1,9 @@
-"""What capture adds to a turn of a coding agent, as a ratio to a bare start of Python.
+"""What the hooks add to a turn of a coding agent, as ratios to a bare start of Python.
 
-It times the hooks that `setup` registers, as the agent runs them: until the process has ended and
-its pipes are closed. Capture adds the hook on the reply, and whatever the hook on the prompt takes
-beyond recall alone. Each worker is left to finish before the next hook is timed.
+For each agent it starts the MCP server and times the hooks that `setup` registers, as the agent
+runs them: until the process has ended and its pipes are closed. The project holds earlier
+conversations, and each prompt recalls from them. Each worker is left to finish before the next
+hook is timed.
 """
 
 import argparse
@@ -11,18 +12,22 @@ import os
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections import defaultdict
-from pathlib import Path
+from itertools import product
 from statistics import median
 from time import perf_counter
 
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from wellkept import Memory
-from wellkept.integrations.coding_agents.state import failure_file
+from wellkept.integrations.coding_agents import failures
+from wellkept.integrations.coding_agents.descriptions import HOSTS, Host, Stage
 from wellkept.projects import project_name
 
-TARGET = 3
+TARGETS = {"prompt hook": 4, "reply hook": 3}
+PARTS = "invoices mail search uploads billing reports logins exports webhooks thumbnails".split()
+THINGS = "queue cache schema timeout index retry token migration alert quota".split()
 REPLY = "I moved the queue to NATS, and the tests pass. " * 40
 
 
@@ -39,55 +44,82 @@ def timed(command: list[str], event: dict) -> tuple[float, float]:
     return 1000 * waited, 1000 * (perf_counter() - start)
 
 
-def registered(*options: str) -> dict[str, list[str]]:
-    """Run `setup`, and return the command for each event."""
-    setup = [sys.executable, "-m", "wellkept", "setup", "claude-code", "--no-import", *options]
+def registered(host: Host) -> tuple[list[str], dict[Stage, list[str]]]:
+    """Run `setup`, and return the server's command and that for each stage."""
+    setup = [sys.executable, "-m", "wellkept", "setup", host.name, "--no-import"]
     subprocess.run(setup, check=True, capture_output=True)
-    events = json.loads((Path.home() / ".claude/settings.json").read_text())["hooks"]
-    hooks = {event: groups[0]["hooks"][0] for event, groups in events.items()}
-    return {event: [hook["command"], *hook["args"]] for event, hook in hooks.items()}
+    file = host.servers_file(host.folder())
+    settings = (tomllib if file.suffix == ".toml" else json).loads(file.read_text())
+    server = settings[host.servers_key]["wellkept"]
+    events, commands = json.loads((host.folder() / host.hooks_file).read_text())["hooks"], {}
+    for stage in (Stage.PROMPT, Stage.REPLY):
+        [entry] = events[host.events[stage]]
+        [hook] = entry.get("hooks", [entry])
+        line = hook["command"]
+        commands[stage] = [line, *hook["args"]] if "args" in hook else ["sh", "-c", line]
+    return [server["command"], *server["args"]], commands
 
 
-def measure(home: str, turns: int) -> dict[str, float]:
-    recall_only, capturing = registered("--no-capture"), registered()
+def fill(home: str) -> None:
+    with Memory() as memory:
+        project = memory.user("default", project_name(home))
+        for part, thing in product(PARTS, THINGS):
+            said = {"user": f"Fix the {thing} for {part}", "assistant": f"Its {thing} was stale."}
+            turn = [{"role": role, "content": text} for role, text in said.items()]
+            project.thread(f"earlier {part}").merge(turn)
+
+
+def measure(host: Host, home: str, turns: int) -> dict[str, float]:
+    serve, commands = registered(host)
     times = defaultdict(list)
-    for n in range(turns):
-        common = {"session_id": "benchmark", "cwd": home}
-        prompt = common | {"hook_event_name": "UserPromptSubmit", "prompt": f"Move queue {n}"}
-        reply = common | {"hook_event_name": "Stop", "last_assistant_message": f"{n}. {REPLY}"}
-        both = [("recall alone", recall_only), ("prompt hook", capturing)]
-        for name, commands in both if n % 2 else reversed(both):
-            times[name].append(timed(commands["UserPromptSubmit"], prompt)[0])
-        waited, finished = timed(capturing["Stop"], reply)
+
+    def send(stage: Stage, **fields: str) -> tuple[float, float]:
+        common = {"hook_event_name": host.events[stage], host.conversation_field: "a", "cwd": home}
+        return timed(commands[stage], common | fields)
+
+    def turn(n: int, name: str) -> None:
+        prompt = f"Why was the {THINGS[n % 10]} for {PARTS[n // 3 % 10]} changed in release {n}?"
+        times[name].append(send(Stage.PROMPT, prompt=prompt)[0])
+        waited, finished = send(Stage.REPLY, **{host.reply_field: f"{n}. {REPLY}"})
         times["reply hook"].append(waited)
         times["reply's worker"].append(finished)
         times["bare Python"].append(timed([sys.executable, "-c", "pass"], {})[0])
-        times["added to the prompt"].append(times["prompt hook"][-1] - times["recall alone"][-1])
+
+    serve = [word.replace("${workspaceFolder}", home) for word in serve]
+    with subprocess.Popen(serve, stdin=subprocess.PIPE, cwd=home):
+        turn(0, "as the server starts")
+        for n in range(1, turns + 1):
+            turn(n, "prompt hook")
+    turn(turns + 1, "with no server")
     with Memory() as memory:
-        if (stored := memory.user("default", project_name(home)).stats().messages) != 2 * turns:
-            cause = failure_file().read_text() if failure_file().exists() else ""
-            sys.exit(f"Only {stored} of {2 * turns} messages were captured. {cause}")
+        thread = memory.user("default", project_name(home)).thread(f"{host.name}:a")
+        if len(thread.messages()) != 2 * (turns + 2) or failures.checks():
+            sys.exit(f"Not every turn was recalled for and captured. {failures.checks()}")
     return {name: median(each) for name, each in times.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=30)
+    parser.add_argument("--turns", type=int, default=10)
+    parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=list(HOSTS))
     parser.add_argument("--data", help="Not used: this benchmark needs no data set.")
-    turns = parser.parse_args().turns
+    chosen, missed = parser.parse_args(), False
     with tempfile.TemporaryDirectory() as home:
         for name in list(os.environ):
-            if name.startswith(("WELLKEPT_", "CLAUDE_", "XDG_")):
+            if name.startswith(("WELLKEPT_", "CLAUDE_", "CODEX_", "GEMINI_", "CURSOR_", "XDG_")):
                 del os.environ[name]
         os.environ.update(HOME=home, HF_HUB_CACHE=HF_HUB_CACHE)
-        figures = measure(home, turns)
-    for name, milliseconds in figures.items():
-        print(f"{name:24}{milliseconds:8.1f} ms")
-    added = figures["reply hook"] + max(0, figures["added to the prompt"])
-    ratio = added / figures["bare Python"]
-    verdict = "met" if ratio <= TARGET else "MISSED"
-    print(f"Capture / bare Python   {ratio:8.2f}   at most {TARGET} {verdict}")
-    sys.exit(ratio > TARGET)
+        fill(home)
+        for host in map(HOSTS.__getitem__, chosen.hosts):
+            print(host.title)
+            figures = measure(host, home, chosen.turns)
+            for name, milliseconds in figures.items():
+                ratio, verdict = milliseconds / figures["bare Python"], ""
+                if target := TARGETS.get(name):
+                    missed |= ratio > target
+                    verdict = f"   at most {target} {'MISSED' if ratio > target else 'met'}"
+                print(f"  {name:22}{milliseconds:8.1f} ms{ratio:8.2f}{verdict}", flush=True)
+    sys.exit(missed)
 
 
 if __name__ == "__main__":

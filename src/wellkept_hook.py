@@ -3,9 +3,13 @@
     python -m wellkept_hook recall|capture OPTION...
 
 It stands outside the package because the agent waits for it, and importing the package takes many
-times as long as starting Python. `capture` only passes the event on to a detached process.
+times as long as starting Python. So it only passes the event on: to an MCP server that is running,
+or else a new process, for an answer; and to a detached worker, to be stored.
 """
 
+# `pathlib` takes as long to import as Python takes to start.
+# ruff: noqa: PTH
+import marshal
 import os
 import sys
 import time
@@ -13,25 +17,40 @@ import time
 COMMAND = [sys.executable, "-P", "-m", "wellkept_hook"]
 """Hooks start in the project's folder, and -P keeps its modules from shadowing ours."""
 
+TIMEOUT_SECONDS = 5.0  # before recall is given up
+GREETING_SECONDS = 1.0  # a server that takes longer is suspended, along with its agent
+RECALL_FAILURE = "recall-failure.txt"
+NO_MEMORIES = "wellkept loaded no memories."
 
-def queue_folder() -> str:
-    """Where workers queue, in the cache folder. Importing `platformdirs` would double our time."""
+Reply = tuple[str, str]  # for standard output and standard error
+
+
+def folder(name: str = "") -> str:
+    """A folder of the hooks, in the cache folder. `platformdirs` would double our time."""
     usual = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}.get(sys.platform, "~/.cache")
-    return f"{os.environ.get('XDG_CACHE_HOME') or os.path.expanduser(usual)}/wellkept/hooks/queue"  # noqa: PTH111
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual)
+    os.makedirs(path := f"{cache}/wellkept/hooks/{name}", 0o700, exist_ok=True)
+    return path
+
+
+def is_private(path: str) -> bool:
+    """Whether only this user can open a folder."""
+    status = os.stat(path)
+    return sys.platform != "win32" and status.st_uid == os.getuid() and not status.st_mode & 0o077
 
 
 def join_queue(at: int) -> int | None:
     """Take a place among the events to be stored, and return the file that holds its lock."""
-    os.makedirs(folder := queue_folder(), 0o700, exist_ok=True)  # noqa: PTH103
+    queue = folder("queue")
     if sys.platform == "win32":
-        os.close(os.open(f"{folder}/{at}", os.O_CREAT))
+        os.close(os.open(f"{queue}/{at}", os.O_CREAT))
         return None
     import fcntl
 
     # It gets its name only once it is locked, or it would look like a dead worker's.
-    place = os.open(f"{folder}/new-{at}", os.O_CREAT | os.O_WRONLY, 0o600)
+    place = os.open(f"{queue}/new-{at}", os.O_CREAT | os.O_WRONLY, 0o600)
     fcntl.flock(place, fcntl.LOCK_EX)
-    os.rename(f"{folder}/new-{at}", f"{folder}/{at}")  # noqa: PTH104
+    os.rename(f"{queue}/new-{at}", f"{queue}/{at}")
     os.set_inheritable(place, True)
     return place
 
@@ -39,7 +58,8 @@ def join_queue(at: int) -> int | None:
 def start_worker(options: list[str], event: bytes, at: int) -> None:
     """Have an event stored by a process that outlives the agent and holds none of its pipes.
 
-    The event goes through a pipe, since `forget` could not reach a file. `at` is in nanoseconds.
+    The event goes through a pipe, since `forget` could not reach a file. The worker begins when
+    that closes, which is when this process ends or is killed. `at` is in nanoseconds.
     """
     command = [*COMMAND, "worker", f"--at={at}", *options]
     join_queue(at)  # now, so that a worker that is killed as it starts is missed too
@@ -54,27 +74,106 @@ def start_worker(options: list[str], event: bytes, at: int) -> None:
         streams = [(os.POSIX_SPAWN_DUP2, fd, n) for n, fd in enumerate((reading, discard, discard))]
         os.posix_spawn(sys.executable, command, os.environ, file_actions=streams, setpgroup=0)
     os.close(reading)
-    with os.fdopen(writing, "wb") as pipe:
+    with open(writing, "wb", closefd=False) as pipe:
         pipe.write(event)
+
+
+def recall(options: list[str], event: bytes, at: int) -> Reply:
+    """Have another process answer, so that the deadline holds whatever that one is stuck in."""
+    deadline = at / 1e9 + _timeout(options)
+    call = {"arguments": options, "event": event, "at": at, "deadline": deadline}
+    call |= {"variables": dict(os.environ), "cwd": os.getcwd(), "parent": os.getppid()}
+    request = marshal.dumps(call | {"python": sys.executable})
+    try:
+        return _ask_servers(request, deadline) or _ask_new_process(request, deadline)
+    except TimeoutError:
+        import json
+
+        warning = f"{NO_MEMORIES} It took too long."
+        with open(folder() + RECALL_FAILURE, "w", encoding="utf-8") as note:
+            note.write("It took too long.")
+        is_start = json.loads(event)["hook_event_name"].lower() == "sessionstart"
+        return json.dumps({"systemMessage": warning}) if is_start else "", warning
+
+
+def _timeout(options: list[str]) -> float:
+    words = [part for word in options for part in word.split("=", 1)]
+    given = [words[n + 1] for n, word in enumerate(words) if word == "--timeout"]
+    return float(given[-1]) if given else TIMEOUT_SECONDS
+
+
+def _left(deadline: float) -> float:
+    if (seconds := deadline - time.time()) <= 0:
+        raise TimeoutError
+    return seconds
+
+
+def _ask_servers(request: bytes, deadline: float) -> Reply | None:
+    """Ask each server that greets us, until one answers. One for another store or user does not."""
+    if not is_private(servers := folder("servers")):
+        return None
+    import _socket  # `socket` takes as long to import as Python takes to start
+    from select import select
+
+    waiting, cwd = [], os.getcwd()
+    os.chdir(servers)  # a socket's full path may have only about 100 bytes
+    for name in sorted(filter(str.isdecimal, os.listdir()), reverse=True):
+        connection = _socket.socket(_socket.AF_UNIX)
+        connection.setblocking(False)
+        if not connection.connect_ex(name):
+            waiting.append(connection)
+    os.chdir(cwd)
+    while waiting and (ready := select(waiting, [], [], min(GREETING_SECONDS, _left(deadline)))[0]):
+        waiting.remove(server := ready[0])
+        try:
+            server.settimeout(_left(deadline))
+            server.recv(1)
+            server.sendall(request)
+            server.shutdown(_socket.SHUT_WR)
+            received = b""
+            while part := server.recv(65536):
+                received += part
+            reply: Reply = marshal.loads(received)
+        except (ConnectionError, EOFError):
+            continue
+        return reply
+    return None
+
+
+def _ask_new_process(request: bytes, deadline: float) -> Reply:
+    from subprocess import PIPE, TimeoutExpired, run
+
+    try:
+        done = run([*COMMAND, "answer"], input=request, stdout=PIPE, timeout=_left(deadline))
+    except TimeoutExpired:
+        raise TimeoutError from None
+    reply: Reply = marshal.loads(done.stdout) if done.stdout else ("", "")
+    return reply
 
 
 def main(arguments: list[str]) -> None:
     """Exit with 0 whatever happens, because 2 would block the person's prompt."""
     try:
         action, *options = arguments
-        at, event = time.time_ns(), sys.stdin.buffer.read()
+        at, given = time.time_ns(), sys.stdin.buffer.read()
         os.environ["HF_HUB_OFFLINE"] = "1"  # `setup` downloads the model; a hook never does
         if action == "capture":
-            start_worker(options, event, at)
+            start_worker(options, given, at)
         elif action == "worker":
             from wellkept.integrations.coding_agents.capture import capture
 
-            capture(options, event)
-        else:
-            from wellkept.integrations.coding_agents.hook import answer
+            capture(options, given)
+        elif action == "answer":
+            from wellkept.integrations.coding_agents.hook import Call, answer
 
-            if for_worker := answer(options, event, at):
-                start_worker(for_worker, event, at)
+            sys.stdout.buffer.write(marshal.dumps(answer(Call(**marshal.loads(given)))))
+        else:
+            if b'"prompt"' in given and any(word.startswith("--capture") for word in options):
+                start_worker(options, given, at)  # first, so that no failure of recall loses it
+            output, warning = recall(options, given, at)
+            sys.stdout.write(output)
+            sys.stderr.write(warning and f"{warning}\n")
+        sys.stdout.flush()
     except Exception as error:
         print(f"The wellkept hook failed: {error!r}", file=sys.stderr)
     finally:

@@ -10,7 +10,7 @@ from anthropic.lib.tools import ToolError
 
 from wellkept.aio import AsyncUser
 from wellkept.integrations.anthropic import WellkeptMemoryTool
-from wellkept.integrations.coding_agents.hook import answer
+from wellkept.integrations.coding_agents.hook import Call, answer
 from wellkept.integrations.langgraph import WellkeptStore
 from wellkept.integrations.openai_agents import WellkeptSession
 from wellkept.mcp import build_server
@@ -26,7 +26,7 @@ KINDS = ["fact", "log", "message", "document"]
 @pytest.mark.parametrize("eraser", ["mcp", "asyncio"])
 @pytest.mark.parametrize("writer", ["mcp", "memory tool", "langgraph", "agents", "asyncio"])
 def test_in_through_one_and_out_through_the_others(
-    writer, eraser, open_memory, path, call, stored_bytes, home, capsys
+    writer, eraser, open_memory, path, call, stored_bytes, home
 ):
     user = open_memory(path).user("default")
     server, awaited = build_server(lambda request: user), AsyncUser(user)
@@ -36,8 +36,7 @@ def test_in_through_one_and_out_through_the_others(
     def hook():
         event = {"hook_event_name": "UserPromptSubmit", "prompt": QUESTION, "cwd": str(home)}
         written = json.dumps(event | {"session_id": str(uuid4())}).encode()
-        answer(["--host=claude-code", f"--db={path}", "--timeout=50"], written, 0)
-        return capsys.readouterr().out
+        return answer(Call(["--host=claude-code", f"--db={path}"], written))[0]
 
     {
         "mcp": lambda: call(server, "remember", text=TEXT),

@@ -1,4 +1,4 @@
-"""Which repositories are left out of capture and import, and how long agents' threads are kept."""
+"""What capture and import leave out, how long agents' threads are kept, and what makes facts."""
 
 import json
 import os
@@ -22,6 +22,7 @@ def rules_file() -> Path:
 class CaptureRules:
     exclude: tuple[str, ...] = ()  # full paths
     ttl_days: float | None = None
+    topics: tuple[str, ...] | None = None  # of the facts that capture makes; None is all
 
     @classmethod
     def saved(cls) -> "CaptureRules":
@@ -38,7 +39,7 @@ class CaptureRules:
             case {"exclude": list(paths), "ttl_days": None | int() | float() as days} if all(
                 isinstance(path, str) and Path(path).is_absolute() for path in paths
             ) and (days is None or 0 < days <= limits.SPAN_DAYS):
-                return cls(tuple(paths), days)
+                return cls(tuple(paths), days, _topics(file, written.get("topics")))
         raise InvalidInput(
             f'{file} must hold "exclude", a list of full paths, and "ttl_days", null or a number '
             f"of days up to {limits.SPAN_DAYS:,}."
@@ -60,3 +61,11 @@ class CaptureRules:
 
     def exclude_part_of(self, folder: Path) -> bool:
         return any(Path(each).is_relative_to(folder.resolve()) for each in self.exclude)
+
+
+def _topics(file: Path, names: object) -> tuple[str, ...] | None:
+    if names is None:
+        return None
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise InvalidInput(f'In {file}, "topics" must be null or a list of names.')
+    return tuple(names)

@@ -84,8 +84,8 @@ def eventually():
 class Conversation:
     """Sends a host's events to the hooks in this process. Each gives the text that was added."""
 
-    def __init__(self, host, id, folder, options, capsys):
-        self.host, self.options, self.capsys = HOSTS[host], [f"--host={host}", *options], capsys
+    def __init__(self, host, id, folder, options):
+        self.host, self.options = HOSTS[host], [f"--host={host}", *options]
         self.fields = {"session_id": id, "cwd": str(folder)}
         if host == "cursor":
             self.fields = {"conversation_id": id, "workspace_roots": [str(folder)]}
@@ -94,11 +94,10 @@ class Conversation:
     def send(self, stage, **fields):
         event = {"hook_event_name": self.host.events[stage]} | self.fields | fields
         written, at = json.dumps(event).encode(), time.time_ns()
-        if stage not in self.host.recalls_at or hook.answer(self.options, written, at):
-            capture.capture([*self.options, f"--at={at}"], written)
-        printed = self.capsys.readouterr()
-        assert not printed.err
-        self.output = json.loads(printed.out or "{}")
+        output, warning = hook.answer(hook.Call(self.options, written, at))
+        assert not warning
+        capture.capture([*self.options, f"--at={at}"], written)
+        self.output = json.loads(output or "{}")
         specific = self.output.get("hookSpecificOutput", {})
         return specific.get("additionalContext") or self.output.get("additional_context", "")
 
@@ -117,12 +116,12 @@ class Conversation:
 
 
 @pytest.fixture
-def talk(path, site, rules, capsys, embedder, monkeypatch):
+def talk(path, site, rules, embedder, monkeypatch):
     for module in (hook, capture):  # the real model, but not loaded anew for each event
         monkeypatch.setattr(module, "Memory", partial(Memory, embedder=embedder))
-    options = [f"--db={path}", "--timeout=50", f"--capture={rules()}"]
+    options = [f"--db={path}", f"--capture={rules()}"]
 
     def talk(id, host="claude-code", folder=site):
-        return Conversation(host, id, folder, options, capsys)
+        return Conversation(host, id, folder, options)
 
     return talk

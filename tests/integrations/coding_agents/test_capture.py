@@ -13,7 +13,7 @@ from integrations.coding_agents import transcripts
 from integrations.coding_agents.transcripts import RECORD, TURN, WRITERS, record
 
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
-from wellkept_hook import COMMAND, queue_folder
+from wellkept_hook import COMMAND, folder
 
 DECISION = "We decided to drop Redis for NATS"
 
@@ -95,8 +95,8 @@ def test_an_excluded_repository_is_left_out_with_its_worktrees(
 ):
     shop, client = repository("site-shop"), repository("clients/acme")
     rules(exclude=[str(site), str(client.parent)])
-    for n, folder in enumerate((site / "src", worktree, client, shop)):
-        talk(str(n), folder=folder).prompt(DECISION)
+    for n, place in enumerate((site / "src", worktree, client, shop)):
+        talk(str(n), folder=place).prompt(DECISION)
     assert [scope.project for scope in memory.scopes()] == [str(shop)]
 
 
@@ -216,6 +216,19 @@ def test_only_the_persons_words_make_facts(talk, project, home, site, monkeypatc
     assert project.facts() == []
 
 
+def test_facts_are_made_only_on_the_chosen_topics(talk, rules, project):
+    rules(topics=["name"])
+    talk("one").turn("Call me Sam. I'm allergic to peanuts.", "Noted.")
+    assert [fact.text for fact in project.facts()] == ["Call me Sam."]
+
+
+def test_a_request_in_words_to_forget_is_carried_out(talk, project):
+    talk("one").turn("I'm allergic to peanuts.", "Noted.")
+    assert project.facts()
+    talk("two").prompt("Please forget that I'm allergic to peanuts.")
+    assert project.facts() == []
+
+
 def test_a_subfolder_outside_git_has_its_parents_memory(talk, tmp_path):
     talk("one", folder=tmp_path / "thesis").turn(DECISION, "Noted.")
     assert DECISION in talk("two", folder=tmp_path / "thesis/figures").start()
@@ -239,4 +252,4 @@ def test_a_killed_worker_is_reported_and_holds_nobody_up(talk, project, path, si
     assert said(project, "claude-code:two") == [("user", DECISION)]
     chat.start()
     assert "was stopped" in chat.output["systemMessage"]
-    assert not list(Path(queue_folder()).iterdir())
+    assert not list(Path(folder("queue")).iterdir())

@@ -57,7 +57,8 @@ def test_setup_adds_to_the_settings_and_undo_restores_them(read, host):
     before = read()
     apply(plan(host=host))
     written = str(read())
-    assert (written.count("wellkept_hook"), written.count("--with-project")) == (4, 1)
+    assert written.count("wellkept_hook") == len(host.events)
+    assert written.count("--with-project") == 1
     assert (written.count("echo"), written.count("other")) == (4, 8)
     assert plan(host=host) == []
     apply(plan_undo(host))
@@ -88,6 +89,16 @@ def test_exclusions_and_the_time_to_live_last_until_they_are_changed(cli, site, 
     assert "no folder" in cli("setup", "gemini", "--exclude", site / "typo", code=2).stderr
     cli("setup", "gemini", "--include", site, "--ttl-days", 0)
     assert CaptureRules.read(rules_file()) == CaptureRules()
+
+
+def test_topics_last_until_they_are_changed(cli):
+    rules_file().parent.mkdir(parents=True)
+    rules_file().write_text('{"exclude": [], "ttl_days": 7}')  # as 0.2.0 wrote it
+    assert "no topic 'helth'" in cli("setup", "codex", "--topics=name,helth", code=2).stderr
+    cli("setup", "codex", "--topics", "decisions, rules")
+    assert "(see --topics): rules, decisions." in cli("setup", "gemini", "--dry-run").stdout
+    assert CaptureRules.saved() == CaptureRules((), 7, ("rules", "decisions"))
+    assert "topics): name, pro" in cli("setup", "codex", "--topics=all", "--dry-run").stdout
 
 
 @pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
@@ -154,7 +165,7 @@ def test_a_second_run_changes_only_what_differs(read, home):
     (home / ".claude.json").write_text(json.dumps(state))
     apply(plan("--user=second"))
     written = str(read())
-    assert (written.count("--user=first"), written.count("--user=second")) == (0, 5)
+    assert (written.count("--user=first"), written.count("--user=second")) == (0, 6)
     assert "WELLKEPT_TIMEZONE" in written
 
 

@@ -2,24 +2,23 @@ import shlex
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import parse_qs, urlsplit
 
 import typer
 from typer import Argument, Option
 
-from wellkept import InvalidInput, limits
+from wellkept import TOPICS, InvalidInput, limits
 from wellkept.cli import options as opt
 from wellkept.cli.commands import import_
 from wellkept.cli.output import progress_bar, say, warn
 from wellkept.cli.session import Session, command
-from wellkept.integrations.coding_agents.descriptions import HOSTS, Host
-from wellkept.integrations.coding_agents.scopes import has_projects
+from wellkept.integrations.coding_agents.descriptions import HOSTS, AgentName, Host
+from wellkept.integrations.coding_agents.scopes import has_projects, listed
 from wellkept.integrations.coding_agents.settings import SettingsChange, plan_setup, plan_undo
 from wellkept.projects import in_repository, project_name
 from wellkept.projects.rules import CaptureRules
 
-Agent = Literal["claude-code", "codex", "gemini", "cursor"]
 Folders = list[Path] | None
 _WORK = (
     "Now also kept: the names of the files that it changes, the commands that it runs and whether "
@@ -30,7 +29,7 @@ _WORK = (
 @command("Agents")
 def app(
     session: Session,
-    agent: Annotated[Agent, Argument(help="The agent to connect.")],
+    agent: Annotated[AgentName, Argument(help="The agent to connect.")],
     dry_run: opt.DryRun = False,
     undo: Annotated[bool, Option("--undo", help="Take wellkept out. The memories stay.")] = False,
     capture: Annotated[bool, Option(help="Keep what you ask, and what it does.")] = True,
@@ -46,6 +45,9 @@ def app(
             help="Erase a conversation this many days after its last turn. 0 is never.",
         ),
     ] = None,
+    topics: Annotated[
+        str | None, Option(help="Make facts only on these topics: a,b. Or 'all', or 'none'.")
+    ] = None,
     import_history: Annotated[
         bool | None,
         Option("--import/--no-import", help="Import its past conversations. Default: ask."),
@@ -53,7 +55,7 @@ def app(
 ) -> None:
     """Give a coding agent this memory: it keeps your conversations, and recalls what matters.
 
-    --exclude and --ttl-days hold for all agents and for imports, until you change them.
+    --exclude, --ttl-days and --topics hold for all agents, until you change them.
     """
     host = HOSTS[agent]
     if undo:
@@ -61,7 +63,7 @@ def app(
         _apply(changes, "Would remove" if dry_run else "Removed", dry_run)
         return say("The memories stay." if changes else "There is nothing to undo.")
 
-    rules = _rules(exclude or [], include or [], ttl_days)
+    rules = _rules(exclude or [], include or [], ttl_days, topics)
     changes = plan_setup(host, _options(session, host), rules, capture=capture)
     if not dry_run:
         _try_out(session, host)
@@ -82,7 +84,9 @@ def _apply(changes: list[SettingsChange], verb: str, dry_run: bool) -> None:
         say("\n  ".join([str(change.path), *(f"{verb} the {line}" for line in change.summary)]))
 
 
-def _rules(exclude: list[Path], include: list[Path], ttl_days: int | None) -> CaptureRules:
+def _rules(
+    exclude: list[Path], include: list[Path], ttl_days: int | None, topics: str | None
+) -> CaptureRules:
     """The saved rules, with the changes that were asked for."""
     saved = CaptureRules.saved()
     excluded = list(saved.exclude)
@@ -98,7 +102,20 @@ def _rules(exclude: list[Path], include: list[Path], ttl_days: int | None) -> Ca
             raise InvalidInput(f"There is no folder {folder} to exclude.")
         excluded.append(_place(folder))
     days = saved.ttl_days if ttl_days is None else ttl_days or None
-    return CaptureRules(tuple(dict.fromkeys(excluded)), days)
+    chosen = saved.topics if topics is None else _topics(topics)
+    return CaptureRules(tuple(dict.fromkeys(excluded)), days, chosen)
+
+
+def _topics(given: str) -> tuple[str, ...] | None:
+    names = listed(given)
+    if names in (["all"], ["none"]):
+        return None if names == ["all"] else ()
+    for name in names or [given]:
+        if name not in TOPICS:
+            raise InvalidInput(
+                f"There is no topic {name!r}. Give 'all', 'none' or some of: {', '.join(TOPICS)}."
+            )
+    return tuple(name for name in TOPICS if name in names)
 
 
 def _place(folder: Path) -> str:
@@ -147,9 +164,11 @@ def _what_is_kept(host: Host, rules: CaptureRules) -> list[str]:
     until = "until you erase it (or set --ttl-days)"
     if rules.ttl_days:
         until = f"for {rules.ttl_days:g} days after a conversation's last turn"
+    topics = ", ".join(TOPICS if rules.topics is None else rules.topics) or "none"
     return [
         f"Kept: what you ask {host.title} and what it answers, with credentials masked, {until}.",
         *([_WORK] if host.history else []),
+        f"Topics on which your own words become facts (see --topics): {topics}.",
         "Not kept: the contents of files, other tool output, and its reasoning.",
         "Each repository has its own memory. Only facts about you, such as your name, are shared.",
         f"Left out: {', '.join(rules.exclude) or 'no repository (see --exclude)'}.",

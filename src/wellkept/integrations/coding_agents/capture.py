@@ -9,10 +9,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
-from wellkept import Memory, Message, Thread, WellkeptError, limits
+from wellkept import Memory, Message, Thread, limits
 from wellkept.formats import harness
 from wellkept.formats.chats.conversation import ChatHistory, Said, Turn
-from wellkept.integrations.coding_agents import state, transcripts, workers
+from wellkept.integrations.coding_agents import failures, state, transcripts, workers
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Stage
 from wellkept.integrations.coding_agents.events import HookEvent, HookOptions, read_event, storable
 from wellkept.projects.rules import CaptureRules
@@ -25,16 +25,16 @@ def capture(arguments: list[str], written: bytes) -> None:
     try:
         _capture(HookOptions.parse(arguments), written)
     except Exception as error:
-        # Another error's message might quote the turn.
-        cause = error if isinstance(error, WellkeptError | OSError) else type(error).__name__
-        state.failure_file().write_text(str(cause), "utf-8")
+        failures.CAPTURE.note(failures.cause(error))
 
 
 def _capture(options: HookOptions, written: bytes) -> None:
     with ExitStack() as opened:
         with workers.in_order(options.at):
             event = read_event(HOSTS[options.host], written)
-            if event is None or event.from_subagent or options.capture is None:
+            if event is None or event.subagent or options.capture is None:
+                return
+            if event.stage in (Stage.START, Stage.EDIT):
                 return
             rules = CaptureRules.read(options.capture)
             if not rules.allow(event.folder):
@@ -43,20 +43,19 @@ def _capture(options: HookOptions, written: bytes) -> None:
             scopes = options.scopes(memory, event.folder)
             project = scopes.project
             thread = project.thread(event.thread, ttl=rules.ttl)
-            if options.headless:
+            if state.is_headless(event.thread):
                 event = replace(event, origin=event.origin or harness.SCRIPT)
             at = datetime.fromtimestamp(options.at / 1e9, UTC)
-            stored = _store(thread, event, at, rules)
+            _store(thread, event, at, rules)
             # The turn is safe and found by keyword. What follows loads the embedding model.
-            if any(m.role == "user" and harness.ORIGIN not in m.metadata for m in stored):
-                thread.promote(also=[*scopes.users, *scopes.other_folders])
+            thread.promote(also=[*scopes.users, *scopes.other_folders], topics=rules.topics)
         project.embed_pending(limit=EMBEDDED_AT_ONCE)
         if rules.ttl and not memory.api_key:  # a server does it by itself
             memory.sweep()
 
 
-def _store(thread: Thread, event: HookEvent, at: datetime, rules: CaptureRules) -> list[Message]:
-    """Add what the event brings, and return those messages.
+def _store(thread: Thread, event: HookEvent, at: datetime, rules: CaptureRules) -> None:
+    """Add what the event brings.
 
     A turn that called `forget` is left out, as it nearly always repeats what was to be forgotten.
     """
@@ -66,24 +65,25 @@ def _store(thread: Thread, event: HookEvent, at: datetime, rules: CaptureRules) 
         if waiting and not forgetting.exists():
             thread.pop()
         forgetting.touch()
-        return []
+        return
     history = transcripts.read(event, at)
     if _has_strayed(event, history, rules):
         if waiting and event.stage is Stage.REPLY:
             thread.pop()
-        return []
+        return
 
     keep = not forgetting.exists()
     turns = history.turns if history else ()
     earlier = transcripts.unfinished(turns, waiting, at) if waiting else None
     if event.stage is Stage.PROMPT:
         forgetting.unlink(missing_ok=True)
-        stored = _merge(thread, event, _after_prompt(earlier), at, keep)
+        _merge(thread, event, _after_prompt(earlier), at, keep)
         # Above an excluded folder, a prompt waits for its reply to show where the agent went.
         if rules.exclude_part_of(event.current_folder):
-            return stored
+            return
         marks = {harness.ORIGIN: origin} if (origin := _origin(event, history)) else None
-        return stored + _merge(thread, event, [Said("user", event.text, at, "", marks)], at, True)
+        _merge(thread, event, [Said("user", event.text, at, "", marks)], at, True)
+        return
 
     state.note_scheduled(event.thread, event.scheduled)
     turn = transcripts.answered(turns, event.text, at)
@@ -97,7 +97,6 @@ def _store(thread: Thread, event: HookEvent, at: datetime, rules: CaptureRules) 
         stored += _merge(thread, event, [Said("assistant", event.text, at, "")], at, keep)
     for file in given if stored else ():
         file.unlink(missing_ok=True)
-    return stored
 
 
 def _after_prompt(turn: Turn | None) -> list[Said]:

@@ -8,8 +8,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from wellkept.formats.chats import claude_code, gemini
+
+AgentName = Literal["claude-code", "codex", "gemini", "cursor"]
 Entry = dict[str, Any]
 HOOK_SECONDS = 15
 SERVER_SECONDS = 60  # how long a host waits for the tools before its first request
@@ -20,6 +23,7 @@ class Stage(Enum):
 
     START = auto()
     PROMPT = auto()
+    EDIT = auto()  # the agent changes a file
     FORGET = auto()  # the agent has called the `forget` tool
     REPLY = auto()
 
@@ -40,6 +44,15 @@ def hook_line(command: list[str]) -> str:
 
 def _specific_output(event: str, text: str) -> Entry:
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def _named_file(arguments: Entry) -> tuple[str, ...]:
+    return tuple(arguments[key] for key in ("file_path", "notebook_path") if arguments.get(key))
+
+
+def _patched_files(arguments: Entry) -> tuple[str, ...]:
+    patch = arguments.get("command", "")
+    return tuple(re.findall(r"^\*\*\* (?:Add|Update|Delete) File: *(.*\S)", patch, re.MULTILINE))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +77,8 @@ class Host:
     # Its events.
     events: Mapping[Stage, str]
     forget_tool: str = "mcp__wellkept__forget"
+    edit_tools: tuple[str, ...] = ()
+    edited: Callable[[Entry], tuple[str, ...]] = _named_file  # from such a tool's arguments
     conversation_field: str = "session_id"
     reply_field: str = "last_assistant_message"
     folder_variable: str | None = None  # names the folder it was started in, as `cwd` may move
@@ -71,12 +86,23 @@ class Host:
     headless_arguments: tuple[str, ...] = ()  # on its command line when a script runs it
 
     # What it takes back.
-    recalls_at: tuple[Stage, ...] = (Stage.START, Stage.PROMPT)
     output: Callable[[str, str], Entry] = _specific_output
     size: Callable[[str], int] = lambda text: len(text.encode("utf-16-le")) // 2  # as JavaScript
     resume_keeps_output: bool = True
     # Gemini CLI puts it before a script's prompt, and drops the two together on resume.
     headless_start_context: bool = True
+
+    @property
+    def recalls_at(self) -> list[Stage]:
+        return [stage for stage in self.events if stage in (Stage.START, Stage.PROMPT, Stage.EDIT)]
+
+    def tools(self, stage: Stage) -> tuple[str, ...]:
+        """The tools whose calls make up a stage, if it is about tools."""
+        return {Stage.FORGET: (self.forget_tool,), Stage.EDIT: self.edit_tools}.get(stage, ())
+
+    def stage(self, event: str, tool: str) -> Stage | None:
+        named = (stage for stage, name in self.events.items() if name == event)
+        return next((each for each in named if tool in (self.tools(each) or [tool])), None)
 
 
 def _chosen(variable: str, default: Path) -> Path:
@@ -86,17 +112,22 @@ def _chosen(variable: str, default: Path) -> Path:
 _CLAUDE_EVENTS = {
     Stage.START: "SessionStart",
     Stage.PROMPT: "UserPromptSubmit",
+    Stage.EDIT: "PreToolUse",
     Stage.FORGET: "PostToolUse",
     Stage.REPLY: "Stop",
 }
 # Codex withholds from a server the variables that its entry does not list. Gemini CLI withholds
 # those that look secret, from a server always and from a hook if its redaction is on.
 _SECRETS = ["WELLKEPT_ENCRYPTION_KEY", "WELLKEPT_API_KEY", "PGPASSWORD", "OPENAI_API_KEY"]
-_OURS = [
-    f"WELLKEPT_{name}"
-    for name in "DB USER PROJECT ENVIRONMENT WITH_SHARED EMBEDDER TIMEZONE".split()
-]
-_OTHERS = "OPENAI_BASE_URL XDG_DATA_HOME XDG_CACHE_HOME HF_HOME HF_HUB_CACHE".split()
+_OPTIONS = [f"WELLKEPT_{name}" for name in "DB USER PROJECT ENVIRONMENT WITH_SHARED".split()]
+_SETTINGS = ["WELLKEPT_EMBEDDER", "WELLKEPT_TIMEZONE"]
+_OURS = [*_OPTIONS, *_SETTINGS]
+_OTHERS = """
+    OPENAI_BASE_URL XDG_DATA_HOME XDG_CACHE_HOME HF_HOME HF_HUB_CACHE
+    PGHOST PGPORT PGDATABASE PGUSER PGSERVICE PGOPTIONS
+""".split()
+STORE_VARIABLES = [*_SECRETS, *_SETTINGS, *_OTHERS, "HOME"]
+"""Besides its options, these decide which store a process opens, and how."""
 # Gemini CLI fills these in as it loads its settings. Only they may be empty where they are unset.
 _GEMINI_VARIABLES = {name: f"${{{name}:-}}" for name in [*_SECRETS, *_OURS]}
 
@@ -116,6 +147,7 @@ CLAUDE_CODE = Host(
     history=("projects",),
     last_step="Restart Claude Code to use it.",
     events=_CLAUDE_EVENTS,
+    edit_tools=claude_code.EDITORS,
     folder_variable="CLAUDE_PROJECT_DIR",
 )
 
@@ -137,6 +169,8 @@ CODEX = Host(
     history=("sessions", "archived_sessions"),
     last_step="Restart Codex, and trust the new hooks under /hooks: it skips them until you do.",
     events=_CLAUDE_EVENTS,
+    edit_tools=("apply_patch",),
+    edited=_patched_files,
     headless_arguments=("exec", "e"),
     size=lambda text: len(text.encode()),
 )
@@ -160,10 +194,12 @@ GEMINI = Host(
     events={
         Stage.START: "SessionStart",
         Stage.PROMPT: "BeforeAgent",
+        Stage.EDIT: "AfterTool",  # BeforeTool takes no context
         Stage.FORGET: "AfterTool",
         Stage.REPLY: "AfterAgent",
     },
     forget_tool="mcp_wellkept_forget",
+    edit_tools=gemini.EDITORS,
     reply_field="prompt_response",
     no_reply="[no response text]",
     headless_arguments=("-p", "--prompt"),
@@ -192,8 +228,7 @@ CURSOR = Host(
     conversation_field="conversation_id",
     reply_field="text",
     folder_variable="CURSOR_PROJECT_DIR",
-    recalls_at=(Stage.START,),
-    output=lambda _, text: {"additional_context": text},
+    output=lambda _, text: {"continue": True, "additional_context": text},
 )
 
 HOSTS = {host.name: host for host in (CLAUDE_CODE, CODEX, GEMINI, CURSOR)}

@@ -3,7 +3,8 @@
 import json
 import os
 from argparse import ArgumentParser
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,21 +25,22 @@ class HookOptions:
     environment: str = "default"
     with_shared: str = ""
     capture: Path | None = None  # the file of capture rules; without it, nothing is captured
-    timeout: float = 5  # seconds before recall is given up
+    timeout: float | None = field(default=None, compare=False)  # the command itself keeps to it
     at: int = 0  # for the worker: when the hook ran, in nanoseconds
-    headless: bool = False  # for the worker: whether a script runs the agent
 
     @classmethod
-    def parse(cls, arguments: list[str]) -> "HookOptions":
+    def parse(
+        cls, arguments: list[str], variables: Mapping[str, str] = os.environ
+    ) -> "HookOptions":
         parser = ArgumentParser(prog="python -m wellkept_hook")
         parser.add_argument("--host", choices=HOSTS, required=True)
-        for name, kind in {"capture": Path, "timeout": float, "at": int}.items():
-            parser.add_argument(f"--{name}", type=kind)
-        parser.add_argument("--headless", action="store_true")
+        parser.add_argument("--capture", type=Path)
+        parser.add_argument("--at", type=int)
+        parser.add_argument("--timeout", type=float)
         options = cls()
         for name in ("db", "user", "project", "environment", "with_shared"):
             parser.add_argument(f"--{name.replace('_', '-')}")
-            if chosen := os.environ.get(f"WELLKEPT_{name.upper()}"):  # as for the MCP server
+            if chosen := variables.get(f"WELLKEPT_{name.upper()}"):  # as for the MCP server
                 setattr(options, name, chosen)
         return parser.parse_args(arguments, options)
 
@@ -61,25 +63,25 @@ class HookEvent:
     scheduled: tuple[str, ...] = ()  # the prompts that the agent has set for later
     source: str | None = None  # how a conversation started: startup, resume, clear, compact, fork
     transcript: str | None = None
-    from_subagent: bool = False
+    subagent: str = ""  # its id, if the event is not the main agent's
+    files: tuple[str, ...] = ()  # the paths that an edit names
 
 
-def read_event(host: Host, written: bytes) -> HookEvent | None:
+def read_event(
+    host: Host, written: bytes, variables: Mapping[str, str] = os.environ
+) -> HookEvent | None:
     """The event that a host sent, or None if it is of no use."""
     sent: dict[str, Any] = json.loads(written)
-    stages = {name: stage for stage, name in host.events.items()}
-    stage = stages.get(sent["hook_event_name"])
+    stage = host.stage(sent["hook_event_name"], sent.get("tool_name") or "")
     # Cursor also runs Claude Code's hooks, which would deliver its turns twice.
     if stage is None or ("cursor_version" in sent and host is not CURSOR):
         return None
-    if stage is Stage.FORGET and sent.get("tool_name") != host.forget_tool:
-        return None
-    started_in = os.environ.get(host.folder_variable) if host.folder_variable else None
+    started_in = variables.get(host.folder_variable) if host.folder_variable else None
     folder = started_in or sent.get("cwd") or next(iter(sent.get("workspace_roots", ())), None)
     origin = None
     text = sent.get("prompt" if stage is Stage.PROMPT else host.reply_field) or ""
     if stage is Stage.PROMPT:
-        entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT") if host is CLAUDE_CODE else None
+        entrypoint = variables.get("CLAUDE_CODE_ENTRYPOINT") if host is CLAUDE_CODE else None
         origin = harness.claude_code_origin(sent.get("source"), entrypoint) or harness.origin(text)
         if not (text := harness.typed(text).strip()):
             return None  # a notice, which is neither kept nor worth a search
@@ -94,7 +96,8 @@ def read_event(host: Host, written: bytes) -> HookEvent | None:
         scheduled=tuple(str(each.get("prompt")) for each in sent.get("session_crons") or ()),
         source=sent.get("source"),
         transcript=sent.get("transcript_path"),
-        from_subagent=bool(sent.get("agent_id")),
+        subagent=str(sent.get("agent_id") or ""),
+        files=host.edited(sent.get("tool_input") or {}) if stage is Stage.EDIT else (),
     )
 
 

@@ -13,20 +13,19 @@ from wellkept.integrations.coding_agents.descriptions import Host
 ANCESTORS = 4  # a shell, and a launcher or two, may stand between the agent and its hook
 
 
-def is_headless(host: Host) -> bool:
-    """Read the agent's command line. Only a process that the agent waits for can ask."""
+def is_headless(host: Host, parent: int) -> bool:
+    """Read the agent's command line. `parent` is the process that started the hook."""
     if not host.headless_arguments or sys.platform == "win32":
         return False
-    for words in islice(_ancestors(), ANCESTORS):
+    for words in islice(_ancestors(parent), ANCESTORS):
         programs = [word for word in words if not word.startswith("-")][:2]  # such as node, gemini
         if any(PurePath(each).stem == host.name for each in programs):
             return any(word.partition("=")[0] in host.headless_arguments for word in words)
     return False
 
 
-def _ancestors() -> Iterator[list[str]]:
-    """Yield the command line of this process's parent, then of its parent, and so on."""
-    process = os.getppid()
+def _ancestors(process: int) -> Iterator[list[str]]:
+    """Yield the command line of a process, then of its parent, and so on."""
     with suppress(OSError, ValueError, subprocess.CalledProcessError):
         while process:
             if sys.platform == "linux":

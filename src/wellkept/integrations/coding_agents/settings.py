@@ -45,9 +45,10 @@ def plan_setup(
     """What it takes to register wellkept with these store and scope options."""
     file = rules_file()
     arguments = [f"--host={host.name}", *options, *([f"--capture={file}"] if capture else [])]
-    hooks = {stage: [*COMMAND, "capture", *arguments] for stage in Stage if capture}
+    hooks = {stage: [*COMMAND, "capture", *arguments] for stage in host.events if capture}
     hooks |= {stage: [*COMMAND, "recall", *arguments] for stage in host.recalls_at}
-    changes = _plan(host, hooks, [*SERVER_ARGUMENTS, *host.server_options, *options])
+    server = [*SERVER_ARGUMENTS, f"--hooks={host.name}", *host.server_options, *options]
+    changes = _plan(host, hooks, server)
     if not file.exists() or CaptureRules.read(file) != rules:
         changes.insert(0, SettingsChange(file, asdict(rules), ["capture rules"]))
     return changes
@@ -108,24 +109,31 @@ def _set_hooks(host: Host, settings: Settings, commands: dict[Stage, list[str]])
     hooks = settings.get("hooks", {})
     _require(hooks, dict, '"hooks"')
     summary = []
-    for stage, event in host.events.items():
+    for event in dict.fromkeys(host.events.values()):
         entries = hooks.get(event, [])
         _require(entries, list, f'"{event}"')
         others, ours = _separate(entries)
-        wanted = [host.hook(commands[stage])] if stage in commands else []
-        if [_command(hook) for hook in ours] == [_command(hook) for hook in wanted]:
+        stages = [
+            stage for stage in host.events if stage in commands and host.events[stage] == event
+        ]
+        wanted = [_entry(host, stage, commands[stage]) for stage in stages]
+        if list(map(_command, ours)) == list(map(_command, _separate(wanted)[1])):
             continue
-        if wanted and host.groups_hooks:
-            matcher = {"matcher": host.forget_tool} if stage is Stage.FORGET else {}
-            wanted = [matcher | {"hooks": wanted}]
         hooks[event] = others + wanted
         _drop_if_empty(hooks, event)
-        now = shell_line(commands[stage]) if wanted else "none" if commands else ""
-        summary.append(f"{event} hook{now and ': '}{now}")
+        lines = [f"{event} hook: {shell_line(commands[stage])}" for stage in stages]
+        summary += lines or [f"{event} hook: none" if commands else f"{event} hook"]
     if summary:
         settings.update(host.hooks_file_needs | settings | {"hooks": hooks})
         _drop_if_empty(settings, "hooks")
     return summary
+
+
+def _entry(host: Host, stage: Stage, command: list[str]) -> Entry:
+    if not host.groups_hooks:
+        return host.hook(command)
+    matcher = {"matcher": "|".join(tools)} if (tools := host.tools(stage)) else {}
+    return matcher | {"hooks": [host.hook(command)]}
 
 
 def _separate(entries: list[Any]) -> tuple[list[Any], list[Entry]]:

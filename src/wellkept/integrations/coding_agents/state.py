@@ -8,15 +8,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from wellkept_hook import folder
 
 CONVERSATION_KEPT_SECONDS = 30 * 24 * 3600
-
-
-def _folder(name: str) -> Path:
-    folder = user_cache_path("wellkept", False) / "hooks" / name
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
 
 
 def _digest(text: str) -> str:
@@ -24,14 +18,7 @@ def _digest(text: str) -> str:
 
 
 def _file(thread: str, suffix: str) -> Path:
-    return _folder("conversations") / f"{_digest(thread)}.{suffix}"
-
-
-def _remove_older(folder: Path, seconds: float) -> None:
-    for file in folder.iterdir():
-        with suppress(OSError):
-            if file.stat().st_mtime < time.time() - seconds:
-                file.unlink()
+    return Path(folder("conversations"), f"{_digest(thread)}.{suffix}")
 
 
 @dataclass
@@ -68,7 +55,10 @@ def given(thread: str) -> dict[Path, list[int]]:
 
 
 def remove_old_conversations() -> None:
-    _remove_older(_folder("conversations"), CONVERSATION_KEPT_SECONDS)
+    for file in Path(folder("conversations")).iterdir():
+        with suppress(OSError):
+            if file.stat().st_mtime < time.time() - CONVERSATION_KEPT_SECONDS:
+                file.unlink()
 
 
 def forget_marker(thread: str) -> Path:
@@ -81,9 +71,14 @@ def start_marker(thread: str) -> Path:
     return _file(thread, "start")
 
 
-def failure_file() -> Path:
-    """Where a worker, which has no terminal, leaves the cause of its failure."""
-    return _folder("") / "failure.txt"
+def note_headless(thread: str, headless: bool) -> None:
+    """Leave whether a script runs the agent, which a detached worker cannot find out."""
+    marker = _file(thread, "headless")
+    marker.touch() if headless else marker.unlink(missing_ok=True)
+
+
+def is_headless(thread: str) -> bool:
+    return _file(thread, "headless").exists()
 
 
 def note_scheduled(thread: str, prompts: Iterable[str]) -> None:

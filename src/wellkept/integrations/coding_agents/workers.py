@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from wellkept.integrations.coding_agents import state
-from wellkept_hook import join_queue, queue_folder
+from wellkept.integrations.coding_agents import failures
+from wellkept_hook import folder, join_queue
 
 WAIT_SECONDS = 150  # longer than a worker waits for a busy store
 KILLED = "Its process was stopped. `wellkept setup AGENT --import` brings in what is missing."
@@ -28,7 +28,7 @@ def wait_for_queue(before: int, seconds: float) -> None:
 @contextmanager
 def in_order(at: int) -> Iterator[None]:
     """Run after the workers of earlier events, so that a reply is not stored before its prompt."""
-    place = Path(queue_folder(), str(at))
+    place = Path(folder("queue"), str(at))
     held = None if place.exists() else join_queue(at)  # a hook's worker inherits its place
     try:
         wait_for_queue(at, WAIT_SECONDS)
@@ -41,14 +41,14 @@ def in_order(at: int) -> Iterator[None]:
 
 def _is_anyone_ahead(at: int) -> bool:
     """The place of a worker that has died is cleared, and reported at the next start."""
-    for place in Path(queue_folder()).glob("[0-9]*"):
+    for place in Path(folder("queue")).glob("[0-9]*"):
         with suppress(FileNotFoundError):
             if int(place.name) >= at:
                 continue
             if _is_held(place):
                 return True
             place.unlink()  # a worker that ends well has done this before its lock is released
-            state.failure_file().write_text(KILLED, "utf-8")
+            failures.CAPTURE.note(KILLED)
     return False
 
 
