@@ -8,13 +8,15 @@ or else a new process, for an answer; and to a detached worker, to be stored.
 """
 
 # `pathlib` takes as long to import as Python takes to start.
-# ruff: noqa: PTH
+# ruff: noqa: PTH103, PTH104, PTH109, PTH111, PTH116, PTH123, PTH208
 import marshal
 import os
 import sys
 import time
 
-COMMAND = [sys.executable, "-P", "-m", "wellkept_hook"]
+# -m adds half to the time that Python takes to start, but needs no quotes in Windows's shells.
+_RUN = ("-m", "wellkept_hook") if os.name == "nt" else ("-c", "import wellkept_hook as h; h.main()")
+COMMAND = [sys.executable, "-P", *_RUN]
 """Hooks start in the project's folder, and -P keeps its modules from shadowing ours."""
 
 TIMEOUT_SECONDS = 5.0  # before recall is given up
@@ -151,10 +153,10 @@ def _ask_new_process(request: bytes, deadline: float) -> Reply:
     return reply
 
 
-def main(arguments: list[str]) -> None:
+def main() -> None:
     """Exit with 0 whatever happens, because 2 would block the person's prompt."""
     try:
-        action, *options = arguments
+        action, *options = sys.argv[1:]
         at, given = time.time_ns(), sys.stdin.buffer.read()
         os.environ["HF_HUB_OFFLINE"] = "1"  # `setup` downloads the model; a hook never does
         if action == "capture":
@@ -181,4 +183,4 @@ def main(arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -159,3 +159,17 @@ def test_gemini_keeps_a_scripts_prompt_on_resume(agent, project):
     resumed = json.loads(agent("gemini", "And now?", "Five.", options=["--resume", "latest"]))
     parts = [part for turn in resumed[-1]["contents"] for part in turn["parts"]]
     assert {"text": "Count the herons"} in parts
+
+
+@pytest.mark.parametrize("host", COMMANDS)
+def test_the_first_edit_of_a_file_brings_its_history(agent, project, host):
+    finding = "The parser of a.txt breaks on tabs, so it must keep its spaces."
+    turn = [("user", "Tidy up", {}), ("assistant", finding, {"work": "finding"})]
+    keys = ("role", "content", "metadata")
+    project.thread("old").merge([dict(zip(keys, each, strict=True)) for each in turn])
+    project.thread("old").merge([{"role": "assistant", "content": "Done."}])
+    for n in range(4):  # so that the start is not given the old conversation
+        project.thread(f"new {n}").merge([{"role": "user", "content": f"Rename heron number {n}"}])
+    sent = json.loads(agent(host, "Go", ("write", "a.txt"), "Done.", options=ALLOW_TOOLS[host]))
+    assert finding not in json.dumps(sent[0])
+    assert finding in json.dumps(sent[-1])

@@ -110,8 +110,9 @@ def test_capture_can_be_switched_off(read, host):
     assert "--capture" not in written
 
 
-def test_a_hook_that_runs_any_module_of_ours_is_replaced(read, home):
-    command = "'/a venv/python' -P -m wellkept.integrations.claude_code --user=ada"
+@pytest.mark.parametrize("module", ["wellkept.integrations.claude_code", "wellkept_hook recall"])
+def test_a_hook_that_runs_any_module_of_ours_is_replaced(read, home, module):
+    command = f"'/a venv/python' -P -m {module} --user=ada"
     group = {"hooks": [THEIR_HOOK, {"type": "command", "command": command, "timeout": 15}]}
     (home / ".claude/settings.json").write_text(json.dumps({"hooks": {"SessionStart": [group]}}))
     apply(plan())

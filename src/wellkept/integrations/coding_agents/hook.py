@@ -14,7 +14,7 @@ from wellkept.integrations.coding_agents import failures, state, workers
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Host, Stage
 from wellkept.integrations.coding_agents.events import HookEvent, HookOptions, read_event
 from wellkept.integrations.coding_agents.headless import is_headless
-from wellkept.integrations.coding_agents.recall import at_prompt, at_start, ids_in
+from wellkept.integrations.coding_agents.recall import at_first_edit, at_prompt, at_start, ids_in
 from wellkept_hook import NO_MEMORIES, Reply
 
 LAST_TURN_SECONDS = 1.5  # how long a start waits for the conversation that has just ended
@@ -78,6 +78,10 @@ def _recall(memory: Memory, options: HookOptions, event: HookEvent, call: Call) 
         if put_off.exists():
             opening, shown = at_start(replace(event, source=put_off.read_text()), scopes, shown)
         found, shown = at_prompt(event, scopes, shown)
+    elif event.stage is Stage.EDIT:
+        for path in event.files:
+            if not found:  # a line or two, however many files a patch changes
+                found, shown = at_first_edit(event, scopes, shown, path)
     elif state.is_headless(event.thread) and not event.host.headless_start_context:
         put_off.write_text(event.source or "")
     else:

@@ -17,7 +17,8 @@ from wellkept_hook import COMMAND
 
 SERVER = "wellkept"
 SERVER_ARGUMENTS = ["-P", "-m", "wellkept", "mcp", "--with-project"]
-OUR_HOOK = re.compile(r"-m\W+wellkept(_hook\b|\.)")  # not the command line, which users may hook
+# Not the command line, which users may hook.
+OUR_HOOK = re.compile(r"-m\W+wellkept(_hook\b|\.)|import wellkept_hook\b")
 
 Settings = dict[str, Any]
 

@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from wellkept_hook import folder
@@ -37,7 +37,9 @@ class Shown:
             return cls()
 
     def save(self, thread: str) -> None:
-        _file(thread, "json").write_text(json.dumps(asdict(self)))
+        file = _file(thread, "json")
+        file.unlink(missing_ok=True)  # a file that is overwritten makes ext4 wait for the disk
+        file.write_text(json.dumps(vars(self)))
 
 
 def note_given(thread: str, at: int, ids: list[int]) -> None:
