@@ -54,6 +54,17 @@ def test_my_boss_is_the_present_one(user, say):
     assert list(known(user)) == [("Tomasz", "manager", False), ("Sunita", "boss", True)]
 
 
+def test_a_partner_who_has_left_is_not_the_partner(user, say):
+    say("a", "my boyfriend ravi collects stamps")
+    say("b", "me and ravi broke up")
+    assert list(known(user)) == [("Ravi", "boyfriend", True)]
+    say("c", "im dating someone", "his name is ansel", "he restores old clocks")
+    for request in ("birthday gift for my bf?", "what should i get for ansels birthday"):
+        block = user.preview(request).text
+        assert "clocks" in block, request
+    assert "stamps" not in user.preview("what does my partner like?").text
+
+
 def test_a_request_for_help_brings_the_person_by_any_word(user, say):
     say("a", "my girlfriend is called noor", "Noor throws pots on a wheel every weekend.")
     assert "throws pots" in user.preview("xmas present for my gf, go").text
@@ -99,6 +110,9 @@ def test_the_command_lists_them(cli):
         ("My wife's name is Lorraine", [("partner", "Lorraine")]),
         ("Uncle Teo raised me", [("uncle", "Teo")]),
         ("my sister's dog Rex bit me", [("sister", None)]),
+        ("Tiko is a big mongrel", [("dog", "Tiko")]),
+        ("I'm married to Oksana", [("partner", "Oksana")]),
+        ("I hate dating apps", []),
         ("his wife is a vet", []),
         ("my package manager is slow", []),
         ("kill the child process", []),

@@ -49,7 +49,7 @@ _WORDS = {
     "flatmate": ("", "", "flatmate roommate housemate roomie lodger"),
     "colleague": ("", "", "colleague coworker co-worker workmate teammate business-partner"),
     "teacher": ("", "", "teacher tutor coach mentor"),
-    "dog": ("", "", "dog puppy pup labrador beagle terrier spaniel collie greyhound lurcher"),
+    "dog": ("", "", "dog puppy pup mongrel labrador beagle terrier spaniel collie greyhound"),
     "cat": ("", "", "cat kitten kitty"),
     "rabbit": ("", "", "rabbit bunny"),
     "horse": ("mare", "", "horse pony"),
@@ -75,6 +75,11 @@ SUCCESSIVE = frozenset({"partner", "boss", "landlord", "doctor", "dentist", "the
 """The relations in which a new person takes the place of the last."""
 SOLE = SUCCESSIVE | {*_PARENTS, "mother-in-law", "father-in-law", "stepmother", "stepfather"}
 
+# What begins and ends a couple, where no word for a partner is used
+_COURTING = frozenset({"dating", "engaged", "married"})
+_PARTING = frozenset({"broke-up", "broken-up", "split-up", "divorced"})
+
+_SELF = frozenset({"i", "im", "ive", "me", "we", "weve"})
 _OWNERS = frozenset({"my", "our", "user"})
 _HAVING = frozenset({"have", "has", "got", "ive", "adopted"})
 _OTHERS = frozenset("a an the your his her their whose every any no this that".split())
@@ -103,7 +108,7 @@ _MEANINGS = {
     for words, pronoun in zip(groups, ("she", "he", None), strict=True)
     for word in words.split()
 }
-_COMPOUNDS = [word for word in (*_MEANINGS, *_WIDER) if "-" in word]
+_COMPOUNDS = [word for word in (*_MEANINGS, *_WIDER, *sorted(_PARTING)) if "-" in word]
 _TOKEN = re.compile(
     rf"(?i:{'|'.join(word.replace('-', '[- ]') for word in _COMPOUNDS)})\b"
     r"|[^\W\d_]+(?:['’][^\W\d_]+)?|[,:;(]"
@@ -111,7 +116,7 @@ _TOKEN = re.compile(
 _PLAIN_WORD = re.compile(r"[^\W\d_]+")
 _CUES = frozenset(
     form
-    for word in (*_MEANINGS, *_WIDER, "ex")
+    for word in (*_MEANINGS, *_WIDER, *_COURTING, "ex")
     for form in (word.split("-")[-1], word.split("-")[-1] + "s")
 )
 
@@ -160,6 +165,8 @@ def has_relation(used: set[str]) -> bool:
 def references(said: Sequence[Word]) -> Iterator[Reference]:
     """Yield the speaker's own relations. In "my sister's dog", that is only the sister."""
     for at, word in enumerate(said):
+        if word.plain in _COURTING:
+            yield from _courted(said, at)
         singular = word.plain if word.plain in _MEANINGS else word.plain.removesuffix("s")
         after = said[at + 1].plain if said[at + 1 :] else ""
         is_ex = word.plain == "ex" and after not in _MEANINGS
@@ -170,8 +177,9 @@ def references(said: Sequence[Word]) -> Iterator[Reference]:
         start = at
         while start and said[start - 1].plain in _DESCRIBING:
             start -= 1
-        name = _name_after(said, at) or _name_before(said, start - 1)
-        if not _is_own(said, start, at, name):
+        pet = _pet_name(said, start) if _MEANINGS.get(word.plain, ("",))[0] in PETS else None
+        name = pet or _name_after(said, at) or _name_before(said, start - 1)
+        if not (pet or _is_own(said, start, at, name)):
             continue
         described = {each.plain for each in said[start:at]}
         relation, pronoun = _MEANINGS.get("partner" if is_ex else singular, (None, None))
@@ -183,6 +191,14 @@ def references(said: Sequence[Word]) -> Iterator[Reference]:
             is_former = is_ex or (relation in SUCCESSIVE and bool(described & _FORMER))
             label = "partner" if is_ex else singular
             yield Reference(label, relation, covers, pronoun, name, "new" in described, is_former)
+
+
+def tells_of_parting(said: Sequence[Word]) -> bool:
+    """Return whether the speaker is part of a couple that ends, as in "me and Sam broke up"."""
+    return any(
+        word.plain in _PARTING and not _SELF.isdisjoint(each.plain for each in said[:at][-4:])
+        for at, word in enumerate(said)
+    )
 
 
 def pronouns(said: Sequence[Word]) -> set[str]:
@@ -232,6 +248,21 @@ def _is_own(said: Sequence[Word], start: int, at: int, name: str | None) -> bool
         return False
     is_titled = said[at].written.istitle() and name is not None  # Aunt Ines
     return word in _AS_NAMES or is_titled or (start == 0 and (name is not None or said[at].owns))
+
+
+def _courted(said: Sequence[Word], at: int) -> Iterator[Reference]:
+    """Yield the partner in "I'm dating someone" or "I am married to Ines"."""
+    rest = [word for word in said[at + 1 : at + 3] if word.plain != "to"]
+    if rest and not _SELF.isdisjoint(word.plain for word in said[:at][-3:]):
+        name = _titled(rest[0]) if is_name(rest[0]) else None
+        if name or rest[0].plain in ("someone", "somebody"):
+            yield Reference("partner", "partner", ("partner",), name=name, is_new=not name)
+
+
+def _pet_name(said: Sequence[Word], start: int) -> str | None:
+    """Return the name in "Rex is a beagle"."""
+    is_introduced = [word.plain for word in said[1:start]] == ["is", "a"]
+    return _titled(said[0]) if is_introduced and is_name(said[0], opens=True) else None
 
 
 def _name_after(said: Sequence[Word], at: int) -> str | None:

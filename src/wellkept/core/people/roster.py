@@ -68,12 +68,14 @@ class Roster:
         found = self._named(said)
         for each in relations.references(said):
             if not (each.name and each.name.casefold() in self._names):
-                found += self._holders(each)
+                found += self._holders(each, each.pronoun)
         return list(dict.fromkeys(found))
 
     def _may_refer(self, text: str) -> bool:
         used = relations.vocabulary(text)
-        return relations.has_relation(used) or not used.isdisjoint(self._names)
+        return relations.has_relation(used) or any(
+            name in used or f"{name}s" in used for name in self._names
+        )
 
     def _read(self, told: Said, focus: _Focus) -> _Focus:
         said = relations.words(told.sentence)
@@ -86,6 +88,8 @@ class Roster:
         for member in (*meant, *found):
             leans_on = focus.named_in if member in meant else None
             member.said.append(Said(told.item, told.sentence, leans_on))
+            if member.relation == "partner" and relations.tells_of_parting(said):
+                member.is_former = True
             self.members.remove(member)
             self.members.append(member)
         if found or meant:
@@ -116,7 +120,10 @@ class Roster:
         return [
             member
             for word in said
-            if (member := self._names.get(word.plain))
+            if (
+                member := self._names.get(word.plain)
+                or self._names.get(word.plain.removesuffix("s"))
+            )
             and (
                 word.written[0].isupper()
                 or member.relation in relations.PETS
@@ -124,11 +131,13 @@ class Roster:
             )
         ]
 
-    def _holders(self, reference: Reference) -> list[Member]:
+    def _holders(self, reference: Reference, pronoun: str | None = None) -> list[Member]:
         return [
             member
             for member in self.members
-            if member.relation in reference.covers and member.is_former == reference.is_former
+            if member.relation in reference.covers
+            and member.is_former == reference.is_former
+            and (pronoun is None or member.pronoun in (None, pronoun))
         ]
 
     def _resolve(self, to: Reference, at: int, focus: _Focus, named: list[Member]) -> list[Member]:
@@ -140,7 +149,10 @@ class Roster:
             self.members.append(member := Member(new_since=at if to.is_new else None))
         if to.name and not member.name:
             self._name(member, to.name)
-        if member.relation is None or len(to.covers) == 1:  # "my kid" says less than "my son"
+        # "My kid" says less than "my son", and "my partner" less than "my wife".
+        if member.relation is None or (
+            len(to.covers) == 1 and (to.pronoun or to.word != "partner")
+        ):
             member.relation, member.word = to.relation, to.word
         member.pronoun, member.is_former = to.pronoun or member.pronoun, to.is_former
         if to.relation in relations.SUCCESSIVE and not to.is_former:

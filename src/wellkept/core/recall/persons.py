@@ -92,6 +92,7 @@ def _may_name_someone(request: str, found: Sequence[Found]) -> bool:
     if any(relations.references(asked)):
         return True
     names = {word.plain for word in asked if relations.is_name(word)}
+    names |= {name.removesuffix("s") for name in names}  # typed with no apostrophe
     for item in (each.hit.item for each in found) if names else ():
         is_own = isinstance(item, Message) and item.role == "user" and not item.speaker
         if is_own or isinstance(item, Fact):
@@ -99,7 +100,10 @@ def _may_name_someone(request: str, found: Sequence[Found]) -> bool:
             used = relations.vocabulary(text)
             if names & used:
                 said = relations.words(text)
-                given = [relations.given_name(said), *(r.name for r in relations.references(said))]
+                given = [
+                    relations.given_name(said, reach=len(said)),
+                    *(r.name for r in relations.references(said)),
+                ]
                 if any(name and name.casefold() in names for name in given):
                     return True
     return False
