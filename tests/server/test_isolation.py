@@ -153,11 +153,11 @@ def test_no_route_crosses_a_scope(open_memory, target, connect):
         assert send(api, route, ids, key["owner"], name).is_success, route.name
 
 
-@pytest.mark.parametrize("path", ["/memory/add", "/memory/bulk-add"])
-def test_a_user_named_in_the_body_is_checked_too(local, connect, path):
+@pytest.mark.parametrize("route", ["/memory/add", "/memory/bulk-add"])
+def test_a_user_named_in_the_body_is_checked_too(local, connect, route):
     memory = {"text": "Owns a canoe", "end_user_id": "other"}
-    body = {"items": [{"text": "Owns a bike"}, memory]} if "bulk" in path else memory
-    assert connect(local, key={"user": "u-42"}).post(path, json=body).status_code == 403
+    body = {"items": [{"text": "Owns a bike"}, memory]} if "bulk" in route else memory
+    assert connect(local, key={"user": "u-42"}).post(route, json=body).status_code == 403
     assert local.scopes() == []
 
 
