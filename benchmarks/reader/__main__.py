@@ -58,7 +58,7 @@ def main() -> None:
     examples, rest = data.read()
     if not options.check:
         examples = Examples(*(getattr(examples, part) + each for part, each in vars(rest).items()))
-    examples.sentences += [*data.roughened(examples.sentences)]
+    examples.sentences += [*data.roughened(examples.sentences), *data.framed(examples.sentences)]
     encodings = data.embedded(embedder, [*examples.texts(), *rest.texts()])
     width = 0 if options.words else len(next(iter(encodings.values()))[0])
     if options.pairs:

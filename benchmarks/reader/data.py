@@ -97,6 +97,33 @@ def roughened(sentences: list[Sentence]) -> Iterator[Sentence]:
         yield replace(each, text=text, before=before)
 
 
+def framed(sentences: list[Sentence]) -> Iterator[Sentence]:
+    """Yield some of the statements inside one of the frames of frames.txt."""
+    frames = [(labels[0], frame) for labels, frame, _ in _lines("frames")]
+    told = [
+        s for s in sentences if s.labels.get("act") == "tell" and not s.labels.get("leans", True)
+    ]
+    # From one file, so that new examples leave the cached vectors of the others valid.
+    asides = [
+        text for labels, text, more in _lines("sentences-friends") if len(labels) == 1 and not more
+    ]
+    for each in told:
+        chance = random.Random(f"frame {each.text}")
+        act, frame = chance.choice(frames)
+        is_plain = re.match(r"(?i)(i|im|ive|my|we|our)\b", each.text) and "?" not in each.text
+        if is_plain and len(each.text) < 110 and (each.labels["kept"] or act == "same"):
+            aside = _as_clause(chance.choice(asides))
+            text = frame.format(
+                _as_clause(each.text), clause=aside, other=max(aside.split(), key=len)
+            )
+            same = each.labels | {"act": "note"} if act == "note" else each.labels
+            yield Sentence(text, same if act in ("same", "note") else _sentence_labels([act]))
+
+
+def _as_clause(text: str) -> str:
+    return (text if re.match(r"I\b", text) else text[0].lower() + text[1:]).rstrip(".!?")
+
+
 def retyped(text: str, chance: random.Random) -> str:
     """Return tidy text as typed in haste, and hasty text as tidied."""
     if text[0].islower():
@@ -126,7 +153,7 @@ def _with_apostrophe(match: re.Match[str]) -> str:
 
 
 def _lines(kind: str) -> Iterator[tuple[list[str], str, str]]:
-    for file in sorted(EXAMPLES.glob(f"{kind}-*.txt")):
+    for file in sorted(EXAMPLES.glob(f"{kind}*.txt")):
         for line in file.read_text(encoding="utf-8").splitlines():
             if line and not line.startswith("#"):
                 labels, _, said = line.partition(" :: ")

@@ -159,7 +159,11 @@ def test_a_replacement_says_why_and_may_have_a_last_day(keeper, standin):
     )
     promotion = keeper.thread("t").promote()
     assert (len(promotion.rejected), str(promotion.facts[0].until.date())) == (1, "2026-07-31")
-    assert [fact.reason for fact in keeper.history(old.id)] == ["A flood", None]
+    assert [(fact.text, fact.status, fact.reason) for fact in keeper.history(old.id)] == [
+        ("Works in Leeds", "past", "A flood"),
+        ("Works in York", "current", None),
+        ("Works in Leeds", "upcoming", None),
+    ]
 
 
 def test_every_request_fits_a_small_context(open_memory, path):

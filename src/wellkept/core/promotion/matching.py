@@ -18,7 +18,7 @@ from wellkept.core.promotion.statements import Statement
 from wellkept.records import Fact
 from wellkept.search.filters import Filter
 from wellkept.search.labelling import Labeller
-from wellkept.text.reader import Relation, Text
+from wellkept.text.reader import Reader, Relation, Text
 from wellkept.text.reader.labels import AKIN
 
 MOST_FACTS = 2_000  # that a statement is compared with, the pinned and important first
@@ -88,7 +88,8 @@ def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Label
     relations = reader.compare([(each.text, text) for each in older])
     judged = sorted(zip(older, relations, strict=True), key=lambda pair: -pair[1].outdates)
 
-    ended = [(old, relation) for old, relation in judged if _is_ended(old, relation, new)]
+    named = _named(new, text, older, labeller.reader) if new.is_ending else []
+    ended = [(old, r) for old, r in judged if _is_ended(old, r, new, named)]
     ended[1:] = [pair for pair in ended[1:] if pair[1].outdates >= ALSO_OUTDATED]
     ends = [old.fact for old, _ in ended]
     doubts = [old.fact for old, r in judged if old.fact not in ends and _is_doubted(old, r, new)]
@@ -102,7 +103,8 @@ def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Label
         # Alone, "I quit the bank" tells something, and "no longer allergic to cats" does not.
         topic = topics.BY_NAME[new.topics[0]]
         tells = new.kept and not topic.pinned and topic.name not in topics.OPEN
-        is_needed = bool(judged) and judged[0][1].outdates >= (DOUBTED if new.kept else 0.5)
+        likely = [old for old, r in judged if r.outdates >= (DOUBTED if new.kept else 0.5)]
+        is_needed = any(old.fact in doubts and _shares_topic(old, new) for old in likely + named)
         return Effect(store=tells or is_needed, doubts=doubts)
     return Effect(store=True, doubts=doubts)
 
@@ -127,12 +129,20 @@ def _shares_topic(old: Known, new: Statement) -> bool:
     )
 
 
-def _is_ended(old: Known, relation: Relation, new: Statement) -> bool:
+def _named(ending: Statement, text: Text, facts: Sequence[Known], reader: Reader) -> list[Known]:
+    """Return the facts of an ending's topic that have a rare word of its own."""
+    rare = reader.rare(reader.subject(text))
+    return [old for old in facts if _shares_topic(old, ending) and rare & old.text.words.stems]
+
+
+def _is_ended(old: Known, relation: Relation, new: Statement, named: list[Known]) -> bool:
     """A fact that someone saved on purpose is never ended by a guess."""
     if not (old.is_promoted and (_shares_topic(old, new) or old.topic == "notes")):
         return False
     if old.topic in MANY_AT_A_TIME and new.reading.chance("change", "end") < NEWS:
         return False
+    if any(old is each for each in named):
+        return relation.outdates >= 0.5
     is_need = old.topic in ("health", "limits", "people")
     return relation.outdates >= (NEED_OUTDATED if is_need else OUTDATED)
 

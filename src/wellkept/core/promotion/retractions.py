@@ -67,7 +67,7 @@ def _named(
         if reading.chances.get(each.topic or "", 0) >= 0.5 or each.text.vector @ vector >= ALIKE
     ]
     # "My allergy" may mean the only one there is, and "my cat allergy" does not mean another.
-    return alike if len(alike) == 1 and not labeller.reader.is_particular(subject) else []
+    return alike if len(alike) == 1 and not labeller.reader.rare(subject) else []
 
 
 def _made_off_record(scoped: Scoped, message: StoredItem) -> list[Fact]:
@@ -94,7 +94,7 @@ def _turns_telling(scoped: Scoped, request: str, labeller: Labeller) -> list[int
     return [
         each.hit.id
         for each in found
-        if each.relevant and labeller.reader.is_particular(subject)
+        if each.relevant and labeller.reader.rare(subject)
         if any(
             labeller.reader.share(subject, Text(s)) >= NAMED for s in sentences.split(each.hit.text)
         )

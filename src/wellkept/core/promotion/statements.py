@@ -12,7 +12,7 @@ from wellkept.core.topics import BY_NAME, OPEN
 from wellkept.search.labelling import Labeller
 from wellkept.text import speech
 from wellkept.text.reader import Reading
-from wellkept.text.reader.labels import TOPICS
+from wellkept.text.reader.labels import AKIN, TOPICS
 from wellkept.text.speech import GAP
 
 # Probabilities
@@ -27,6 +27,7 @@ WORTH_EMBEDDING = 0.03
 CONTEXT_CHARS = 200
 MOST_CUTS = 6
 STATING = ("tell", "rule", "note")
+ANYONES = ("style", "rules", "conventions", "decisions", "things", "plans", "todo")
 FRAMING = ("undo", "paste", "pasted", "play", "unplay", "suppose", "note")
 
 # With no comma before it, "and" more often joins two words than two clauses.
@@ -91,7 +92,7 @@ def find(message: list[Line], earlier: list[Line], labeller: Labeller) -> Findin
     listing = bool(lead and previous and _is_pointer(lead) and previous.text.endswith(":"))
     for at, (line, reading) in enumerate(said):
         before = said[at - 1] if at else None
-        if reading.chance("undo") >= SURE:
+        if reading.chance("undo") >= 0.5:
             if not before:
                 return Findings(undoes=line.text)
             found = [each for each in found if each.line.text not in before[0].text]
@@ -170,14 +171,18 @@ def _statement(line: Line, reading: Reading, labeller: Labeller) -> Statement | 
 
 def _is_kept(reading: Reading, worth: float, on_topic: float) -> bool:
     """A sentence with several topics divides its chances among them, so they count together."""
-    topic = reading.topics[0]
-    is_on_topic = reading.chance(*TOPICS) >= max(on_topic, PINNED * BY_NAME[topic].pinned)
-    return max(reading.chance("kept"), reading.chance(topic)) >= worth and is_on_topic
+    topic = BY_NAME[reading.topics[0]]
+    is_on_topic = reading.chance(*TOPICS) >= max(on_topic, PINNED * topic.pinned)
+    # A need is somebody's, and a convention is not the world's.
+    owners = ("me", "other", "project") if topic.name in ANYONES else ("me", "other")
+    return reading.chance("kept") >= worth and is_on_topic and reading.chance(*owners) >= 0.5
 
 
 def _topics(reading: Reading) -> tuple[str, ...]:
     """Another person's needs are filed under that person."""
-    topics = reading.topics
+    first, *others = reading.topics
+    akin = next((group for group in AKIN if first in group), set())
+    topics = (first, *(t for t in others if t not in akin or reading.chance(t) >= SURE))
     if reading.best("about") == "other" and topics[0] not in OPEN:
         return ("people", *(topic for topic in topics if topic != "people"))
     return topics

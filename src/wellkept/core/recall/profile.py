@@ -12,6 +12,7 @@ from wellkept.records import Fact
 from wellkept.search.query import Query
 
 TOKENS = 300  # for what is neither pinned nor called for
+FEW_SHARED = 12  # facts, which is about what those tokens hold
 BY_TOPIC = 0.15  # what it adds to a fact's fit that the request needs its topic
 CALLED_FOR = 0.3
 MOST_CALLED = 8
@@ -35,14 +36,17 @@ def claims(sources: Sources, facts: Sequence[Fact], query: Query | None, limited
     for fact in facts:
         is_limited = limited and (fact.source == topics.PROMOTED or sources.is_shared(fact))
         (pinned if fact.pinned else profile if is_limited else saved).append(fact)
+    # A few facts chosen blindly from a large shared scope would only be noise.
+    shared = {fact.id for fact in profile if sources.is_shared(fact)}
+    unasked = [fact for fact in profile if len(shared) <= FEW_SHARED or fact.id not in shared]
     if query is None or not facts:
-        return Claims(pinned, (), profile, saved)
+        return Claims(pinned, (), unasked, saved)
     fits = _fits(sources, facts, query)
     called = [fact for fact in (*profile, *saved) if fits[fact.id] >= CALLED_FOR]
     return Claims(
         pinned=sorted(pinned, key=lambda f: (f.importance < 0.9, -fits[f.id])),
         called_for=sorted(called, key=lambda f: -fits[f.id])[:MOST_CALLED],
-        profile=sorted(profile, key=lambda f: -fits[f.id] - BY_IMPORTANCE * f.importance),
+        profile=sorted(unasked, key=lambda f: -fits[f.id] - BY_IMPORTANCE * f.importance),
         saved=saved,
     )
 

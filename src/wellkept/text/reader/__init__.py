@@ -59,13 +59,27 @@ class Reader:
 
     def read(self, sentence: Text, before: Text | None = None) -> Reading:
         """Label a sentence. `before` is what was said just before it."""
+        return Reading(
+            dict(zip(LABELS, _chances(self._scores(sentence, before)).tolist(), strict=True))
+        )
+
+    def _scores(self, sentence: Text, before: Text | None) -> Floats:
+        """Three views vote, since each is now and then sure of something absurd."""
         gist = self._gist(self._surface(sentence))
-        if self.width and sentence.tokens is None:
-            return _reading(self._layer("gist_labels", gist))
         parts = [gist, self._layer("before", self._surface(before)).clip(0)]
-        if self.width and sentence.tokens is not None:
-            parts += self._phrases(sentence.tokens)
-        return _reading(self._layer("labels", self._layer("hidden", np.concatenate(parts)).clip(0)))
+        if not self.width:
+            return self._labels(parts)
+        by_gist, by_words = (
+            self._layer("gist_labels", gist),
+            reader_for(None)._scores(sentence, before),
+        )
+        if sentence.tokens is None:
+            return (by_gist + by_words) / 2
+        by_all = self._labels(parts + self._phrases(sentence.tokens))
+        return 0.55 * by_all + 0.15 * by_gist + 0.3 * by_words
+
+    def _labels(self, parts: list[Floats]) -> Floats:
+        return self._layer("labels", self._layer("hidden", np.concatenate(parts)).clip(0))
 
     def compare(self, pairs: Sequence[tuple[Text, Text]]) -> list[Relation]:
         """For each (older, newer), say what the newer does to the older. Both need a vector."""
@@ -122,9 +136,9 @@ class Reader:
             sum(weights.values()) or 1
         )
 
-    def is_particular(self, subject: frozenset[int]) -> bool:
-        """Whether a subject has a rare word, such as "peanut", and not only the likes of "job"."""
-        return any(self._rarity[stem] > RARE for stem in subject)
+    def rare(self, stems: frozenset[int]) -> frozenset[int]:
+        """Return the stems that are as rare as "peanut", and not as common as "job"."""
+        return frozenset(stem for stem in stems if self._rarity[stem] > RARE)
 
     @cached_property
     def _framing(self) -> frozenset[int]:
@@ -188,7 +202,3 @@ def _chances(scores: Floats) -> Floats:
     grouped, flags = odds[..., : _STARTS[-1]], odds[..., _STARTS[-1] :]
     totals = np.add.reduceat(grouped, _STARTS[:-1], axis=-1).repeat(_SIZES, axis=-1)
     return np.concatenate([grouped / totals, flags / (1 + flags)], axis=-1)
-
-
-def _reading(scores: Floats) -> Reading:
-    return Reading(dict(zip(LABELS, _chances(scores).tolist(), strict=True)))
