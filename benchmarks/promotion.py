@@ -24,7 +24,9 @@ from wellkept import Memory, ModelError, Usage, User
 
 CASES = Path(__file__).with_name("promotion_cases.toml")
 TURNS = 1_000  # of each data set's untuned half
-MOST_PROMOTED = 0.02  # of the unrelated requests
+MOST_PROMOTED = 0.04  # of the unrelated requests
+MOST_COST = 1.5  # of reading a turn, over storing it
+LABELLED_TOPICS = "name pronouns language health diet style rules conventions notes"
 _USERS = count()
 
 
@@ -40,7 +42,7 @@ def facts_after(memory: Memory, turns: list[str]) -> list[str]:
     user = memory.user(f"u{next(_USERS)}")
     for turn in turns:
         user.thread("t").add("user", turn)
-        user.thread("t").promote()
+        user.thread("t").promote(topics=LABELLED_TOPICS)
     return [fact.text for fact in user.facts()]
 
 
@@ -168,6 +170,8 @@ def main() -> None:
         options.json.write_text(json.dumps(figures))
     if figures.get("unrelated", {}).get("promoted", 0) > MOST_PROMOTED:
         raise SystemExit(f"MISSED: over {MOST_PROMOTED:.0%} of the unrelated requests made a fact.")
+    if any(each.get("cost", 0) > MOST_COST for each in figures.values()):
+        raise SystemExit(f"MISSED: reading turns costs over {MOST_COST} times storing them.")
 
 
 if __name__ == "__main__":

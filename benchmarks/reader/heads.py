@@ -23,18 +23,21 @@ class Words(nn.EmbeddingBag):
     """A vector for each bucket, summed as the reader does. In training, some words are left out.
 
     `gain` is how much faster it learns than the other layers. A word is seen only now and then.
+    Buckets that are not `used` keep a vector of zeros.
     """
 
-    def __init__(self, size: int, dropped: float, gain: float = 1) -> None:
+    def __init__(self, size: int, dropped: float, gain: float, used: Tensor | None = None) -> None:
         super().__init__(features.BUCKETS, size, mode="sum")
         nn.init.normal_(self.weight, std=0.01)
         self.dropped, self.gain = dropped, gain
+        self.used = torch.ones(features.BUCKETS) if used is None else used
+        self.weight.data *= self.used[:, None]
 
     def forward(self, lists: Sequence[list[int]]) -> Tensor:
         sizes = torch.tensor([len(each) for each in lists])
         flat = torch.tensor([bucket for each in lists for bucket in each], dtype=torch.long)
         shares = sizes.clamp(min=1).pow(-0.5).repeat_interleave(sizes)
-        shares = functional.dropout(shares, self.dropped, self.training)
+        shares = functional.dropout(shares * self.used[flat], self.dropped, self.training)
         return super().forward(flat, sizes.cumsum(0) - sizes, shares)
 
 

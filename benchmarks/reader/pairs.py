@@ -12,12 +12,14 @@ from benchmarks.reader import heads
 from benchmarks.reader.data import Examples, Pair, Sentence
 from benchmarks.reader.heads import Encodings, Weights, words_of
 from wellkept.text.reader import RARE, Reader, Text, features
+from wellkept.text.reader.features import BUCKETS
 from wellkept.text.reader.labels import AKIN, RELATIONS, TOPICS
 
-EPOCHS, WORD, HIDDEN, AXES = 9, 16, 256, 128
+EPOCHS, WORD, HIDDEN, AXES = 8, 16, 256, 128
 UNRELATED = 0.35  # the cosine under which two statements of one topic are about different things
 ONE_AT_A_TIME = {"name", "pronouns", "language", "home", "work", "diet"}
 REACHES = (20, 100, 600)  # how far down its neighbours a statement is paired
+COMMON = 40  # sentences
 NEIGHBOURS = 12
 ASKED_RIDGE, TOLD_RIDGE, BRIDGE_LENGTH = 60, 40, 1.5
 
@@ -34,9 +36,11 @@ def train(examples: Examples, encodings: Encodings, weights: Weights, width: int
     measures = torch.from_numpy(Reader(weights | axes).measures(read))
     words = [features.differences(older.words, newer.words) for older, newer in read]
     wanted = torch.tensor([RELATIONS.index(pair.relation) for pair in pairs])
+    # Given rare words, it would learn the examples by heart and not how they are built.
+    counts = np.bincount([b for text in texts.values() for b in text.words.buckets], None, BUCKETS)
     network = nn.ModuleDict(
         {
-            "pair_words": heads.Words(WORD, 0.5),
+            "pair_words": heads.Words(WORD, 0.4, 2, torch.from_numpy(counts >= COMMON)),
             "pair": nn.Linear(measures.shape[1] + len(words[0]) * WORD, HIDDEN),
             "relations": nn.Linear(HIDDEN, len(RELATIONS)),
         }
@@ -44,7 +48,7 @@ def train(examples: Examples, encodings: Encodings, weights: Weights, width: int
 
     def loss(rows: list[int]) -> Tensor:
         bags = map(network["pair_words"], zip(*(words[row] for row in rows), strict=True))
-        inputs = functional.dropout(torch.cat([measures[rows], *bags], 1), 0.1)
+        inputs = functional.dropout(torch.cat([measures[rows], *bags], 1), 0.15)
         hidden = functional.dropout(network["pair"](inputs).relu(), 0.3)
         return functional.cross_entropy(
             network["relations"](hidden), wanted[rows], label_smoothing=0.04

@@ -72,10 +72,10 @@ def test_each_scope_has_its_own_history_even_on_one_day(team, ana):
     lines = ana.context("What happened with the Friday deploy?").text.splitlines()[2:-1]
     assert [line[:18] for line in lines] == [
         "## [shared:team] H",
-        "### 2026-07-15",
+        "### 2026-07-15 Wed",
         "- The Friday deplo",
         "## History, oldest",
-        "### 2026-07-15",
+        "### 2026-07-15 Wed",
         "- My Friday deploy",
     ]
 

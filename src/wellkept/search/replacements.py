@@ -30,7 +30,9 @@ def replacements(found: Candidates, facts: Rows, texts: Texts) -> list[tuple[int
     # In each of these, the row is the newer fact and the column the older.
     possible = order[rivals, None] > order[best]
     possible &= found.vectors[rivals] @ found.vectors[best].T > ALIKE
-    possible &= changes[rivals, None] | (found.cosines[rivals, None] > AS_APT * found.cosines[best])
+    as_apt = found.cosines[rivals, None] > AS_APT * found.cosines[best]
+    as_apt &= (found.holds[rivals, None] >= found.holds[best]).all(axis=2)
+    possible &= as_apt | changes[rivals, None]
     pairs = [(int(rivals[new]), int(best[old])) for new, old in np.argwhere(possible)]
     if not pairs:
         return []

@@ -85,6 +85,8 @@ def build(scoped: Scoped, asked: Request) -> Context:
     most, with_facts = budget // SHORTEST_LINE + 1, "fact" in only.kinds
     facts, total = sources.top_facts(most) if with_facts else ([], 0)
     has_subject = bool(asked.query) and not is_small_talk(asked.query)
+    if only.kinds == ("fact",) and not asked.relevant_only and len(facts) == total:
+        has_subject = has_subject and not _all_go_in(scoped, sources, facts, budget)
     query = follow_ups.parse(scoped, asked.query, asked.earlier) if has_subject else None
     k = min(max(budget // TOKENS_A_HIT, LEAST_HITS), MOST_HITS)
     k += min(total, k)  # so that facts do not crowd out the rest
@@ -166,6 +168,14 @@ def quote(scoped: Scoped, items: Sequence[Item], query: str | None) -> str:
     if items and engine.meter.is_on:  # a caller's own counter may be slow
         engine.meter.add(recalled_blocks=1, recalled_tokens=engine.count_tokens(text))
     return text
+
+
+def _all_go_in(scoped: Scoped, sources: Sources, facts: Sequence[Fact], budget: int) -> bool:
+    """Whether the block holds these facts whatever is asked, so that nothing need be embedded."""
+    claims = profile.claims(sources, facts, None, limited=True)
+    text = prompt.render(map(Note, facts), 0, scoped.clock.timezone)
+    is_unlimited = len(claims.pinned) + len(claims.saved) == len(facts)
+    return is_unlimited and scoped.engine.count_tokens(text) <= budget
 
 
 def _facts(found: Iterable[Found]) -> list[Fact]:

@@ -61,6 +61,8 @@ def overlaps(older: Words, newer: Words, rarity: list[float], cosine: float) -> 
         cosine,
         common / (common + sum(lost) + 0.01),
         common / (common + sum(gained) + 0.01),
+        len(set(older.buckets) & set(newer.buckets)) / max(len(older.buckets), len(newer.buckets)),
+        older.stems == newer.stems,
         max(shared, default=0),
         max(lost, default=0),
         max(gained, default=0),
