@@ -84,6 +84,7 @@ class AsyncThread(_Twin[Thread]):
     last = _awaitable(Thread.last)
     pop = _awaitable(Thread.pop)
     info = _awaitable(Thread.info)
+    digest = _awaitable(Thread.digest)
     window = _awaitable(Thread.window)
     promote = _awaitable(Thread.promote)
     close = _awaitable(Thread.close)

@@ -119,6 +119,39 @@ class ThreadInfo:
 
 
 @dataclass(frozen=True, slots=True)
+class Quotation:
+    """A sentence or a few from the message with this `id`, with credentials masked."""
+
+    id: int
+    role: str
+    text: str
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    """A conversation in its own sentences. Each part is in the order that it was said.
+
+    Only a coding agent's has the parts after `open`. `fixes` are the commands that passed where one
+    like them had failed, `commands` are others that passed, and `files` are the paths it changed.
+    """
+
+    thread: str
+    about: tuple[Quotation, ...] = ()
+    decided: tuple[Quotation, ...] = ()
+    open: tuple[Quotation, ...] = ()
+    done: tuple[Quotation, ...] = ()
+    findings: tuple[Quotation, ...] = ()
+    fixes: tuple[Quotation, ...] = ()
+    commands: tuple[Quotation, ...] = ()
+    files: tuple[Quotation, ...] = ()
+
+    def parts(self) -> dict[str, tuple[Quotation, ...]]:
+        """The parts that hold anything, by name."""
+        return {each.name: part for each in fields(self)[1:] if (part := getattr(self, each.name))}
+
+
+@dataclass(frozen=True, slots=True)
 class Usage:
     """Tokens as a model reported them. `cached_tokens` are part of `input_tokens`."""
 

@@ -59,7 +59,7 @@ def samples(a, b):
     bare = """
         facts history related retire restore logs threads thread_info delete_thread messages pop
         archive documents get_document renew_document delete_document review get forget erase stats
-        promote close profile build_profile people export users shared tools
+        promote close digest profile build_profile people export users shared tools
         memorysync_export memorysync_purge_user memorysync_get memorysync_history
     """
     return (

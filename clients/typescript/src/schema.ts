@@ -424,6 +424,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/threads/{thread}/digest": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Digest
+         * @description What it was about, what was decided and what is left open, in its own sentences.
+         */
+        get: operations["digest"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/threads/{thread}/pop": {
         parameters: {
             query?: never;
@@ -1380,6 +1400,60 @@ export interface components {
              * @description When the fact stops or stopped being true, in ISO 8601. `null` if no end is known.
              */
             until?: string | null;
+        };
+        /**
+         * Digest
+         * @description A conversation in its own sentences. Each part is in the order that it was said.
+         *
+         *     Only a coding agent's has the parts after `open`. `fixes` are the commands that passed where one
+         *     like them had failed, `commands` are others that passed, and `files` are the paths it changed.
+         */
+        Digest: {
+            /**
+             * Thread
+             * @description The thread's id, which you choose. In a path, percent-encode it.
+             */
+            thread: string;
+            /**
+             * About
+             * @default []
+             */
+            about?: components["schemas"]["Quotation-Output"][];
+            /**
+             * Decided
+             * @default []
+             */
+            decided?: components["schemas"]["Quotation-Output"][];
+            /**
+             * Open
+             * @default []
+             */
+            open?: components["schemas"]["Quotation-Output"][];
+            /**
+             * Done
+             * @default []
+             */
+            done?: components["schemas"]["Quotation-Output"][];
+            /**
+             * Findings
+             * @default []
+             */
+            findings?: components["schemas"]["Quotation-Output"][];
+            /**
+             * Fixes
+             * @default []
+             */
+            fixes?: components["schemas"]["Quotation-Output"][];
+            /**
+             * Commands
+             * @default []
+             */
+            commands?: components["schemas"]["Quotation-Output"][];
+            /**
+             * Files
+             * @default []
+             */
+            files?: components["schemas"]["Quotation-Output"][];
         };
         /**
          * Document
@@ -2683,17 +2757,41 @@ export interface components {
             include_summaries?: boolean | null;
         };
         /** Quotation */
-        Quotation: {
-            /**
-             * Ids
-             * @description The ids of the items to quote.
-             */
+        "Quotation-Input": {
+            /** Ids */
             ids: number[];
             /**
              * Query
-             * @description Of a long item, quote the sentences that fit this best.
+             * @description What to look for, in plain words.
              */
             query?: string | null;
+        };
+        /**
+         * Quotation
+         * @description A sentence or a few from the message with this `id`, with credentials masked.
+         */
+        "Quotation-Output": {
+            /**
+             * Id
+             * @description The item's id, which no other item in the store has.
+             */
+            id: number;
+            /**
+             * Role
+             * @description One of `user`, `assistant`, `system`, `developer` and `tool`.
+             */
+            role: string;
+            /**
+             * Text
+             * @description What it says.
+             */
+            text: string;
+            /**
+             * At
+             * Format: date-time
+             * @description When it was said or happened, or became true, in ISO 8601. By default, when it was stored.
+             */
+            at: string;
         };
         /** Quoted */
         Quoted: {
@@ -3329,7 +3427,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Quotation"];
+                "application/json": components["schemas"]["Quotation-Input"];
             };
         };
         responses: {
@@ -4418,6 +4516,56 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Message"][];
+                };
+            };
+            /** @description A failure. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    digest: {
+        parameters: {
+            query?: {
+                /** @description The most characters to quote. */
+                size?: number;
+                /** @description Digest only the turn that holds the message with this id. */
+                turn?: number | null;
+            };
+            header?: {
+                /** @description Whose memory. Required unless the key is bound to one user. */
+                "X-End-User-ID"?: string;
+                /** @description In place of X-End-User-ID: any id, as `encodeURIComponent` writes it. */
+                "X-End-User-ID-Encoded"?: string;
+                /** @description A shared scope to act on, in place of a user. Percent-encoded. */
+                "X-Shared-Scope"?: string;
+                /** @description Shared scopes that searches and windows cover too, with commas between. Percent-encoded. */
+                "X-Read-Shared"?: string;
+                /** @description The user's other projects to cover too, with commas between. Percent-encoded. */
+                "X-Read-Projects"?: string;
+                /** @description Another project than its own, for a key that may use any. Percent-encoded. */
+                "X-Project-ID-Encoded"?: string;
+            };
+            path: {
+                /** @description The thread's id, which you choose. In a path, percent-encode it. */
+                thread: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Digest"];
                 };
             };
             /** @description A failure. */

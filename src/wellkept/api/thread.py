@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 from wellkept import core, limits
 from wellkept.core import checks, erasure, messages, promotion
 from wellkept.core.clock import When
+from wellkept.core.digest import building
 from wellkept.core.promotion import Promotion
 from wellkept.core.threads import history, merging
 from wellkept.core.threads.builder import WindowBuilder
 from wellkept.core.threads.window import Window
-from wellkept.records import Message, ThreadInfo
+from wellkept.records import Digest, Message, ThreadInfo
 from wellkept.wire.calls import READS, SETTLES, STORES, TAKES, Handle, adapted, call
 
 if TYPE_CHECKING:
@@ -114,6 +115,17 @@ class Thread(Handle):
     def info(self) -> ThreadInfo | None:
         """What is stored about the thread, or None if it does not exist. No model is called."""
         return history.info(self._scoped, self.id)
+
+    @call(READS)
+    def digest(self, *, size: int = 1500, turn: int | None = None) -> Digest | None:
+        """What it was about, what was decided and what is left open, in its own sentences.
+
+        It takes at most `size` characters, and no model. `turn` is the id of a message, and narrows
+        it to that message's turn. A thread that is private or does not exist has none.
+        """
+        size = checks.whole(size, "size", 0, limits.CONTENT_CHARS)
+        turn = None if turn is None else checks.whole(turn, "turn", 1, limits.ID)
+        return building.of_thread(self._scoped, self.id, size, turn)
 
     @call(SETTLES, uses_model=True, budget="budget")
     def window(

@@ -98,32 +98,11 @@ def test_a_fork_is_not_told_what_it_took_over(talk, project, tmp_path, host, lin
     talk("other", host).turn("Redis keeps running in staging until March", "Noted.")
     fork, transcript = talk("fork", host), tmp_path / "fork.jsonl"
     transcript.write_text(json.dumps(line) + "\n")
-    assert fork.start("fork") == ""
+    assert "left off" not in fork.start("fork")
     recalled = fork.prompt(ABOUT_IT, transcript_path=str(transcript))
     assert "staging" in recalled
     assert DECISION not in recalled
     assert [message.text for message in project.thread(f"{host}:fork").messages()] == [ABOUT_IT]
-
-
-def test_a_new_conversation_is_told_where_the_last_ones_left_off(talk, project):
-    for n in range(4):
-        project.thread(f"codex:{n}").extend(
-            [
-                {"role": "user", "content": "An earlier request, long since done"},
-                {"role": "assistant", "content": "Done."},
-                {"role": "user", "content": f"Move queue number {n} to NATS"},
-                {"role": "assistant", "content": f"Queue {n} is half moved. " + "Details. " * 500},
-                {"role": "user", "content": "thanks"},
-                {"role": "assistant", "content": "You are welcome."},
-            ]
-        )
-    project.thread("aside", private=True).add("user", "A matter that stays in this thread")
-    start = talk("new").start()
-    assert [f"Queue {n} is half moved" in start for n in range(4)] == [False, True, True, True]
-    assert "Move queue number 3" in start
-    assert not any(word in start for word in ("earlier", "welcome", "matter"))
-    assert len(start) < 2_400
-    assert talk("new").start("resume") == ""
 
 
 def work(prompt, *steps, origin=None):
@@ -136,6 +115,92 @@ def work(prompt, *steps, origin=None):
             for kind, text in said
         ),
     ]
+
+
+NEXT = "The export now streams.\nNext steps:\n- add a test for empty files\n- update the manual"
+
+
+def test_a_new_conversation_is_handed_the_last_ones_each_by_itself(talk, project):
+    for n in range(4):
+        turn = work(
+            f"Move queue number {n} to NATS",
+            ("files", f"Changed `src/queue{n}.py`."),
+            f"Moved queue {n}. " + " ".join(f"Renamed variable {v}." for v in range(300)),
+        )
+        project.thread(f"codex:{n}").extend([*turn, *work("thanks", "You are welcome.")])
+    project.thread("codex:last").extend(
+        [*work("Make the export stream", NEXT), *work("ok thanks, done for today", "Goodbye!")]
+    )
+    project.thread("aside", private=True).add("user", "A matter that stays in this thread")
+    chat = talk("new")
+    start = chat.start()
+    assert [f"src/queue{n}.py" in start for n in range(4)] == [False, True, True, True]
+    newest, before, *_ = start.split("A conversation:")[1:]
+    assert all(each in newest for each in ("export stream", "empty files", "the manual"))
+    assert all(each in before for each in ("Move queue number 3", "Moved queue 3", "queue3.py"))
+    assert not any(word in start for word in ("welcome", "Goodbye", "thanks", "matter"))
+    assert len(start) <= 4_000
+    assert "empty files" in chat.prompt("continue where we left off")
+    assert talk("new").start("resume") == ""
+
+
+def test_compaction_hands_a_conversation_its_own_digest(talk):
+    chat = talk("one")
+    chat.turn("Make the export stream", NEXT)
+    assert "update the manual" in chat.start("compact")
+
+
+def test_scripts_and_schedules_do_not_push_the_persons_work_out(talk, project):
+    project.thread("codex:mine").extend(work("Make the export stream", NEXT))
+    for n in range(60):
+        audit = work("Audit the licences", f"Found {n} bad licences.", origin="script")
+        project.thread(f"codex:{n}").merge(audit, defer=True)
+        poll = work(f"Poll build {n}", f"Build {n} is still red.", origin="schedule")
+        project.thread("codex:mine").merge(poll, defer=True)
+    chat = talk("new")
+    for text in (chat.start(), chat.prompt("continue where we left off")):
+        assert "empty files" in text
+        assert not any(word in text for word in ("licences", "Build"))
+
+
+def test_promoted_conventions_share_the_hand_off(talk, project):
+    rules = [{"text": f"Table {n} is always named in the plural"} for n in range(200)]
+    project.remember_many(rule | {"source": "promotion"} for rule in rules)
+    project.thread("codex:1").extend(work("Make the export stream", NEXT))
+    start = talk("new").start()
+    assert "plural" in start
+    assert "empty files" in start
+    assert len(start) <= 4_100
+
+
+@pytest.fixture
+def past(project):
+    dead_end = "stripe v19 is a dead end, because it drops the webhooks that we rely on."
+    project.thread("codex:1").extend(work("Tidy the payments", ("finding", dead_end), "Tidied."))
+    error = "Ran `make serve`, which failed: OSError: [Errno 98] Address already in use"
+    turn = work("Start the site", ("command", error), ("command", "Ran `make serve PORT=81`."))
+    turn[1]["metadata"]["passed"], turn[2]["metadata"]["passed"] = False, True
+    project.thread("codex:2").extend(turn)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "needed"),
+    [("upgrade stripe", "dead end"), ("I get Errno 98, Address already in use", "PORT=81")],
+)
+def test_an_approach_or_an_error_brings_what_came_of_it(talk, past, prompt, needed):
+    assert needed in talk("new").prompt(prompt)
+
+
+@pytest.mark.parametrize("prompt", ["What is the capital of Peru?", "yes, do that", "thanks"])
+def test_a_prompt_that_needs_nothing_gets_nothing(talk, past, prompt):
+    assert talk("new").prompt(prompt) == ""
+
+
+def test_a_follow_up_is_searched_with_the_turns_before_it(talk, project):
+    chat = talk("new")
+    chat.turn("We need a library for charts", "There are Plotly and Bokeh for charts.")
+    project.log("Bokeh charts broke the build on the old servers")
+    assert "old servers" in chat.prompt("OK, which one would you pick?")
 
 
 def test_the_first_edit_of_a_file_brings_its_history_once(memory, project, site):

@@ -12,7 +12,7 @@ app = Typer(no_args_is_help=True, add_completion=False)
 
 @app.callback(rich_help_panel="Agents")
 def threads() -> None:
-    """List, read, promote, archive and erase conversations."""
+    """List, read, digest, promote, archive and erase conversations."""
 
 
 Name = Annotated[str, Argument(help="The thread's id, as `threads list` shows it.")]
@@ -74,6 +74,24 @@ def show(
     zone = session.memory.timezone
     rows = ((m.id, when(m.at, zone), m.speaker or m.role, _shown(m)) for m in messages)
     table(("Id", "When", "Who", "Text"), rows, empty="No messages.")
+
+
+@app.command()
+@with_session
+def digest(
+    session: Session,
+    id: Name,
+    size: Annotated[int, Option(help="The most characters to quote.")] = 1500,
+    as_json: opt.Json = False,
+) -> None:
+    """Print what a thread was about, what was decided and what is left open."""
+    thread, _ = _existing(session.holder(id, as_json), id)
+    if not (found := thread.digest(size=size)):
+        raise NotFound(f"{id!r} is private, so it has no digest.")
+    if as_json:
+        return print_json(found)
+    rows = ((q.id, name, q.role, q.text) for name, part in found.parts().items() for q in part)
+    table(("Id", "Part", "Who", "Text"), rows, empty="Nothing of substance was said.")
 
 
 @app.command()

@@ -19,6 +19,7 @@ from wellkept.core.recall import (
     persons,
     profile,
     prompt,
+    recap,
     relevance,
     search,
 )
@@ -95,6 +96,9 @@ def build(scoped: Scoped, asked: Request) -> Context:
 
     repeats = Repeats([f for f in found if f.hit.kind != "fact" and f.hit.id not in named.others])
     hits = _worth_quoting(repeats.distinct)
+    recapped = recap.find(scoped, asked.query, query, hits, only)
+    if recapped and not recapped.by_subject:  # what resembles the question is not its answer
+        hits = [hit for hit in hits if hit.item.kind != "message"]
     for_messages = relevance.allowance([hit for hit in hits if hit.item.kind == "message"], budget)
     hits = [hit for hit in hits if for_messages or hit.item.kind != "message"]
 
@@ -127,6 +131,8 @@ def build(scoped: Scoped, asked: Request) -> Context:
     is_personal = query is None or query.reading.chance("help", "remark", "agenda") >= 0.5
     block.take_facts([*claims.pinned, *(claims.saved if fit else ())], budget)
     block.take_facts(wanted, max(for_facts, block.used + budget // 6) if hits else budget)
+    if recapped:
+        recapped.quote(block, sources, budget)
     if is_personal:
         block.take_facts(claims.profile, min(block.used + profile.TOKENS, for_facts))
     named.quote(block, updates, budget)

@@ -1,62 +1,65 @@
 """Finds what earlier conversations learned, in the record of their work."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import takewhile
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 from pathlib import PurePath
 
-from wellkept import Message, User, limits, redact
-from wellkept.formats.chats import commands
-from wellkept.formats.chats.work import WORK
-from wellkept.text import sentences
+from wellkept import Digest, Message, User
+from wellkept.integrations.coding_agents import hand_off
 from wellkept.text.reader import Text, reader_for
 
-HITS = 20
-TURNS = 3  # in which a file was changed
-TURN_MESSAGES = 60  # on each side of a hit
-SENTENCES = 30  # of one message
-LINE_CHARS = 320
-FINDING = 0.5  # a probability
+HITS, BEST_HITS = 20, 4
+LIKELY = 0.5  # a probability
+TURNS = 3
+TURN_SIZE = 1_200
+
+
+def of_prompt(
+    project: User, query: str, recalled: Collection[int], seen: Collection[int]
+) -> list[Message]:
+    """Return what came of the turns that bear on a prompt: findings, fixes and what is left.
+
+    Such a turn has one of the best hits, which was `recalled` or has a rare word of the prompt.
+    """
+    reader, asked = reader_for(None), Text(query)
+    is_about_work = reader.read(asked).chance("general", "recap") < LIKELY
+    subject = asked.words.stems if is_about_work else frozenset()
+    if not (recalled or reader.is_particular(subject)):
+        return []
+    hits = project.recall(query, k=HITS, kinds=["message"], mark_used=False)
+    best = [hit.item for hit in hits if isinstance(hit.item, Message) and hit.id not in seen]
+    alike = (
+        message
+        for message in best[:BEST_HITS]
+        if message.id in recalled or reader.is_particular(subject & Text(message.text).words.stems)
+    )
+    digests = islice(_turns(project, alike), TURNS)
+    return [n for each in digests for n in hand_off.notes(each, ["findings", "fixes", "open"])]
 
 
 def of_file(project: User, name: str, own: str) -> list[Message]:
-    """Return the findings on a file from other threads, the most telling first.
+    """Return the findings of other threads' turns that changed or named a file.
 
-    They name it, or were made in a turn that changed it.
+    Those that name it come first, and then the newest.
     """
     base = PurePath(name).name
     hits = project.recall(name, k=HITS, kinds=["message"], mark_used=False)
-    named = [m for h in hits if isinstance(m := h.item, Message) and m.thread != own]
-    named = [m for m in named if _is_reply(m) and base in m.text]
-    named.sort(key=lambda m: m.at, reverse=True)
-    changes = [m for m in named if f"Changed `{name}`." in m.text][:TURNS]
-    around = (message for change in changes for message in _replies(project, change))
-    said = {message.id: message for message in [*named, *around]}
-    found = [each for message in said.values() for each in _findings(message)]
-    ranked = sorted(found, key=lambda each: (base not in each[1].text, -each[0]))
-    return [message for _, message in ranked]
+    named = [m for h in hits if isinstance(m := h.item, Message) and base in m.text]
+    named = sorted((m for m in named if m.thread != own), key=lambda m: m.at, reverse=True)
+    found = [
+        note
+        for digest in islice(_turns(project, named), 2 * TURNS)
+        for note in hand_off.notes(digest, ["findings"])
+        if base in note.text or any(file.text == name for file in digest.files)
+    ]
+    return sorted(found, key=lambda note: (base in note.text, note.at, note.id), reverse=True)
 
 
-def _replies(project: User, reply: Message) -> list[Message]:
-    """Return the run of the agent's messages that holds one which a search found.
-
-    A run is off the record as a whole, so none of these is.
-    """
-    thread = project.thread(reply.thread)
-    before = takewhile(_is_reply, reversed(thread.last(TURN_MESSAGES, before=reply.id)))
-    after = takewhile(_is_reply, thread.messages(after=reply.id, limit=TURN_MESSAGES))
-    return [*reversed(list(before)), reply, *after]
-
-
-def _is_reply(message: Message) -> bool:
-    return message.role == "assistant"
-
-
-def _findings(message: Message) -> Iterator[tuple[float, Message]]:
-    """Yield the message cut to its findings, if it has any, with the chance of the surest."""
-    if message.metadata.get(WORK, "finding") != "finding":
-        return
-    said = sentences.split(commands.without_code_blocks(redact(message.text)))[:SENTENCES]
-    chances = {each: reader_for(None).read(Text(each)).chance("finding") for each in said}
-    if text := " ".join(each for each, chance in chances.items() if chance >= FINDING):
-        yield max(chances.values()), replace(message, text=limits.cut(text, LINE_CHARS))
+def _turns(project: User, messages: Iterable[Message]) -> Iterator[Digest]:
+    """Yield the digest of each turn that holds one of these messages."""
+    given = []
+    for message in messages:
+        digest = project.thread(message.thread).digest(size=TURN_SIZE, turn=message.id)
+        if digest and digest not in given:
+            given.append(digest)
+            yield digest

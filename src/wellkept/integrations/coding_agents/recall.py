@@ -5,25 +5,26 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 from wellkept import Context, Item, Kind, Message, User, limits
-from wellkept.integrations.coding_agents import past_work
+from wellkept.formats.chats.work import WORK
+from wellkept.integrations.coding_agents import hand_off, past_work
 from wellkept.integrations.coding_agents.descriptions import Host
 from wellkept.integrations.coding_agents.events import HookEvent
 from wellkept.integrations.coding_agents.scopes import FolderMemory
 from wellkept.integrations.coding_agents.state import Shown
 
 START_SIZE = 9_800  # past 10,000, hosts cut the text or move it to a file that `forget` misses
-PROMPT_SIZE = 3_000
+PROMPT_SIZE, PAST_WORK_SIZE = 2_100, 900
 PERSONAL_SIZE = 2_000
-LEFT_OFF_SIZE = 2_400
-LEFT_OFF_THREADS = 3
-LEFT_OFF_CHARS = 280  # of each message
-SHORT_PROMPT_CHARS = 20  # "thanks" or "yes, go on" does not tell what the work was
+HAND_OFF_SIZE = 4_000
+CONVENTIONS_SIZE = 1_500  # of that, what promoted facts keep however long the digests are
+EARLIER_TURNS = 4
 EDIT_NOTES = 2
+PROMOTED = "promotion"
 QUERY_END_CHARS = 1_000
 RECENT_THREADS = 20
 INHERITED_MESSAGES = 200
@@ -32,12 +33,12 @@ _JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 _NOTE_END = re.compile(r"#([1-9][0-9]{0,15})\)$", re.MULTILINE)
 
 ABOUT_THEM = "What the user has said about themselves in other projects:"
-LEFT_OFF = "Where the last conversations in this project left off:"
+PAST_WORK = "What came of earlier work like this:"
 FILE_HISTORY = "What earlier work on this file found:"
 
 
 def at_start(event: HookEvent, scopes: FolderMemory, shown: Shown) -> tuple[str, Shown]:
-    """The facts and, for a new conversation, the ends of the last ones. Gives what is now shown."""
+    """The facts and, unless it resumes or forks, the hand-off. Gives what is now shown."""
     host, project = event.host, scopes.project
     if event.source == "compact":
         shown = Shown(after=max((m.id for m in project.thread(event.thread).last(1)), default=0))
@@ -49,14 +50,20 @@ def at_start(event: HookEvent, scopes: FolderMemory, shown: Shown) -> tuple[str,
     newest_first = [fact for _, fact in reversed(scopes.personal_facts())]
     personal = [[fact] for fact in newest_first if fact.id not in shown.ids]
     about_them, personal_ids = _quote(host, project, ABOUT_THEM, personal, PERSONAL_SIZE)
-    is_new = event.source not in ("resume", "compact", "fork")
-    endings = list(islice(_endings(project, event.thread), LEFT_OFF_THREADS)) if is_new else []
-    left_off, ending_ids = _quote(host, project, LEFT_OFF, endings, LEFT_OFF_SIZE)
+    promoted = partial(scopes.joined.context, kinds=["fact"], exclude=shown.ids, source=PROMOTED)
+    room = HAND_OFF_SIZE - host.size(about_them)
+    left_off = ""
+    if event.source not in ("resume", "fork"):
+        digests = room - promoted(budget=CONVENTIONS_SIZE).tokens
+        left_off = hand_off.text(project, event.thread, max(digests, room // 2), host.size)
 
+    # What was saved on purpose may take all that the host allows. The rest waits for a prompt.
+    kept = promoted(budget=max(room - host.size(left_off), CONVENTIONS_SIZE))
+    waiting = {*promoted(budget=limits.BUDGET_TOKENS).ids} - {*kept.ids} if kept.omitted else ()
     room = START_SIZE - host.size(f"{about_them}\n\n\n\n{left_off}")
-    facts = scopes.joined.context(budget=room, kinds=["fact"], exclude=shown.ids)
+    facts = scopes.joined.context(budget=room, kinds=["fact"], exclude=[*shown.ids, *waiting])
     text = "\n\n".join(filter(None, [about_them, facts.text, left_off]))
-    return text, replace(shown, ids=[*shown.ids, *personal_ids, *_whole(facts), *ending_ids])
+    return text, replace(shown, ids=[*shown.ids, *personal_ids, *_whole(facts)])
 
 
 def at_prompt(event: HookEvent, scopes: FolderMemory, shown: Shown) -> tuple[str, Shown]:
@@ -65,14 +72,22 @@ def at_prompt(event: HookEvent, scopes: FolderMemory, shown: Shown) -> tuple[str
         inherited = _inherited(scopes.project, Path(event.transcript))
         shown = replace(shown, ids=[*shown.ids, *inherited], forked=False)
     own = scopes.project.thread(event.thread).messages(after=shown.after)
+    query = _query(event.text)
+    seen = {*shown.ids, *(message.id for message in own), *_promoted_from(scopes.project, own)}
+    spoken = [_query(m.text) for m in own if WORK not in m.metadata and m.text != event.text]
     block = scopes.joined.context(
-        _query(event.text),
+        query,
         budget=PROMPT_SIZE,
         kinds=get_args(Kind),
-        exclude=[*shown.ids, *(message.id for message in own)],
+        exclude=seen,
         relevant_only=True,
+        earlier=spoken[-EARLIER_TURNS:],
     )
-    return block.text, replace(shown, ids=[*shown.ids, *_whole(block)])
+    outcomes = past_work.of_prompt(scopes.project, query, block.ids, seen)
+    new = [[note] for note in outcomes if note.id not in seen and note.text not in block.text]
+    work, work_ids = _quote(event.host, scopes.project, PAST_WORK, new, PAST_WORK_SIZE)
+    text = "\n\n".join(filter(None, [block.text, work]))
+    return text, replace(shown, ids=[*shown.ids, *_whole(block), *work_ids])
 
 
 def at_first_edit(
@@ -112,20 +127,11 @@ def _quote(
     return text, [item.id for item in chosen if not item.text.endswith("…")]
 
 
-def _endings(project: User, own: str) -> Iterator[list[Message]]:
-    """For each recent conversation, its last real request and the answer to it, cut short."""
-    for thread in project.threads(limit=RECENT_THREADS):
-        if thread.id == own or not (info := thread.info()) or info.private:
-            continue
-        spoken = [message for message in thread.last(20) if message.text]
-        asked = [n for n, message in enumerate(spoken) if message.role == "user"]
-        telling = [n for n in asked if len(spoken[n].text) > SHORT_PROMPT_CHARS] or asked
-        if not telling:
-            continue
-        start = telling[-1]
-        end = next((n for n in asked if n > start), len(spoken))
-        exchange = [spoken[start], *spoken[start + 1 : end][-1:]]
-        yield [replace(m, text=limits.cut(m.text, LEFT_OFF_CHARS)) for m in exchange]
+def _promoted_from(project: User, own: Sequence[Message]) -> list[int]:
+    """The ids of the facts that only repeat what the person said in these messages."""
+    said = "\n".join(message.text for message in own if message.role == "user")
+    facts = project.facts(source=PROMOTED, since=own[0].at) if said else []
+    return [fact.id for fact in facts if fact.text in said]
 
 
 def _inherited(project: User, transcript: Path) -> Iterator[int]:

@@ -6,6 +6,7 @@ from fastapi import Query, Request
 from pydantic import AwareDatetime, Field, TypeAdapter, with_config
 
 from wellkept import (
+    Digest,
     Kind,
     Message,
     NotFound,
@@ -119,6 +120,10 @@ class Newest(Arguments):
     n: int = Field(ge=1, le=BATCH)
 
 
+@arguments_of(Thread.digest)
+class DigestQuery(Arguments): ...
+
+
 @router.get("")
 def threads(user: Reader, query: Annotated[ThreadQuery, Query()]) -> Page[ThreadState]:
     """Threads, the most recently written first."""
@@ -170,6 +175,14 @@ def extend(attempt: Once, thread: Name, body: NewMessages) -> list[Message]:
 
 expose(router, "GET /{thread}/messages", Thread.messages, paged_by="id")
 expose(router, "GET /{thread}/last", Thread.last, Newest)
+
+
+@router.get("/{thread}/digest")
+def digest(user: Reader, thread: Name, query: Annotated[DigestQuery, Query()]) -> Digest:
+    """What it was about, what was decided and what is left open, in its own sentences."""
+    if found := user.thread(thread).digest(**query.given()):
+        return found
+    raise NotFound("No thread has that id, or it is private.")
 
 
 @router.post("/{thread}/pop")

@@ -1,0 +1,1 @@
+"""A conversation in a few of its own sentences. Nothing is stored, so nothing needs erasing."""
