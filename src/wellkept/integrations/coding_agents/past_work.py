@@ -23,15 +23,15 @@ def of_prompt(
     """
     reader, asked = reader_for(None), Text(query)
     is_about_work = reader.read(asked).chance("general", "recap") < LIKELY
-    subject = asked.words.stems if is_about_work else frozenset()
-    if not (recalled or reader.is_particular(subject)):
+    subject = reader.rare(asked.words.stems) if is_about_work else frozenset()
+    if not (recalled or subject):
         return []
     hits = project.recall(query, k=HITS, kinds=["message"], mark_used=False)
     best = [hit.item for hit in hits if isinstance(hit.item, Message) and hit.id not in seen]
     alike = (
         message
         for message in best[:BEST_HITS]
-        if message.id in recalled or reader.is_particular(subject & Text(message.text).words.stems)
+        if message.id in recalled or subject & Text(message.text).words.stems
     )
     digests = islice(_turns(project, alike), TURNS)
     return [n for each in digests for n in hand_off.notes(each, ["findings", "fixes", "open"])]
