@@ -51,7 +51,7 @@ def test_what_is_kept_is_in_the_users_words(say, ana, said, kept, tags):
 @pytest.mark.parametrize(
     "turns",
     [
-        ["Hey Nate!", "I'm allergic to Mondays lol"],
+        ["Hey Nate!", "I'm allergic to meetings haha"],
         ["Answer this one in French", "Keep it short", "remember to remove the debug prints"],
         ["Do you remember that we use Postgres 14?", "This function should never return None"],
         ['She said: "Sorry. I am diabetic. Never bring me cake."'],
@@ -99,10 +99,10 @@ def test_harness_text_is_neither_searched_nor_promoted(ana):
     ("first", "then", "left"),
     [
         ("I'm allergic to peanuts", "I outgrew the peanut allergy", ""),
-        ("I'm allergic to peanuts", "I don't have that allergy anymore", ""),
+        ("I'm allergic to peanuts", "I don't have that allergy anymore", "first then"),
         ("I'm allergic to peanuts", "just kidding", ""),
         ("I'm allergic to peanuts", "I'm not allergic to shellfish anymore", "first"),
-        ("I'm allergic to peanuts", "My brother is no longer allergic to peanuts", "first"),
+        ("I'm allergic to peanuts", "My brother is no longer allergic to peanuts", "first then"),
         ("I'm allergic to peanuts", "never mind", "first"),
         ("I'm allergic to peanuts", "I am allergic to peanuts!", "first"),
         ("I'm allergic to peanuts", "I'm also allergic to kiwi", "first then"),
@@ -281,7 +281,9 @@ def test_with_another_embedder_the_words_decide(say, open_memory, path):
             return [np.bincount(each, minlength=64) for each in hashes]
 
     user = open_memory(path, embedder=Hashing()).user("ana")
-    assert say(user, "I'm allergic to peanuts", "I love jazz") == ["I'm allergic to peanuts"]
+    assert say(user, "I'm allergic to peanuts", "hmm", "My aunt Edna rang") == [
+        "I'm allergic to peanuts"
+    ]
     assert say(user, "I'm not allergic to peanuts anymore") == []
 
 

@@ -19,7 +19,6 @@ from wellkept.records import Fact
 from wellkept.search.filters import Filter
 from wellkept.search.labelling import Labeller
 from wellkept.text.reader import Reader, Relation, Text
-from wellkept.text.reader.labels import AKIN
 
 MOST_FACTS = 2_000  # that a statement is compared with, the pinned and important first
 CLOSEST = 16  # of those, which the reader is asked about
@@ -80,7 +79,8 @@ def known(scoped: Scoped, speaker: str | None) -> list[Known]:
 def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Labeller) -> Effect:
     """Return what a statement made at a moment does to the known facts."""
     text, reader = labeller.embedded(new.text), labeller.reader
-    closest = _closest(new, text, facts)
+    leaned_on = new.context.text if new.context else None
+    closest = [each for each in _closest(new, text, facts) if each.text.text != leaned_on]
     older = [each for each in closest if periods.said(each.fact) <= at]
     later = [(text, each.text) for each in closest if periods.said(each.fact) > at]
     if any(max(each.outdates, each.same) >= OUTDATED for each in reader.compare(later)):
@@ -88,7 +88,7 @@ def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Label
     relations = reader.compare([(each.text, text) for each in older])
     judged = sorted(zip(older, relations, strict=True), key=lambda pair: -pair[1].outdates)
 
-    named = _named(new, text, older, labeller.reader) if new.is_ending else []
+    named = _named(new, text, older, labeller.reader)
     ended = [(old, r) for old, r in judged if _is_ended(old, r, new, named)]
     ended[1:] = [pair for pair in ended[1:] if pair[1].outdates >= ALSO_OUTDATED]
     ends = [old.fact for old, _ in ended]
@@ -105,6 +105,8 @@ def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Label
         tells = new.kept and not topic.pinned and topic.name not in topics.OPEN
         likely = [old for old, r in judged if r.outdates >= (DOUBTED if new.kept else 0.5)]
         is_needed = any(old.fact in doubts and _shares_topic(old, new) for old in likely + named)
+        # "I don't have that allergy any more" names nothing, and so may mean any.
+        is_needed |= new.kept and bool(doubts) and not reader.rare(reader.subject(text))
         return Effect(store=tells or is_needed, doubts=doubts)
     return Effect(store=True, doubts=doubts)
 
@@ -120,33 +122,33 @@ def _closest(new: Statement, text: Text, facts: Sequence[Known]) -> list[Known]:
 
 
 def _shares_topic(old: Known, new: Statement) -> bool:
+    if old.topic in (None, "notes"):  # these may be about anything
+        return True
     if (old.topic == "people") != (new.topics[0] == "people"):
         return False
-    own = {topic for topic in topics.TOPICS if new.reading.chances.get(topic, 0) >= 0.2}
-    return (
-        any(old.topic in group and group & own for group in ({old.topic}, *AKIN))
-        or old.topic == new.topics[0]
-    )
+    return old.topic in new.kin
 
 
-def _named(ending: Statement, text: Text, facts: Sequence[Known], reader: Reader) -> list[Known]:
-    """Return the facts of an ending's topic that have a rare word of its own."""
+def _named(new: Statement, text: Text, facts: Sequence[Known], reader: Reader) -> list[Known]:
+    """Return the facts of a statement's topic that have a rare word of its own."""
     rare = reader.rare(reader.subject(text))
-    return [old for old in facts if _shares_topic(old, ending) and rare & old.text.words.stems]
+    return [old for old in facts if _shares_topic(old, new) and rare & old.text.words.stems]
 
 
 def _is_ended(old: Known, relation: Relation, new: Statement, named: list[Known]) -> bool:
     """A fact that someone saved on purpose is never ended by a guess."""
-    if not (old.is_promoted and (_shares_topic(old, new) or old.topic == "notes")):
+    if not (old.is_promoted and _shares_topic(old, new)):
         return False
+    if any(old is each for each in named) and relation.outdates >= (
+        0.5 if new.is_ending else ALSO_OUTDATED
+    ):
+        return True
     if old.topic in MANY_AT_A_TIME and new.reading.chance("change", "end") < NEWS:
         return False
-    if any(old is each for each in named):
-        return relation.outdates >= 0.5
     is_need = old.topic in ("health", "limits", "people")
     return relation.outdates >= (NEED_OUTDATED if is_need else OUTDATED)
 
 
 def _is_doubted(old: Known, relation: Relation, new: Statement) -> bool:
-    is_news = new.reading.best("news") != "begin" and _shares_topic(old, new)
+    is_news = new.reading.best("news") != "begin" and old.topic in new.kin
     return relation.outdates >= (DOUBTED_BY_NEWS if is_news else DOUBTED)

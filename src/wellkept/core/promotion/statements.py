@@ -15,13 +15,11 @@ from wellkept.text.reader import Reading
 from wellkept.text.reader.labels import AKIN, TOPICS
 from wellkept.text.speech import GAP
 
-# Probabilities
-KEPT, ON_TOPIC = (
-    0.75,
-    0.35,
-)  # that a statement is worth keeping, and that it has its likeliest topic
-PINNED = 0.6  # the latter for a topic that is in every prompt
-CERTAIN = 0.9  # both of those, where the reader was not trained for the embedder
+# Probabilities. To miss a need is worse than to miss a taste, of which small talk is full.
+KEPT, NEED_KEPT, TASTE_KEPT = 0.62, 0.62, 0.92
+CERTAIN = 0.92  # where the reader was not trained for the embedder
+HINTED = 0.2  # a sentence with so much of a need is read again, clause by clause
+LEANS = 0.4
 SURE = 0.7
 WORTH_EMBEDDING = 0.03
 CONTEXT_CHARS = 200
@@ -67,6 +65,12 @@ class Statement:
         return f"{self.context.text}{stop} {self.line.text}"
 
     @property
+    def kin(self) -> set[str]:
+        """The topics of the facts that it may change: those that it may have, and their like."""
+        own = {topic for topic in TOPICS if self.reading.chance(topic) >= HINTED}
+        return own.union(self.topics, *(group for group in AKIN if group & own))
+
+    @property
     def is_ending(self) -> bool:
         return self.reading.best("news") == "end"
 
@@ -86,7 +90,7 @@ def find(message: list[Line], earlier: list[Line], labeller: Labeller) -> Findin
     """
     previous = next((line for line in reversed(earlier) if line.by_user), None)
     lead = _read(previous.text, "", labeller) if previous and _is_short(previous, earlier) else None
-    if lead and lead.chance("paste") >= SURE:
+    if lead and lead.chance("paste") >= 0.6:
         return Findings()
     said, found = _asserted(message, earlier, labeller), list[Statement]()
     listing = bool(lead and previous and _is_pointer(lead) and previous.text.endswith(":"))
@@ -104,10 +108,10 @@ def find(message: list[Line], earlier: list[Line], labeller: Labeller) -> Findin
                 found += _noted(*meant)
         elif listing:
             found += _noted(line, reading)
-        elif statement := _statement(line, reading, labeller):
+        else:
             lines = [*earlier, *(each for each, _ in said[:at])]
-            for part in _parts(statement, labeller):
-                found += _standing_alone(part, lines, labeller)
+            for statement in _statements(line, reading, labeller):
+                found += _standing_alone(statement, lines, labeller)
     return Findings(found)
 
 
@@ -156,26 +160,31 @@ def _asserted(
     return own
 
 
-def _statement(line: Line, reading: Reading, labeller: Labeller) -> Statement | None:
-    if line.text.endswith(":") or reading.chance(*STATING) < 0.5:
-        return None
-    kept = _is_kept(reading, *((KEPT, ON_TOPIC) if labeller.knows_meanings else (CERTAIN, CERTAIN)))
-    if reading.chance("note") >= SURE and (
-        kept or (labeller.knows_meanings and reading.chance("kept") >= 0.5)
-    ):
-        return next(_noted(line, reading), None)
-    if kept or reading.chance("change", "end") >= 0.5:
-        return Statement(line, reading, _topics(reading), kept)
-    return None
+def _statements(line: Line, reading: Reading, labeller: Labeller) -> list[Statement]:
+    if line.text.endswith(":"):
+        return []
+    kept = _is_kept(reading, labeller)
+    if reading.chance("note") >= SURE:
+        is_meant = kept or (labeller.knows_meanings and reading.chance("kept") >= 0.4)
+        return list(_noted(line, reading)) if is_meant else []
+    whole = Statement(line, reading, _topics(reading), kept)
+    if parts := _parts(whole, labeller):
+        return parts
+    is_news = reading.chance(*STATING) >= 0.5 and reading.chance("change", "end") >= 0.5
+    return [whole] if kept or is_news else []
 
 
-def _is_kept(reading: Reading, worth: float, on_topic: float) -> bool:
-    """A sentence with several topics divides its chances among them, so they count together."""
+def _is_kept(reading: Reading, labeller: Labeller) -> bool:
     topic = BY_NAME[reading.topics[0]]
-    is_on_topic = reading.chance(*TOPICS) >= max(on_topic, PINNED * topic.pinned)
+    least = NEED_KEPT if topic.personal else TASTE_KEPT if topic.name == "tastes" else KEPT
+    # A sentence with several topics divides its chances among them, so they count together.
+    worth = (reading.chance("kept") + min(reading.chance(*TOPICS), 1)) / 2
     # A need is somebody's, and a convention is not the world's.
     owners = ("me", "other", "project") if topic.name in ANYONES else ("me", "other")
-    return reading.chance("kept") >= worth and is_on_topic and reading.chance(*owners) >= 0.5
+    is_stated = (
+        min(reading.chance(*STATING), reading.chance(*owners), reading.chance("kept")) >= 0.5
+    )
+    return is_stated and worth >= (least if labeller.knows_meanings else CERTAIN)
 
 
 def _topics(reading: Reading) -> tuple[str, ...]:
@@ -198,36 +207,37 @@ def _noted(line: Line, reading: Reading) -> Iterator[Statement]:
         yield Statement(line, reading, topics if is_more else ("notes",))
 
 
-def _parts(statement: Statement, labeller: Labeller) -> list[Statement]:
+def _parts(whole: Statement, labeller: Labeller) -> list[Statement]:
     """Cut a sentence between clauses of different topics, and leave out a request in it.
 
-    Each topic can then be replaced, shared or left out by itself.
+    Each topic can then be replaced, shared or left out by itself. With no such cut, return nothing.
     """
-    line, topics = statement.line, statement.topics
-    may_be_cut = len(topics) > 1 or BY_NAME[topics[0]].personal
-    if not (may_be_cut and statement.kept and statement.reading.best("act") == "tell"):
-        return [statement]
+    line, reading = whole.line, whole.reading
+    is_need = any(BY_NAME[topic].personal and reading.chance(topic) >= HINTED for topic in TOPICS)
+    has_several = whole.kept and (len(whole.topics) > 1 or reading.chance(whole.topics[0]) < SURE)
+    if not (is_need or has_several) or reading.chance("tell", "ask", "request") < 0.5:
+        return []
     for cut in list(_CLAUSE_BREAK.finditer(line.text))[:MOST_CUTS]:
         halves = [replace(line, text=t) for t in (line.text[: cut.start()], line.text[cut.end() :])]
-        readings = [labeller.read(half.text) if half.text else None for half in halves]
+        readings = [labeller.read(speech.unquoted(half.text) or "-") for half in halves]
         parts = [
-            Statement(half, reading, _topics(reading))
-            for half, reading in zip(halves, readings, strict=True)
-            if reading and _is_kept(reading, 0.85, 0.7) and reading.chance("leans") < 0.3
-            if len(half.text.split()) > 1
+            Statement(half, each, _topics(each))
+            for half, each in zip(halves, readings, strict=True)
+            if _is_kept(each, labeller) and each.chance("leans") < 0.3 and " " in half.text
         ]
-        requests = sum(bool(r and r.chance("ask", "request") >= 0.85) for r in readings)
+        requests = sum(each.chance("ask", "request") >= 0.8 for each in readings)
         found = [topic for part in parts for topic in part.topics]
-        if len(parts) + requests == 2 and len(found) == len(set(found)) and topics[0] in found:
-            return [each for part in parts for each in _parts(part, labeller)]
-    return [statement]
+        is_apart = len(found) == len(set(found)) and whole.topics[0] in found
+        if len(parts) + requests == 2 and is_apart:
+            return [each for part in parts for each in _parts(part, labeller) or [part]]
+    return []
 
 
 def _standing_alone(
     statement: Statement, earlier: list[Line], labeller: Labeller
 ) -> Iterator[Statement]:
     """Yield a statement with what it leans on, or nothing if that cannot be found."""
-    if statement.reading.chance("leans") < 0.5:
+    if statement.reading.chance("leans") < LEANS:
         yield statement
     elif labeller.knows_meanings and (context := _antecedent(statement, earlier, labeller)):
         reading = labeller.read(context.text)

@@ -14,8 +14,8 @@ from wellkept.search.query import Query
 TOKENS = 300  # for what is neither pinned nor called for
 FEW_SHARED = 12  # facts, which is about what those tokens hold
 BY_TOPIC = 0.15  # what it adds to a fact's fit that the request needs its topic
-CALLED_FOR = 0.3
-MOST_CALLED = 8
+CALLED_FOR = 0.24
+MOST_CALLED = 12
 BY_IMPORTANCE = 0.5
 AGENDA = 0.5  # the chance that a request asks what is open
 

@@ -16,7 +16,7 @@ from wellkept.text.reader import Reader, Text
 Pair = tuple[int, int]
 
 RELATED = 0.3  # the cosine at which a pair is worth the reader's judgement, and a model's
-CONFLICT, DUPLICATE = 0.6, 0.6  # probabilities
+CONFLICT, DUPLICATE = 0.55, 0.55  # probabilities
 SERIES = 4  # this many facts that differ only in a figure are a list of things, not a disagreement
 MOST_RELATED = 200
 MOST_JUDGED = 20_000  # the closest pairs
