@@ -179,10 +179,10 @@ def test_a_credential_is_refused(ana):
 
 
 def test_forgetting_follows_the_link_both_ways(say, ana):
-    say(ana, "I'm allergic to peanuts. The plumber comes on Tuesday.", "Call me Bex")
+    say(ana, "I'm allergic to peanuts. What a grey day.", "Call me Bex")
     allergy, _ = ana.facts()
     ana.forget(allergy.id, ana.thread("t").last(1)[0].id)
-    assert [said.text for said in ana.thread("t").messages()] == ["The plumber comes on Tuesday."]
+    assert [said.text for said in ana.thread("t").messages()] == ["What a grey day."]
     assert (ana.thread("t").promote().changes, ana.facts()) == ((), [])
 
 

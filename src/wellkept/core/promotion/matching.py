@@ -24,7 +24,8 @@ MOST_FACTS = 2_000  # that a statement is compared with, the pinned and importan
 CLOSEST = 16  # of those, which the reader is asked about
 # Probabilities
 SAME = 0.8
-OUTDATED, NEED_OUTDATED, ALSO_OUTDATED = 0.6, 0.8, 0.95
+OUTDATED, NEED_OUTDATED, RULE_OUTDATED, ALSO_OUTDATED = 0.6, 0.8, 0.9, 0.95
+MANY_RULES = 4  # among more conventions than this, some differ in only a word or two
 DOUBTED, DOUBTED_BY_NEWS = 0.35, 0.05
 NEWS = 0.3
 
@@ -89,15 +90,20 @@ def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Label
     judged = sorted(zip(older, relations, strict=True), key=lambda pair: -pair[1].outdates)
 
     named = _named(new, text, older, labeller.reader)
-    ended = [(old, r) for old, r in judged if _is_ended(old, r, new, named)]
+    rules = sum(each.topic == "conventions" for each in facts)
+    ended = [(old, r) for old, r in judged if _is_ended(old, r, new, named, rules)]
     ended[1:] = [pair for pair in ended[1:] if pair[1].outdates >= ALSO_OUTDATED]
     ends = [old.fact for old, _ in ended]
     doubts = [old.fact for old, r in judged if old.fact not in ends and _is_doubted(old, r, new)]
+    doubts += [old.fact for old in named if new.is_ending and old.fact not in ends + doubts]
     same = [old.fact for old, relation in judged if relation.same >= SAME]
     if same and not (ends or doubts or new.is_ending):
         return Effect(repeats=same[0])
     if ended:
         has_more = ended[0][1].replaces > ended[0][1].ends or not (new.is_ending or not new.kept)
+        has_more &= not (
+            new.is_ending and topics.of(ends[0]) in topics.OPEN
+        )  # what is done is not open
         return Effect(store=has_more or bool(doubts and new.kept), ends=ends, doubts=doubts)
     if new.is_ending or not new.kept:
         # Alone, "I quit the bank" tells something, and "no longer allergic to cats" does not.
@@ -132,10 +138,12 @@ def _shares_topic(old: Known, new: Statement) -> bool:
 def _named(new: Statement, text: Text, facts: Sequence[Known], reader: Reader) -> list[Known]:
     """Return the facts of a statement's topic that have a rare word of its own."""
     rare = reader.rare(reader.subject(text))
-    return [old for old in facts if _shares_topic(old, new) and rare & old.text.words.stems]
+    return [old for old in facts if old.topic in new.kin and rare & old.text.words.stems]
 
 
-def _is_ended(old: Known, relation: Relation, new: Statement, named: list[Known]) -> bool:
+def _is_ended(
+    old: Known, relation: Relation, new: Statement, named: list[Known], rules: int
+) -> bool:
     """A fact that someone saved on purpose is never ended by a guess."""
     if not (old.is_promoted and _shares_topic(old, new)):
         return False
@@ -145,8 +153,11 @@ def _is_ended(old: Known, relation: Relation, new: Statement, named: list[Known]
         return True
     if old.topic in MANY_AT_A_TIME and new.reading.chance("change", "end") < NEWS:
         return False
-    is_need = old.topic in ("health", "limits", "people")
-    return relation.outdates >= (NEED_OUTDATED if is_need else OUTDATED)
+    if old.topic == "conventions" and rules > MANY_RULES:
+        return relation.outdates >= RULE_OUTDATED
+    return relation.outdates >= (
+        NEED_OUTDATED if old.topic in ("health", "limits", "people") else OUTDATED
+    )
 
 
 def _is_doubted(old: Known, relation: Relation, new: Statement) -> bool:

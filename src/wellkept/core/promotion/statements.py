@@ -16,7 +16,7 @@ from wellkept.text.reader.labels import AKIN, TOPICS
 from wellkept.text.speech import GAP
 
 # Probabilities. To miss a need is worse than to miss a taste, of which small talk is full.
-KEPT, NEED_KEPT, TASTE_KEPT = 0.62, 0.62, 0.92
+KEPT, NEED_KEPT, TASTE_KEPT = 0.68, 0.58, 0.92
 CERTAIN = 0.92  # where the reader was not trained for the embedder
 HINTED = 0.2  # a sentence with so much of a need is read again, clause by clause
 LEANS = 0.4
@@ -100,7 +100,7 @@ def find(message: list[Line], earlier: list[Line], labeller: Labeller) -> Findin
             if not before:
                 return Findings(undoes=line.text)
             found = [each for each in found if each.line.text not in before[0].text]
-        elif _is_pointer(reading) and reading.chance("kept") < KEPT:
+        elif _is_pointer(reading):
             if line.text.endswith(":") or (not before and len(said) > 1):
                 listing = True
             elif meant := before or (previous and lead and (previous, lead)):
@@ -181,9 +181,8 @@ def _is_kept(reading: Reading, labeller: Labeller) -> bool:
     worth = (reading.chance("kept") + min(reading.chance(*TOPICS), 1)) / 2
     # A need is somebody's, and a convention is not the world's.
     owners = ("me", "other", "project") if topic.name in ANYONES else ("me", "other")
-    is_stated = (
-        min(reading.chance(*STATING), reading.chance(*owners), reading.chance("kept")) >= 0.5
-    )
+    is_stated = min(reading.chance(*STATING), reading.chance(*owners)) >= 0.5
+    is_stated &= reading.chance("kept") >= (0.3 if topic.personal else 0.5)
     return is_stated and worth >= (least if labeller.knows_meanings else CERTAIN)
 
 
@@ -265,7 +264,9 @@ def _antecedent(statement: Statement, earlier: list[Line], labeller: Labeller) -
 
 def _is_pointer(reading: Reading) -> bool:
     """Whether a sentence asks for a neighbouring one to be kept: "remember that"."""
-    return reading.chance("note") >= SURE and reading.chance("leans") >= 0.5
+    return reading.chance("note") >= SURE and reading.chance("leans") > max(
+        reading.chance("kept"), HINTED
+    )
 
 
 def _is_short(last: Line, earlier: list[Line]) -> bool:

@@ -15,7 +15,9 @@ from wellkept.text.reader import Reader, Text
 
 Pair = tuple[int, int]
 
-RELATED = 0.3  # the cosine at which a pair is worth the reader's judgement, and a model's
+# The cosines at which a pair is worth the reader's judgement, and a model's. Two values of one
+# attribute may have little else in common.
+JUDGED, RELATED = 0.15, 0.3
 CONFLICT, DUPLICATE = 0.55, 0.55  # probabilities
 SERIES = 4  # this many facts that differ only in a figure are a list of things, not a disagreement
 MOST_RELATED = 200
@@ -43,7 +45,7 @@ def find(
     series = Counter(shapes)
     close = {
         (a, b): cosine
-        for (a, b), cosine in close_pairs(vectors, RELATED).items()
+        for (a, b), cosine in close_pairs(vectors, JUDGED).items()
         if not (shapes[a] == shapes[b] and series[shapes[a]] >= SERIES) and not settled(a, b)
     }
     conflicts, duplicates = dict[int, int](), dict[int, int]()
@@ -62,7 +64,8 @@ def find(
             else:
                 continue
             del close[older, newer]
-    newest = sorted(close, key=lambda pair: -pair[1])[:MOST_RELATED]
+    related = (pair for pair, cosine in close.items() if cosine >= RELATED)
+    newest = sorted(related, key=lambda pair: -pair[1])[:MOST_RELATED]
     return Pairs(
         [(older, newer) for newer, older in sorted(conflicts.items(), reverse=True)],
         [(older, newer) for newer, older in duplicates.items()],
