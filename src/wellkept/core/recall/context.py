@@ -31,6 +31,7 @@ from wellkept.core.recall.prompt import Note
 from wellkept.core.recall.repeats import Repeats
 from wellkept.core.recall.sources import Sources
 from wellkept.core.recall.updates import Updates
+from wellkept.core.topics import PROMOTED
 from wellkept.records import Context, Fact, Item, Message
 from wellkept.search.filters import Filter
 from wellkept.search.index import Found
@@ -41,6 +42,7 @@ SHORTEST_LINE = 3  # in tokens by any count, which bounds how many facts can fit
 TOKENS_A_HIT = 16  # about as many hits are looked at as could fit if all were short
 LEAST_HITS, MOST_HITS = 30, 400
 FACTS_SHARE = 2 / 3  # of the budget, when past messages bear on the query too
+FIRST_FACTS = 4  # of the profile, ahead of the history that a question asks for
 SHORTEST_QUOTE = 10  # in tokens
 MISSES = 12  # offers that do not fit, after which the block counts as full
 
@@ -108,7 +110,9 @@ def build(scoped: Scoped, asked: Request) -> Context:
     relevant = named.without_others(_facts(each for each in ranked if each.relevant))
     claims = named.narrowed(profile.claims(sources, facts, query, limited=bool(asked.query)))
     wanted = [*(sources.open_facts(most) if with_facts and profile.is_agenda(query) else ())]
-    wanted += [*named.facts, *relevant, *claims.called_for]
+    # A question about the past is answered by history, so the profile waits for its room.
+    is_personal = query is None or query.reading.chance("help", "remark", "agenda") >= 0.5
+    wanted += [*named.facts, *relevant, *(claims.called_for if is_personal else ())]
     said = [*named.messages, *(hit.item for hit in hits if hit.by_user)]
     updates = sources.updates([*facts, *wanted], said)
     block = Block(
@@ -128,9 +132,9 @@ def build(scoped: Scoped, asked: Request) -> Context:
         claims, total = Claims(), 0
     elif asked.top_facts_shown:
         claims, total = Claims(claims.pinned, saved=claims.saved), 0
-    is_personal = query is None or query.reading.chance("help", "remark", "agenda") >= 0.5
     block.take_facts([*claims.pinned, *(claims.saved if fit else ())], budget)
-    block.take_facts(wanted, max(for_facts, block.used + budget // 6) if hits else budget)
+    first = [f for f in wanted if is_personal or f.source != PROMOTED or f in wanted[:FIRST_FACTS]]
+    block.take_facts(first, max(for_facts, block.used + budget // 6) if hits else budget)
     if recapped:
         recapped.quote(block, sources, budget)
     if is_personal:
