@@ -60,24 +60,39 @@ def join_queue(at: int) -> int | None:
 def start_worker(options: list[str], event: bytes, at: int) -> None:
     """Have an event stored by a process that outlives the agent and holds none of its pipes.
 
-    The event goes through a pipe, since `forget` could not reach a file. The worker begins when
-    that closes, which is when this process ends or is killed. `at` is in nanoseconds.
+    It begins when this process ends or is killed. The event goes through a pipe, since `forget`
+    could not reach a file. `at` is in nanoseconds.
     """
     command = [*COMMAND, "worker", f"--at={at}", *options]
     join_queue(at)  # now, so that a worker that is killed as it starts is missed too
-    reading, writing = os.pipe()
     if sys.platform == "win32":
         from subprocess import CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, DEVNULL, Popen
 
+        reading, writing = os.pipe()
         flags = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW
         Popen(command, stdin=reading, stdout=DEVNULL, stderr=DEVNULL, creationflags=flags)
-    else:  # importing `subprocess` would take as long as all the rest
-        discard = os.open(os.devnull, os.O_WRONLY)
-        streams = [(os.POSIX_SPAWN_DUP2, fd, n) for n, fd in enumerate((reading, discard, discard))]
-        os.posix_spawn(sys.executable, command, os.environ, file_actions=streams, setpgroup=0)
-    os.close(reading)
-    with open(writing, "wb", closefd=False) as pipe:
-        pipe.write(event)
+        os.close(reading)
+        with open(writing, "wb", closefd=False) as pipe:  # the worker reads until it is closed
+            pipe.write(event)
+        return
+    ended, alive = os.pipe()
+    if waiter := os.fork():  # a copy waits, so that a second Python's start does not slow recall
+        os.setpgid(waiter, waiter)
+        return
+    try:
+        os.close(alive)
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+        os.read(ended, 1)
+        reading, writing = os.pipe()
+        os.dup2(reading, 0)
+        os.posix_spawn(sys.executable, command, os.environ)
+        for unused in (0, reading):  # or a worker that has died would leave this one writing
+            os.close(unused)
+        with open(writing, "wb") as pipe:
+            pipe.write(event)
+    finally:
+        os._exit(0)
 
 
 def recall(options: list[str], event: bytes, at: int) -> Reply:

@@ -225,7 +225,7 @@ def test_facts_are_made_only_on_the_chosen_topics(talk, rules, project):
 def test_a_request_in_words_to_forget_is_carried_out(talk, project):
     talk("one").turn("I'm allergic to peanuts.", "Noted.")
     assert project.facts()
-    talk("two").prompt("Please forget that I'm allergic to peanuts.")
+    talk("two").prompt("Forget what I said about my peanut allergy.")
     assert project.facts() == []
 
 
@@ -235,18 +235,22 @@ def test_a_subfolder_outside_git_has_its_parents_memory(talk, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it finds the worker in /proc")
-def test_a_killed_worker_is_reported_and_holds_nobody_up(talk, project, path, site, rules):
-    def is_worker(process):
-        with suppress(OSError):
-            return f"--db={path}" in (process / "cmdline").read_text()
+def test_a_killed_worker_is_reported_and_holds_nobody_up(
+    talk, project, path, site, rules, eventually
+):
+    def kill_worker():
+        for process in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if f"--db={path}" in (process / "cmdline").read_text():
+                    os.killpg(os.getpgid(int(process.name)), signal.SIGKILL)
+                    return True
 
     event = {"hook_event_name": "Stop", "session_id": "one", "last_assistant_message": "Done."}
     command = [*COMMAND, "capture", "--host=codex", f"--db={path}", f"--capture={rules()}"]
     with closing(apsw.Connection(str(path))) as writer:
         writer.execute("BEGIN IMMEDIATE")
         subprocess.run(command, input=json.dumps(event | {"cwd": str(site)}), text=True, check=True)
-        [worker] = filter(is_worker, Path("/proc").glob("[0-9]*"))
-        os.kill(int(worker.name), signal.SIGKILL)
+        eventually(kill_worker, True)
     chat = talk("two")
     chat.prompt(DECISION)
     assert said(project, "claude-code:two") == [("user", DECISION)]

@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from wellkept import Memory
@@ -33,7 +34,7 @@ class Call:
     parent: int = field(default_factory=os.getppid)
     python: str = sys.executable
 
-    @property
+    @cached_property
     def options(self) -> HookOptions:
         return HookOptions.parse(self.arguments, self.variables)
 
