@@ -27,20 +27,18 @@ def app(
     ] = None,
 ) -> None:
     """Serve the memory tools to an MCP client, over standard input and output."""
+    from wellkept.mcp import build_server
+
     logging.basicConfig(level=logging.DEBUG if debug else logging.WARNING)
     user = session.user
     start = folder or Path(os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
-    if (
-        hooks and not user.scope.shared
-    ):  # first, so that the hook at the agent's start may already find it
+    if hooks and not user.scope.shared:
         from wellkept.integrations.coding_agents.events import HookOptions
         from wellkept.integrations.coding_agents.listener import answering_hooks
 
         given = [f"--{name.replace('_', '-')}={value}" for name, value in session.given.items()]
         options = HookOptions.parse([f"--host={hooks}", *given])
         session.opened.enter_context(answering_hooks(options, start))
-    from wellkept.mcp import build_server
-
     if not with_project:
         return build_server(lambda _: user).run()
     here = partial(FolderMemory, session.memory, user, start)

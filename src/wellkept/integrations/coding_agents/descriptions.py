@@ -64,6 +64,7 @@ class Host:
     folder: Callable[[], Path]
     hooks_file: str
     hooks_file_needs: Entry = field(default_factory=dict)
+    variables: Entry = field(default_factory=dict)  # for "env" in that file
     hook: Callable[[list[str]], Entry]
     groups_hooks: bool = True  # in groups that each have a matcher
     servers_file: Callable[[Path], Path]
@@ -136,6 +137,7 @@ CLAUDE_CODE = Host(
     title="Claude Code",
     folder=lambda: _chosen("CLAUDE_CONFIG_DIR", Path.home() / ".claude"),
     hooks_file="settings.json",
+    variables={"MCP_CONNECT_TIMEOUT_MS": str(SERVER_SECONDS * 1000)},  # or it waits only 5 s
     hook=lambda command: {
         "type": "command",
         "command": command[0],

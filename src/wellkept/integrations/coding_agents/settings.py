@@ -69,6 +69,7 @@ def _plan(
         try:
             settings = _read(path)
             summary = _set_hooks(host, settings, hooks) if path == hooks_file else []
+            summary += _set_variables(host, settings, bool(hooks)) if path == hooks_file else []
             summary += _set_server(host, settings, server) if path == servers_file else []
         except InvalidInput as error:
             raise type(error)(f"{path}: {error} Nothing was changed.") from None
@@ -127,6 +128,21 @@ def _set_hooks(host: Host, settings: Settings, commands: dict[Stage, list[str]])
     if summary:
         settings.update(host.hooks_file_needs | settings | {"hooks": hooks})
         _drop_if_empty(settings, "hooks")
+    return summary
+
+
+def _set_variables(host: Host, settings: Settings, wanted: bool) -> list[str]:
+    """Add or remove the host's variables, but leave a value that the person chose."""
+    summary = []
+    for name, value in host.variables.items():
+        _require(variables := settings.get("env", {}), dict, '"env"')
+        if wanted and name not in variables:
+            settings["env"] = variables | {name: value}
+            summary.append(f"variable {name}: {value}")
+        elif not wanted and variables.get(name) == value:
+            del variables[name]
+            _drop_if_empty(settings, "env")
+            summary.append(f"variable {name}")
     return summary
 
 
