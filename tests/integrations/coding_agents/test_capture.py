@@ -235,9 +235,7 @@ def test_a_subfolder_outside_git_has_its_parents_memory(talk, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it finds the worker in /proc")
-def test_a_killed_worker_is_reported_and_holds_nobody_up(
-    talk, project, path, site, rules, eventually
-):
+def test_a_killed_worker_is_reported_and_holds_nobody_up(talk, project, path, site, rules):
     def kill_worker():
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
@@ -250,7 +248,7 @@ def test_a_killed_worker_is_reported_and_holds_nobody_up(
     with closing(apsw.Connection(str(path))) as writer:
         writer.execute("BEGIN IMMEDIATE")
         subprocess.run(command, input=json.dumps(event | {"cwd": str(site)}), text=True, check=True)
-        eventually(kill_worker, True)
+        assert kill_worker() or kill_worker()  # the first look may fall between two processes
     chat = talk("two")
     chat.prompt(DECISION)
     assert said(project, "claude-code:two") == [("user", DECISION)]
