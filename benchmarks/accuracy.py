@@ -26,7 +26,7 @@ def conversations_in(data: Path) -> list[Conversation]:
     """Every data set that is there, and LoCoMo once more in bursts."""
     found = datasets.load(data)
     found += [in_bursts(each) for each in found if each.dataset == MESSAGES]
-    return [*found, *(datasets.prefeval(data) if (data / "prefeval").is_dir() else ())]
+    return [*found, *datasets.prefeval(data), *datasets.cues(data)]
 
 
 def store(user: User, entries: Iterable[Entry]) -> None:

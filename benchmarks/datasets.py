@@ -12,11 +12,12 @@ from typing import Any
 LOCOMO_TUNING = ("conv-26", "conv-30", "conv-41", "conv-42", "conv-43")
 BEAM_CHATS, BEAM_TUNING = range(1, 11), range(1, 6)
 PREFEVAL_TUNING = tuple(f"p{number}" for number in range(8))
+CUES_TUNING = LOCOMO_TUNING[:3]
 LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 BEAM_LEFT_OUT = ("abstention", "event_ordering", "summarization")
 
 MESSAGES, FACTS, BEAM, EVERYDAY = "LoCoMo messages", "LoCoMo facts", "BEAM", "Everyday"
-PREFEVAL = "PrefEval"
+PREFEVAL, CUES = "PrefEval", "Cues"
 
 
 @dataclass(frozen=True)
@@ -114,19 +115,12 @@ def beam(data: Path) -> Iterator[Conversation]:
 
 
 def prefeval(data: Path) -> Iterator[Conversation]:
-    for person in json.loads((data / "prefeval/people.json").read_bytes()):
-        messages = []
-        for turn in person["messages"]:
-            at, covers = datetime.fromisoformat(turn["at"]), frozenset([turn["id"]])
-            messages.append(
-                Entry("message", turn["text"], at, covers, turn["thread"], turn["role"])
-            )
-        questions = [
-            Question(asked["question"], frozenset(asked["evidence"]), "all", asked["sentence"])
-            for asked in person["questions"]
-        ]
-        name = person["name"]
-        yield Conversation(PREFEVAL, name, name in PREFEVAL_TUNING, messages, questions)
+    return _people(data / "prefeval/people.json", PREFEVAL, PREFEVAL_TUNING)
+
+
+def cues(data: Path) -> Iterator[Conversation]:
+    """Remarks that need an earlier one, with which they share few words."""
+    return _people(data / "cues/people.json", CUES, CUES_TUNING)
 
 
 def unrelated(data: Path) -> list[str]:
@@ -146,6 +140,20 @@ def everyday() -> Conversation:
             entries.append(Entry("message", text, at, covers, "chat", kind))
         questions += [Question(question, covers, kind) for question in asked]
     return Conversation(EVERYDAY, "everyday", False, entries, questions)
+
+
+def _people(file: Path, dataset: str, tuning: tuple[str, ...]) -> Iterator[Conversation]:
+    for person in json.loads(file.read_bytes()) if file.is_file() else ():
+        messages = []
+        for turn in person["messages"]:
+            at, covers = datetime.fromisoformat(turn["at"]), frozenset([turn["id"]])
+            said_by = turn["role"], turn.get("speaker")
+            messages.append(Entry("message", turn["text"], at, covers, turn["thread"], *said_by))
+        questions = [
+            Question(asked["question"], frozenset(asked["evidence"]), "all", asked.get("sentence"))
+            for asked in person["questions"]
+        ]
+        yield Conversation(dataset, person["name"], person["name"] in tuning, messages, questions)
 
 
 def _data_folder(name: str) -> Path:

@@ -25,7 +25,7 @@ Blocks = Callable[[Conversation, str], str]
 
 def conversations(data: Path) -> list[Conversation]:
     every = [*datasets.locomo(data), *datasets.beam(data), *datasets.prefeval(data)]
-    return [each for each in every if each.dataset != FACTS]
+    return [each for each in (*every, *datasets.cues(data)) if each.dataset != FACTS]
 
 
 def block_for(user: User, request: str) -> str:
