@@ -3,6 +3,7 @@
 # NumPy types the result of most arithmetic as Any.
 # mypy: disable-error-code="no-any-return"
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -19,7 +20,7 @@ from wellkept.search.scan import DAY, Flags, Rows, Scan, Scores, distinct
 CANDIDATES = 100
 WITH_NEIGHBOURS = 24  # the best this many bring in the turns around them
 REACH, MOST_NEIGHBOURS = 0.25, 6  # as a distance in `turns`, and on each side
-CHANGES_KEPT = 8  # facts that may have replaced one of the best
+CHANGES_KEPT = 8  # of each kind, that may have replaced one of the best
 UNSEEN_WORD = 0.7  # a word that is nowhere in the scope is often just the asker's own phrasing
 SAME_WORD = 0.5  # how close the very word is at least, whatever its vector says
 
@@ -53,14 +54,23 @@ class Candidates:
         """Each row's sum over the query's words. `@` was seen to warn of NaNs falsely."""
         return np.vecdot(by_word, self.weights)
 
-    def centred(self, vectors: Scores) -> Scores:
-        """Unit vectors less the candidates' mean."""
-        return unit(vectors - self.mean)
+    def likeness(self, asked: Scores) -> Scores:
+        """Each one's cosine with a vector, once the candidates' mean is taken from both."""
+        asked = unit(asked - self.mean)
+        likeness = (np.vecdot(self.vectors, asked) - self.mean @ asked) / self._distances
+        return np.where(self.unembedded, self.cosines, likeness)
+
+    @cached_property
+    def _distances(self) -> Scores:
+        """From the mean."""
+        squares = 1 - 2 * np.vecdot(self.vectors, self.mean) + self.mean @ self.mean
+        return np.sqrt(np.maximum(squares, 1e-6))
 
     @cached_property
     def mean(self) -> Scores:
         """Of the candidates' vectors. It counts for less when they are few."""
-        return np.einsum("ij->j", self.vectors) / (len(self.rows) + 20)
+        vectors = self.query.background.vectors if self.query.background else self.vectors
+        return np.einsum("ij->j", vectors) / (len(vectors) + 20)
 
     @cached_property
     def from_user(self) -> Flags:
@@ -87,11 +97,6 @@ class Candidates:
     @cached_property
     def fit(self) -> Scores:
         return self.cosines + self.closeness
-
-    @cached_property
-    def on_topic(self) -> Scores:
-        """From 0 to 1, against the best candidate. It keeps a cue from lifting a stray item."""
-        return np.clip((self.fit / max(self.fit.max(), 1e-9) - 0.15) / 0.4, 0, 1)
 
     @cached_property
     def nearness(self) -> Scores:
@@ -171,7 +176,7 @@ def choose(scan: Scan, k: int) -> tuple[Rows, Rows]:
     items = scan.corpus.items
     best = scan.best(max(k, CANDIDATES))
     near = scan.corpus.turns.around(best[:WITH_NEIGHBOURS], REACH, MOST_NEIGHBOURS)
-    rows = distinct(np.concatenate([best, near[scan.allowed[near]], _changes(scan, best)]))
+    rows = distinct(np.concatenate([best, near[scan.allowed[near]], *_changes(scan, best)]))
     passages, counts = items["first"][rows], items["count"][rows]
     if len(long := np.flatnonzero(counts > 1)):
         rough = scan.rough()
@@ -180,17 +185,17 @@ def choose(scan: Scan, k: int) -> tuple[Rows, Rows]:
     return rows, passages
 
 
-def _changes(scan: Scan, best: Rows) -> Rows:
-    """Facts that may tell of the end of one of the best, without resembling the query."""
+def _changes(scan: Scan, best: Rows) -> Iterator[Rows]:
+    """Facts and turns that may tell of the end of one of the best, without resembling the query."""
     corpus = scan.corpus
-    rows = np.fromiter(corpus.changes, np.intp)
-    rows = rows[scan.allowed[rows]]
-    facts = best[corpus.items["kind"][best] == KINDS["fact"]][:2]
-    if not (len(rows) and len(facts)):
-        return rows[:0]
-    signs, first = corpus.passages["signs"], corpus.items["first"]
-    differing = bits.distances(signs[first[facts]], signs[first[rows]]).min(axis=0)
-    return rows[np.lexsort((rows, differing))[:CHANGES_KEPT]]
+    changes = np.fromiter(corpus.changes, np.intp)
+    changes = changes[scan.allowed[changes]]
+    signs, first, kinds = corpus.passages["signs"], corpus.items["first"], corpus.items["kind"]
+    for kind in (KINDS["fact"], KINDS["message"]):
+        rows, leading = changes[kinds[changes] == kind], best[kinds[best] == kind][:2]
+        if len(rows) and len(leading):
+            differing = bits.distances(signs[first[leading]], signs[first[rows]]).min(axis=0)
+            yield rows[np.lexsort((rows, differing))[:CHANGES_KEPT]]
 
 
 def _closest(asked: NDArray[np.float32], blobs: list[bytes]) -> Scores:

@@ -81,19 +81,6 @@ class Postings:
         keys: NDArray[np.uint64] = np.asarray(terms, np.uint64) << 32 | np.asarray(rows, np.uint64)
         return keys
 
-    def first_rows(self) -> NDArray[np.intp]:
-        """For each term, the first row that holds it. Only for postings that were added at once."""
-        keys = self._settled if len(self._settled) else self._recent
-        terms = keys >> 32
-        firsts = np.concatenate([keys[:1], keys[1:][terms[1:] != terms[:-1]]])
-        return firsts.view(np.int64) & 0xFFFFFFFF
-
-    def terms(self, rows: Sequence[int]) -> set[int]:
-        """The terms that these rows hold."""
-        held = (
-            keys[np.isin(keys.astype(np.uint32), rows)] for keys in (self._settled, self._recent)
-        )
-        return {term for keys in held for term in (keys >> 32).tolist()} if rows else set()
 
     def rows(self, terms: Sequence[int]) -> list[NDArray[np.intp]]:
         """For each term, its rows in rising order."""

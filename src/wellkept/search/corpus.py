@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wellkept.search import bits, traits
 from wellkept.search.analysis import terms_of
+from wellkept.search.background import Counts
 from wellkept.search.columns import Columns, Postings
 from wellkept.search.label_index import LabelIndex
 from wellkept.search.labels import Labels
@@ -37,7 +38,6 @@ _ITEM_COLUMNS = {
     "traits": np.uint8,  # of all its passages together
     "length": np.int32,
     "detail": np.float32,  # 0 for all but a user's turns
-    "new_terms": np.int32,  # how many of its terms no earlier item has
     "first": np.intp,  # its passages are `count` rows from this one
     "count": np.intp,
 }
@@ -57,21 +57,16 @@ class Corpus:
         self._labels = LabelIndex()
         self._word_bits: dict[int, bytes] = {}  # of the passages that have been candidates
         self._word_bytes = 0
-        self.changes: set[int] = set()  # the rows of the facts that tell of a change
+        self.changes: set[int] = set()  # the rows of facts and users' turns that tell of a change
         ids = passages.item_ids(tx) if among is None else among.ids
         self._room = len(ids) + len(ids) // 8 + 4
         self.items = Columns(_ITEM_COLUMNS, self._room)
         self.passages = Columns({})
         self.live = 0  # passages
-        self.words = 0  # in the live passages
         edges = [0, *sorted({*ids[PASSAGES_PER_READ::PASSAGES_PER_READ], *ids[-1:]})]
         spans = [range(low + 1, high + 1) for low, high in pairwise(edges)]
         batches: Sequence[list[int] | range] = spans if among is None else [ids]
         self._postings.add([self._take(passages.for_corpus(tx, embedder, b)) for b in batches])
-        if self.live and among is None:  # a shortlist cannot tell what came first
-            np.add.at(
-                self.items["new_terms"], self.passages["item"][self._postings.first_rows()], 1
-            )
         self.turns = Turns(self.items)
 
     @property
@@ -89,17 +84,23 @@ class Corpus:
             allowed |= (held["kind"] == KINDS[kind]) & (held["until"] > moment)
         if selection.also:
             allowed |= np.isin(held["id"], selection.also)
-        if selection.hidden:
-            allowed &= ~np.isin(held["thread"], selection.hidden)
         if (selection.since, selection.latest) != (-NEVER, NEVER):
             allowed &= (held["at"] >= selection.since) & (held["at"] <= selection.latest)
-        if selection.exclude:
-            allowed &= ~np.isin(held["id"], selection.exclude)
+        allowed &= ~self.withheld(selection)
         if selection.among is not None:
             allowed &= np.isin(held["id"], selection.among)
         if labels and allowed.any():
             allowed &= self._labels.passing(tx, held["id"], labels)
         return allowed
+
+    def withheld(self, selection: Selection) -> NDArray[np.bool_]:
+        """A mask of the items that a search must treat as if they were not there."""
+        withheld = np.zeros(len(self.items), bool)
+        if selection.hidden:
+            withheld |= np.isin(self.items["thread"], selection.hidden)
+        if selection.exclude:
+            withheld |= np.isin(self.items["id"], selection.exclude)
+        return withheld
 
     def word_bits(self, tx: Transaction, chosen: NDArray[np.intp]) -> list[bytes]:
         """The sign bits of these passages' words. They are read on first use."""
@@ -115,24 +116,20 @@ class Corpus:
             self._word_bytes += sum(map(len, read)) + ENTRY_BYTES * len(read)
         return [self._word_bits[passage] for passage in wanted]
 
-    def holders(self, terms: Sequence[int]) -> list[NDArray[np.intp]]:
-        """For each term, the live passages that hold it, in rising order."""
-        found = self._postings.rows(terms)
-        if self.live == len(self.passages):
-            return found
-        live = self.passages["live"]
-        return [rows[live[rows]] for rows in found]
-
-    def holders_of_each(self, *groups: Sequence[int]) -> list[list[NDArray[np.intp]]]:
-        """`holders` for several groups of terms, at the cost of one."""
-        found = iter(self.holders([term for terms in groups for term in terms]))
+    def holders(
+        self, counted: NDArray[np.bool_], *groups: Sequence[int]
+    ) -> list[list[NDArray[np.intp]]]:
+        """For each term of each group, the counted passages that hold it, in rising order."""
+        every = self._postings.rows([term for terms in groups for term in terms])
+        found = iter(every if counted.all() else [rows[counted[rows]] for rows in every])
         return [list(islice(found, len(terms))) for terms in groups]
 
-    def term_counts(self, terms: Sequence[int], held: Sequence[Sized]) -> tuple[int, list[int]]:
-        """The scope's passages, and how many hold each term. `held` is what `holders` gave."""
+    def counts(self, terms: Sequence[int], held: Sequence[Sized], counted: int) -> Counts:
+        """`held` is what `holders` gave for these terms, among so many passages."""
         if self._among is None:
-            return self.live, [len(rows) for rows in held]
-        return self._among.passages, [self._among.holders[term] for term in terms]
+            return Counts(counted, np.array([len(rows) for rows in held], np.intp))
+        holders = [self._among.holders[term] for term in terms]
+        return Counts(self._among.passages, np.array(holders, np.intp))
 
     def vectors(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
         """One unit vector for each of these items. A long one has the mean of its passages'."""
@@ -165,27 +162,15 @@ class Corpus:
         present = {row[0] for row in rows}
         if any(id <= self.items["id"][-1] for id in present - known.keys()):
             return False  # an old item that had no text until now
-        terms = self._postings.terms([p for row in known.values() for p in self._passages_of(row)])
-        self._count_new_terms(terms, -1)
         for id, row in known.items():
             self._blank(row)
             if id not in present:
                 self.items.put(slice(row, row + 1), kind=GONE, thread=0)
-        keys = self._take(rows)
-        added = set((keys >> 32).tolist())
-        self._count_new_terms(added - terms, -1)
-        self._postings.add([keys])
-        self._count_new_terms(added | terms, 1)
+        self._postings.add([self._take(rows)])
         self._labels.mark_changed(changed)
         self.turns = Turns(self.items)
         self._revision, self._stamp = tx.revision, items.stamp_of(tx, tx.revision)
         return len(self.passages) <= self.live + self.live // 4 + 64
-
-    def _count_new_terms(self, terms: set[int], step: int) -> None:
-        """Add to, or take from, the count of the first item to have each term."""
-        for holders in self.holders(list(terms)):
-            if len(holders):
-                self.items["new_terms"][self.passages["item"][holders].min()] += step
 
     def _passages_of(self, row: int) -> range:
         first = int(self.items["first"][row])
@@ -205,7 +190,6 @@ class Corpus:
         owners = self.items["id"].searchsorted(distinct)
         new = owners == len(self.items)
         owners[new] = self.items.grow(int(new.sum()))
-        self.items.put(owners[new], new_terms=0)
         added = self._add_passages(np.repeat(owners, counts), lengths, vectors)
         names = ("at", "until", "thread", "by_assistant", "importance", "subject")
         self.items.put(
@@ -218,16 +202,17 @@ class Corpus:
             count=counts,
             **{name: np.array(values)[starts] for name, values in zip(names, plain, strict=True)},
         )
-        self._note_traits(owners, [stored[start] for start in starts.tolist()])
+        self._note_traits(owners)
         terms = list(map(self._with_section, stored, sections))
         holders = np.repeat(added, [len(blob) // 4 for blob in terms])
         return Postings.keys(np.frombuffer(b"".join(terms), "<u4"), holders)
 
-    def _note_traits(self, rows: NDArray[np.intp], terms: list[bytes]) -> None:
+    def _note_traits(self, rows: NDArray[np.intp]) -> None:
         kinds, marks = self.items["kind"][rows], self.items["traits"][rows]
         from_user = (kinds == KINDS["message"]) & ~self.items["by_assistant"][rows]
         self.items.put(rows, detail=from_user * traits.detail(marks, self.items["length"][rows]))
-        self.changes.update(rows[(kinds == KINDS["fact"]) & (marks & traits.CHANGE > 0)].tolist())
+        stated = from_user | (kinds == KINDS["fact"])
+        self.changes.update(rows[stated & (marks & traits.CHANGE > 0)].tolist())
 
     def _with_section(self, terms: bytes, section: str | None) -> bytes:
         """A section's words are added here, so that moving a fact takes no embedding."""
@@ -255,7 +240,6 @@ class Corpus:
         passages.unpack(vectors, out=self.passages["vector"][added[0] :])
         self.passages.put(added, signs=bits.signs_of(self.passages["vector"][added[0] :]))
         self.live += len(added)
-        self.words += sum(lengths)
         return added
 
     def _zero_vectors(self, dimensions: int) -> None:
@@ -268,4 +252,3 @@ class Corpus:
         self.passages.put(slice(own.start, own.stop), live=False, vector=0)
         self.changes.discard(row)
         self.live -= len(own)
-        self.words -= int(self.items["length"][row])

@@ -1,6 +1,7 @@
 """What is indexed, and how a search runs: parse, choose candidates, score, fetch."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -12,8 +13,9 @@ from wellkept import secrets
 from wellkept.models.embedders import Embedder
 from wellkept.records import Hit, Item, Message, Scope
 from wellkept.search.analysis import Searchable, analyse, without_vectors
+from wellkept.search.background import Background
 from wellkept.search.cache import CorpusCache
-from wellkept.search.candidates import Candidates, choose
+from wellkept.search.candidates import CANDIDATES, Candidates, choose
 from wellkept.search.corpus import Corpus
 from wellkept.search.filters import Filter
 from wellkept.search.matches import Matches
@@ -124,6 +126,28 @@ class SearchIndex:
 
     def search(self, scope: Scope, query: Query, k: int, only: Filter, now: int) -> list[Found]:
         """The `k` best matches among the items that pass a filter."""
+        with self._scanned(scope, query, k, only, now) as (tx, scan):
+            if scan is None:
+                return []
+            rows, best = choose(scan, k)
+            word_bits = [] if query.word_vectors is None else scan.corpus.word_bits(tx, best)
+            candidates = Candidates(scan, rows, best, word_bits)
+            ranked = {each.id: each for each in rank(candidates, k, partial(_texts, tx))}
+            fetched, matches = items.fetch(tx, list(ranked), now), Matches(candidates)
+            return [_found(item, ranked[item.id], matches) for item in fetched]
+
+    def background(self, scope: Scope, query: Query, only: Filter, now: int) -> Background | None:
+        """What a search would measure its hits against, or None if it has nothing to search."""
+        with self._scanned(scope, query, CANDIDATES, only, now) as (_, scan):
+            if scan is None:
+                return None
+            return Background(scan.counts, scan.corpus.vectors(scan.best(CANDIDATES)))
+
+    @contextmanager
+    def _scanned(
+        self, scope: Scope, query: Query, k: int, only: Filter, now: int
+    ) -> Iterator[tuple[Transaction, Scan | None]]:
+        """The first stage of a search. There is none if no item passes the filter."""
         name = self.embedder.name
         with self.cache.open(scope, name) as (tx, corpus):
             only = only if corpus else only.with_labels_as_ids(tx)
@@ -136,16 +160,8 @@ class SearchIndex:
                 corpus.make_room_for(len(query.vector))
                 stored = corpus.passages["vector"].shape[1]
                 passages.require_dimensions(name, stored, len(query.vector))
-            if not (allowed := corpus.allowed(tx, selection, only.labels)).any():
-                return []
-
-            scan = Scan(corpus, query, allowed)
-            rows, best = choose(scan, k)
-            word_bits = [] if query.word_vectors is None else corpus.word_bits(tx, best)
-            candidates = Candidates(scan, rows, best, word_bits)
-            ranked = {each.id: each for each in rank(candidates, k, partial(_texts, tx))}
-            fetched, matches = items.fetch(tx, list(ranked), now), Matches(candidates)
-            return [_found(item, ranked[item.id], matches) for item in fetched]
+            allowed, withheld = corpus.allowed(tx, selection, only.labels), corpus.withheld(selection)
+            yield tx, Scan(corpus, query, allowed, withheld) if allowed.any() else None
 
     def related(self, scope: Scope, id: int, k: int, only: Filter, now: int) -> list[Item]:
         """The items on the same subject as a stored one, the closest first."""

@@ -41,6 +41,7 @@ class Matches:
         self.query: Query = found.query
         self.searched = int(np.count_nonzero(found.scan.allowed))
         self.names_a_speaker = bool(found.scan.subjects)
+        self.request, self.remark = found.scan.request, found.scan.remark
         self._words, self._weights = found.scan.words, found.weights
         self._cosines, self._closeness = found.cosines, found.closeness
         self._vectors, self._bits = found.vectors, found.word_bits

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from wellkept.models.embedders import Embedder, encode
 from wellkept.search import text
 from wellkept.search.analysis import word_vectors
+from wellkept.search.background import Background
 from wellkept.search.translation import translate
 from wellkept.storage.stored import MICROSECOND, to_micros
 from wellkept.text.dates import Mention, find_dates
@@ -21,19 +21,9 @@ COUPLES_READ = 32
 FRAME_WORD_EMPHASIS = 0.4
 DATE_WORD_EMPHASIS = 0.3  # "March" says when a thing was stored more often than what it says
 
-_ASKS_WHEN = re.compile(
-    r"^\W*when\b|\bhow long\b|\b(?:what|which) (?:year|month|day|date|time)\b"
-    r"|\bhow many (?:days|weeks|months|years)"
-)
-_ASKS_NAME = re.compile(r"^\W*(?:where|who|which)\b|\b(?:names?|called|title|city|country)\b")
 _ASKS_SEVERAL = re.compile(
     r"\b(?:what|which)(?: \w+){0,3}? \w+[^su' ]s (?:has|have|does|do|did|are|were)\b"
     r"|\b(?:what|which|who|where) (?:are|were|has|have)\b|\b(?:how many|both|list|all the)\b"
-)
-_ASKS_ADVICE = re.compile(
-    r"\b(?:can|could|would|should) (?:you|i|we)\b|\bhow (?:do|to)\b"
-    r"|\b(?:i|we) (?:can|could|should|need|want)\b|\b(?:looking (?:for|to)|help me|find me)\b"
-    r"|\b(?:suggest|recommend|(?:are|is|s) (?:some|the best|a good)|any \w+ (?:for|on|to))\b"
 )
 _ASKS_ASSISTANT = re.compile(
     r"\b(?:did|had|have|were) you\b|\bthe assistant\b"
@@ -85,22 +75,12 @@ class Query:
     times: list[list[tuple[int, int]]]
     utc_offset: int
     only_a_date: bool
-    asks_when: bool
-    asks_name: bool
     asks_several: bool  # the answer is a list or a count
-    asks_advice: bool
     assistant_wanted: int  # 2 if it asks what the assistant said, 0 if either side, else -1
     reader: Reader
-    tokens: NDArray[np.float32] | None
-
-    @cached_property
-    def reading(self) -> Reading:
-        return self.reader.read(Text(self.text, self.vector, self.tokens))
-
-    @cached_property
-    def needed(self) -> NDArray[np.float32]:
-        """A unit vector near the statements that the query calls for."""
-        return self.reader.needed(self.vector)
+    reading: Reading
+    needed: NDArray[np.float32]  # a unit vector near the statements that the query calls for
+    background: Background | None = None  # of all the scopes, if several are searched together
 
 
 def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
@@ -121,6 +101,7 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
     emphasis = [FRAME_WORD_EMPHASIS if term in _FRAME else 1.0 for term in distinct]
     lower = query.lower()
     wanted = 2 if _ASKS_ASSISTANT.search(lower) else 0 if _ASKS_EITHER.search(lower) else -1
+    reader = reader_for(embedder.name)
     return Query(
         text=query,
         undated=_without(query, dates),
@@ -137,13 +118,11 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
         times=[_instants(mention, now) for mention in mentions],
         utc_offset=offset // MICROSECOND if (offset := now.utcoffset()) else 0,
         only_a_date=bool(mentions) and _names_no_subject(english.text, mentions),
-        asks_when=bool(_ASKS_WHEN.search(lower)),
-        asks_name=bool(_ASKS_NAME.search(lower)),
         asks_several=bool(_ASKS_SEVERAL.search(lower)),
-        asks_advice=bool(_ASKS_ADVICE.search(lower)) and wanted < 0,
         assistant_wanted=wanted,
-        reader=reader_for(embedder.name),
-        tokens=encoding.tokens,
+        reader=reader,
+        reading=reader.read(Text(query, encoding.vector, encoding.tokens)),
+        needed=reader.needed(encoding.vector),
     )
 
 

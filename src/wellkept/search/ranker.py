@@ -27,7 +27,8 @@ class Ranked:
 
 def rank(found: Candidates, k: int, texts: Texts) -> list[Ranked]:
     """The `k` best candidates. Of equals, the one stored last comes first."""
-    fitted = _shares(found, signals.FITTED)
+    weights = np.array(list(signals.FITTED.values())) @ found.scan.blend
+    fitted = _shares(found, dict(zip(signals.FITTED, weights, strict=True)))
     newer = signals.newer(found, fitted.sum(axis=0), texts)
     table = np.vstack([fitted, newer, _shares(found, signals.FIXED)]) + 0.0  # no minus on a zero
     shares = dict(zip(signals.BY_NAME, table, strict=True))
@@ -58,7 +59,7 @@ def _shares(found: Candidates, weights: dict[signals.Signal, float]) -> Scores:
     """What each signal (row) adds to each candidate (column)."""
     table = np.zeros((len(weights), len(found.rows)))
     for row, signal in enumerate(weights):
-        if (values := signal(found)) is not None:
+        if weights[signal] and (values := signal(found)) is not None:
             table[row] = values
     return table * np.fromiter(weights.values(), float)[:, None]
 

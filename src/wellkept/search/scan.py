@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wellkept.models.embedders import unit
 from wellkept.search import bits, traits
 from wellkept.search.corpus import KINDS, Corpus
 from wellkept.search.query import Query
@@ -18,6 +19,7 @@ Rows = NDArray[np.intp]
 
 WORDS = 32  # of a longer query, the rarest are used
 USUAL_COSINE = 0.6  # of a passage with all the query's words. It stands in while a vector is owed.
+USUAL_LENGTH = 20  # of a passage, in words that carry meaning
 EXACT_UP_TO = 2_000  # passages. Of more, only the most promising get their true cosines.
 FEWEST_CHECKED, SHARE_CHECKED = 300, 0.025
 DAY = 86_400 * 10**6
@@ -46,27 +48,41 @@ def _signs_suffice(vector: Scores) -> bool:
 class Scan:
     """What is cheap to know about every passage and item in the scope."""
 
-    def __init__(self, corpus: Corpus, query: Query, allowed: Flags) -> None:
+    def __init__(self, corpus: Corpus, query: Query, allowed: Flags, withheld: Flags) -> None:
+        """What is `withheld` sways nothing, so a stored question does not change its result."""
         self.corpus, self.query, self.allowed = corpus, query, allowed
+        self._counted = corpus.passages["live"]
+        if withheld.any():
+            self._counted = self._counted & ~withheld[corpus.passages["item"]]
+        self._size = int(np.count_nonzero(self._counted))
+        (exact,), named, coupled, holders = corpus.holders(
+            self._counted, [query.fingerprint], query.identifiers, query.couples, query.terms
+        )
+        self.subjects = self._subjects(holders)
+        # The chances that the query tells something, and that it asks for help. One that names a
+        # speaker is about that person, and one about the assistant's words looks them up.
+        is_own = not self.subjects and query.assistant_wanted < 0
+        self.remark = is_own * query.reading.chance("remark")
+        self.request = is_own * query.reading.chance("help")
+
+        self._sought = unit(query.vector + (self.remark + self.request) * query.needed)
         vectors = corpus.passages["vector"]
-        self._estimated = len(vectors) > EXACT_UP_TO and _signs_suffice(query.vector)
+        self._estimated = self._size > EXACT_UP_TO and _signs_suffice(query.vector)
         self.cosines: Scores
         if self._estimated:
-            differing = bits.distances(bits.signs_of(query.vector[None]), corpus.passages["signs"])
+            differing = bits.distances(bits.signs_of(self._sought[None]), corpus.passages["signs"])
             self.cosines = bits.cosines(differing[0], len(query.vector))
         else:
             # Not `@`: BLAS would start threads, which is 20 times slower on a busy machine.
-            self.cosines = np.vecdot(vectors, query.vector)
+            self.cosines = np.vecdot(vectors, self._sought)
 
-        (exact,), named, coupled, holders = corpus.holders_of_each(
-            [query.fingerprint], query.identifiers, query.couples, query.terms
-        )
         self.coupled = [rows for rows in coupled if len(rows)]
         self.exact: Rows = corpus.passages["item"][exact]
         self.identified = [distinct(corpus.passages["item"][rows]) for rows in named if len(rows)]
 
-        size, held = corpus.term_counts(query.terms, holders)
-        counts = np.array(held)
+        self.counts = corpus.counts(query.terms, holders, self._size)
+        overall = query.background.counts if query.background else self.counts
+        size, counts = overall.passages, overall.holders
         rarity = np.log1p((size - counts + 0.5) / (counts + 0.5)) * query.emphasis
         self.words: Rows = np.sort(np.lexsort((-rarity, counts == 0))[:WORDS])
         self.holders = [holders[word] for word in self.words]
@@ -76,8 +92,12 @@ class Scan:
         if (unembedded := corpus.passages["unembedded"]).any():
             share = self.bm25[unembedded] / max(self.rarity[self.seen].sum(), 1e-9)
             self.cosines[unembedded] = USUAL_COSINE * share.clip(max=1)
-        self.subjects = self._subjects(holders)
         self.periods = self._periods()
+
+    @property
+    def blend(self) -> tuple[float, float, float]:
+        """How much the query is a question, a request for help, and a remark."""
+        return 1 - self.request - self.remark, self.request, self.remark
 
     def best(self, count: int) -> Rows:
         """The most promising items, best first. Of equals, the newest."""
@@ -88,13 +108,13 @@ class Scan:
         scores = self.rough() + lifts.take(owners)
         if self.corpus.live < len(passages):
             scores[~passages["live"]] = -np.inf
-        size = max(FEWEST_CHECKED, 2 * count, int(SHARE_CHECKED * len(passages)))
+        size = max(FEWEST_CHECKED, 2 * count, int(SHARE_CHECKED * self._size))
         pool = _highest(scores, size)
         while len(pool) >= size and len(distinct(owners[pool])) < count:  # long items filled it
             pool = _highest(scores, size := 4 * size)
         if self._estimated:
             unsure = pool[~passages["unembedded"][pool]]
-            true = np.vecdot(passages["vector"].take(unsure, axis=0), self.query.vector)
+            true = np.vecdot(passages["vector"].take(unsure, axis=0), self._sought)
             scores[unsure] += true - self.cosines[unsure]
             self.cosines[unsure] = true
         pool = pool[np.lexsort((owners[pool], scores[pool]))[::-1]]
@@ -102,17 +122,17 @@ class Scan:
 
     def rough(self) -> Scores:
         """A first score for each passage."""
-        return self.cosines + self.bm25 / max(float(self.rarity @ self.seen), 4)
+        by_words = (1 - 0.8 * self.remark) / max(float(self.rarity @ self.seen), 4)
+        return self.cosines + by_words * self.bm25
 
     def _lifts(self, count: int) -> Scores:
         """What each item gains, whichever of its passages stands for it."""
         items, query = self.corpus.items, self.query
-        lifts = 0.2 * items["importance"] + 0.12 * items["detail"]
+        lifts = 0.2 * items["importance"] + 0.12 * (1 - self.remark) * items["detail"]
         lifts += np.float32(0.2 * min(query.assistant_wanted, 1)) * items["by_assistant"]
         for subject in self.subjects:
             lifts += np.float32(0.2) * (items["subject"] == subject)
-        if query.asks_advice:
-            lifts += np.float32(0.3) * (items["traits"] & traits.STANDING > 0)
+        lifts += np.float32(0.2 * self.request) * (items["traits"] & traits.STANDING > 0)
         if self.periods:
             nearness = self.nearness(slice(None))
             lifts += 0.6 * nearness
@@ -139,8 +159,7 @@ class Scan:
         scores = np.zeros(len(self.corpus.passages), np.float32)
         for rows, rarity in zip(self.holders, self.rarity.tolist(), strict=True):
             scores[rows] += rarity
-        usual = max(self.corpus.words / self.corpus.live, 1)
-        return scores * 2.2 / (1.6 + (0.6 / usual) * self.corpus.passages["length"])
+        return scores * 2.2 / (1.6 + (0.6 / USUAL_LENGTH) * self.corpus.passages["length"])
 
     def _subjects(self, holders: list[Rows]) -> list[int]:
         """The first name in the query that is a speaker's or begins a fact, and its partner."""

@@ -5,16 +5,16 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from wellkept.errors import InvalidInput
 from wellkept.models.embedders import unit
-from wellkept.search import bits, traits
+from wellkept.search import traits
 from wellkept.search.candidates import Candidates
 from wellkept.search.replacements import Texts, replacements
 from wellkept.search.scan import Flags, Scores
-from wellkept.search.turns import NONE
 
 Signal = Callable[[Candidates], Scores | Flags | None]
 """None stands for all zeros, where a signal has no bearing on the query."""
@@ -25,11 +25,12 @@ def meaning(found: Candidates) -> Scores:
     asked = found.query.vector
     if found.query.word_vectors is not None:  # lean towards the rare words
         asked = unit(asked + unit(found.weights @ found.query.word_vectors[found.scan.words]))
-    # The cosine of the centred vectors, without making them.
-    asked, mean = found.centred(asked), found.mean
-    lengths = np.sqrt(np.maximum(1 - 2 * np.vecdot(found.vectors, mean) + mean @ mean, 1e-6))
-    likeness = (np.vecdot(found.vectors, asked) - mean @ asked) / lengths
-    return np.where(found.unembedded, found.cosines, likeness)
+    return found.likeness(asked)
+
+
+def need(found: Candidates) -> Scores:
+    """It is the kind of statement that a remark or a request calls for, whatever its words."""
+    return found.likeness(found.query.needed)
 
 
 def words(found: Candidates) -> Scores:
@@ -93,20 +94,8 @@ def date(found: Candidates) -> Scores | None:
     return found.nearness if found.scan.periods else None
 
 
-def tells_when(found: Candidates) -> Scores | None:
-    """The query asks when, and it mentions a time."""
-    return found.on_topic * found.has(traits.TIME) if found.query.asks_when else None
-
-
-def tells_name(found: Candidates) -> Scores | None:
-    """The query asks who, where or which, and it mentions a name."""
-    return found.on_topic * found.has(traits.NAME) if found.query.asks_name else None
-
-
-def standing(found: Candidates) -> Flags | None:
+def standing(found: Candidates) -> Flags:
     """The query asks for help, and it tells of the user's rule, preference or restriction."""
-    if not found.query.asks_advice:
-        return None
     return found.has(traits.STANDING) & ~found["by_assistant"]
 
 
@@ -124,21 +113,6 @@ def statement(found: Candidates) -> Scores:
 def detail(found: Candidates) -> Scores:
     """A user's turn gains if it gives a name, a time or an event, and loses if it is very short."""
     return found["detail"]
-
-
-def novelty(found: Candidates) -> Scores:
-    """A user's turn has words that nothing earlier has, so it tells news and repeats none."""
-    words = np.minimum(found["new_terms"], 11)  # one of them stands for its text as a whole
-    return np.log(np.maximum(words, 1)) * found.from_user
-
-
-def echo(found: Candidates) -> Scores:
-    """A turn loses a little if it is much like the one before it, and gains if it is unlike."""
-    corpus = found.scan.corpus
-    before, signs = corpus.turns.before[found.rows], corpus.passages["signs"]
-    differing = np.bitwise_count(signs[corpus.items["first"][before]] ^ signs[found.passages])
-    alike = bits.cosines(differing.sum(axis=1, dtype=np.uint16), len(found.query.vector))
-    return (0.4 - alike) * (before != NONE)
 
 
 def brevity(found: Candidates) -> Scores:
@@ -194,26 +168,31 @@ def describe_signal(name: str) -> str:
     return (BY_NAME[name].__doc__ or "").partition("\n")[0]
 
 
-# From `python -m benchmarks.fit`, which holds `meaning` and `role` at these values.
-FITTED: dict[Signal, float] = {
-    meaning: 3.5,
-    words: 9.8,
-    keywords: 0.7,
-    earlier_turns: 4.9,
-    nearby_turns: 6.3,
-    reply: 1.9,
-    episode: 4.0,
-    subject: 1.9,
-    date: 5.7,
-    tells_when: 1.7,
-    tells_name: 1.4,
-    standing: 3.0,
-    role: 1.2,
-    statement: 0.4,
-    detail: 0.5,
-    novelty: 0.3,
-    echo: 0.5,
-    brevity: 1.1,
+class Weights(NamedTuple):
+    """What a signal counts for in each kind of query. A query is some of each."""
+
+    question: float
+    request: float
+    remark: float
+
+
+# From `python -m benchmarks.fit`.
+FITTED: dict[Signal, Weights] = {
+    meaning: Weights(3.5, 3.5, 7),
+    need: Weights(0, 3, 7),
+    words: Weights(9.8, 9.8, 4),
+    keywords: Weights(0.7, 0.7, 0.3),
+    earlier_turns: Weights(4.9, 4.9, 0),
+    nearby_turns: Weights(6.3, 3, 0),
+    reply: Weights(1.9, 1.9, 0),
+    episode: Weights(4.0, 3, 0),
+    subject: Weights(1.9, 0, 0),
+    date: Weights(5.7, 5.7, 1),
+    standing: Weights(0, 0.8, 0.3),
+    role: Weights(1.2, 1.2, 1.2),
+    statement: Weights(0.4, 0.4, 2),
+    detail: Weights(0.5, 0.5, 0),
+    brevity: Weights(1.1, 1.1, 2),
 }
 # These keep promises that the benchmarks do not test, and have the last word over `newer`.
 FIXED: dict[Signal, float] = {

@@ -11,7 +11,10 @@ from wellkept.text.reader import Reading
 FIRST_PERSON, QUESTION, TIME, NAME, STANDING, CHANGE, EVENT = (1 << n for n in range(7))
 
 LIKELY = 0.3
-STANDING_TOPICS = ("health", "diet", "limits", "tastes", "style", "rules", "conventions")
+STANDING_TOPICS = (
+    *("health", "diet", "limits", "tastes"),
+    *("style", "rules", "conventions", "decisions"),
+)
 
 # The reader says what a passage means, and these find what English grammar marks.
 # People who type fast leave out apostrophes, capitals and question marks.

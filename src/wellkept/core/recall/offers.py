@@ -46,7 +46,7 @@ def ranked(hits: Sequence[Scored]) -> list[Offer]:
         return []
     matches = hits[0].matches
     personal = speaks_of_self(matches.query.text) and not matches.names_a_speaker
-    share = FOR_ADVICE if matches.query.asks_advice else FOR_SELF if personal else FOR_OTHER
+    share = FOR_ADVICE if matches.request > 0.5 else FOR_SELF if personal else FOR_OTHER
     offers = [
         Offer(hit, sentences, chance * part)
         for hit, chance in _scaled(_chances(hits), 1 - share)

@@ -42,7 +42,7 @@ def is_worth_a_guess(hit: Scored, at: int) -> bool:
     Nothing in "find me a dinner spot" resembles "I'm allergic to peanuts". While little has been
     said, such a statement is worth its few tokens. After that, promotion has to carry it.
     """
-    is_personal = speaks_of_self(hit.matches.query.text) or hit.matches.query.asks_advice
+    is_personal = speaks_of_self(hit.matches.query.text) or hit.matches.request > 0.5
     return hit.matches.searched <= FEW and is_personal and hit.tells_a_taste
 
 
@@ -54,7 +54,7 @@ def strength(messages: Sequence[Scored]) -> float:
         0.5 * max(each.match.cosine for each in messages)
         + 0.2 * max(each.match.closeness for each in messages)
         + 0.3 * max((max(each.fits) for each in messages if each.by_user), default=0)
-        + 0.08 * (query.asks_advice + speaks_of_self(query.text))
+        + 0.08 * (matches.request + speaks_of_self(query.text))
         + 0.24 * matches.names_a_speaker
     )
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import add
 
 from wellkept import limits
 from wellkept.core import checks, included
@@ -59,9 +61,13 @@ def search_joined(scoped: Scoped, query: str | Query, k: int, only: Filter) -> l
     if not scoped.included:
         return search(scoped, query, k, only)
     parsed = query if isinstance(query, Query) else parse(scoped, query)
+    parts = list(included.parts(scoped))
+    backgrounds = (part.index.background(part.scope, parsed, only, part.now()) for _, part in parts)
+    if len(searched := list(filter(None, backgrounds))) > 1:
+        parsed = replace(parsed, background=reduce(add, searched))
     found = [
         replace(each, hit=replace(each.hit, origin=origin)) if origin else each
-        for origin, part in included.parts(scoped)
+        for origin, part in parts
         for each in search(part, parsed, k, only)
     ]
     return sorted(found, key=lambda each: -each.hit.score)[:k]
