@@ -81,7 +81,6 @@ class Postings:
         keys: NDArray[np.uint64] = np.asarray(terms, np.uint64) << 32 | np.asarray(rows, np.uint64)
         return keys
 
-
     def rows(self, terms: Sequence[int]) -> list[NDArray[np.intp]]:
         """For each term, its rows in rising order."""
         starts = [term << 32 | row for term in terms for row in (0, 0xFFFFFFFF)]

@@ -160,7 +160,10 @@ class SearchIndex:
                 corpus.make_room_for(len(query.vector))
                 stored = corpus.passages["vector"].shape[1]
                 passages.require_dimensions(name, stored, len(query.vector))
-            allowed, withheld = corpus.allowed(tx, selection, only.labels), corpus.withheld(selection)
+            allowed, withheld = (
+                corpus.allowed(tx, selection, only.labels),
+                corpus.withheld(selection),
+            )
             yield tx, Scan(corpus, query, allowed, withheld) if allowed.any() else None
 
     def related(self, scope: Scope, id: int, k: int, only: Filter, now: int) -> list[Item]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wellkept.models.embedders import unit
-from wellkept.search import text
+from wellkept.search import text, traits
 from wellkept.search.candidates import Candidates
 from wellkept.search.query import Query
 from wellkept.search.scan import Scores
@@ -31,6 +31,7 @@ class Match:
     word_bits: bytes
     before: int  # the ids of the turns next to it, or 0
     after: int
+    earlier: int  # the turn before `before`
     traits: int
 
 
@@ -48,10 +49,14 @@ class Matches:
         self._ids, self._passages = found["id"], found.passages - found["first"]
         self._traits = found["traits"]
         ids, turns = found.scan.corpus.items["id"], found.scan.corpus.turns
-        self._before, self._after = (
+        before = turns.before[found.rows]
+        earlier = np.where(before == NONE, NONE, turns.before[before])
+        self._before, self._after, self._earlier = (
             np.where(rows == NONE, 0, ids[rows])
-            for rows in (turns.before[found.rows], turns.after[found.rows])
+            for rows in (before, turns.after[found.rows], earlier)
         )
+        self._at, self._speakers = found["at"], found["subject"]
+        self._changes = np.flatnonzero(found.from_user & found.has(traits.CHANGE))
 
     def of(self, id: int) -> Match:
         at = int(self._ids.searchsorted(id))
@@ -63,8 +68,22 @@ class Matches:
             word_bits=self._bits[at] if self._bits else b"",
             before=int(self._before[at]),
             after=int(self._after[at]),
+            earlier=int(self._earlier[at]),
             traits=int(self._traits[at]),
         )
+
+    def changes_after(self, id: int, least: float) -> list[int]:
+        """The later turns by a hit's speaker that tell of a change and resemble it, closest first.
+
+        They are drawn from all the candidates, since a change need not resemble the query.
+        """
+        at, rows = int(self._ids.searchsorted(id)), self._changes
+        is_later = (self._at[rows] - self._at[at] + (self._ids[rows] > id)) > 0
+        rows = rows[is_later & (self._speakers[rows] == self._speakers[at])]
+        alike = np.vecdot(self._vectors[rows], self._vectors[at])
+        order = np.argsort(-alike, kind="stable")
+        ids: list[int] = self._ids[rows[order[alike[order] > least]]].tolist()
+        return ids
 
     def score_sentences(
         self, passages: Sequence[tuple[Match, Sequence[str]]]

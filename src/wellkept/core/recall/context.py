@@ -217,8 +217,10 @@ def _quote(
         ):
             continue
         room = for_messages if hit.item.kind == "message" else most
-        if block.quote([(hit, offer.sentences), *companions.needed(hit, offer.sentences)], room):
-            for part in companions.welcome(hit, offer.sentences):
+        if not (chosen := companions.worth_saying(hit, offer.sentences)):
+            continue
+        if block.quote([(hit, chosen), *companions.needed(hit, chosen)], room):
+            for part in companions.welcome(hit):
                 block.quote([part, *companions.needed(part[0], part[1])], room)
         elif (misses := misses + 1) == MISSES or most - block.used < SHORTEST_QUOTE:
             return

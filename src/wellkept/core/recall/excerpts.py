@@ -16,10 +16,17 @@ from wellkept.search import text, traits
 from wellkept.search.index import Found
 from wellkept.search.matches import Match, Matches
 from wellkept.text import forms, sentences
+from wellkept.text.reader import Text, reader_for
 from wellkept.text.sentences import is_question
 
 AROUND = 3  # passages on each side of the best one. No more of a long text is read.
+FILLER, FILLER_CHARS = 0.9, 48  # a probability, and the longest sentence that is read for it
 
+_POINTS_BACK = re.compile(
+    r"\W*(?:(?:and|but|so|oh|well|yes|yeah|yep|no|also|btw)\W+)?"
+    r"(?:it|its|that|thats|they|theyre|those|he|hes|she|shes|his|her|their|this (?:is|was))\b",
+    re.IGNORECASE,
+)
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 
 
@@ -84,9 +91,13 @@ class Scored(Excerpt):
 
     @cached_property
     def statements(self) -> list[int]:
-        """The sentences of the best passage in which a user says something of themselves."""
+        """The sentences of the best passage in which a user tells of themselves, or decides."""
         said = ((at, self.sentences[at]) for at in self.best) if self.by_user else ()
-        return [at for at, each in said if speaks_of_self(each) and not is_question(each)]
+        told = [(at, each) for at, each in said if not is_question(each)]
+        own = [at for at, each in told if speaks_of_self(each)]
+        # "Go with Redis" and "no car these days" have no "I".
+        is_lasting = self.match.traits & (traits.STANDING | traits.CHANGE)
+        return own or [at for at, _ in told if is_lasting and len(self.best) <= 2]
 
     @property
     def tells_a_taste(self) -> bool:
@@ -121,6 +132,18 @@ def wording(sentence: str) -> str:
 
 def speaks_of_self(sentence: str) -> bool:
     return bool(_FIRST_PERSON.search(sentence))
+
+
+def points_back(sentence: str) -> bool:
+    """Whether a sentence opens with a pronoun for something that was named before it."""
+    return bool(_POINTS_BACK.match(sentence))
+
+
+def is_filler(sentence: str) -> bool:
+    """Whether a sentence only greets, thanks or reacts."""
+    if len(sentence) > FILLER_CHARS:
+        return False
+    return reader_for(None).read(Text(sentence)).chance("filler") >= FILLER
 
 
 def of_item(item: Item, passage: int = 0) -> Excerpt:

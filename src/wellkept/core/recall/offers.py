@@ -20,6 +20,7 @@ Key = TypeVar("Key")
 
 FIT_WEIGHT, RANK_POWER = 3, 1.5  # how fast a hit's chance rises with its fit, and falls with rank
 REST = 0.02  # the share of a hit's use that lies outside its better half
+LEAST_CHANCE = 0.0
 LINE_CHARS = 50  # what a line costs besides its sentences: speaker, id and a share of a date
 SHORT_CHARS = 100  # a shorter message is quoted whole
 LONG_CHARS = 320  # if half of a text is longer, its best sentence is also offered alone
@@ -53,6 +54,7 @@ def ranked(hits: Sequence[Scored]) -> list[Offer]:
         for sentences, part in _depths(hit)
     ]
     offers += [Offer(hit, [at], chance) for (hit, at), chance in _scaled(_statements(hits), share)]
+    offers = [each for each in offers if each.chance >= LEAST_CHANCE or each.hit.is_certain]
     return sorted(offers, key=lambda offer: -offer.worth)
 
 
@@ -70,7 +72,9 @@ def _chances(hits: Sequence[Scored]) -> dict[Scored, float]:
                 and not hit.by_user
                 and hit.matches.query.assistant_wanted < 0
             )
-            chance = math.exp(FIT_WEIGHT * max(hit.fits)) / rank**RANK_POWER
+            chance = (
+                math.exp(FIT_WEIGHT * (1 - hit.matches.remark) * max(hit.fits)) / rank**RANK_POWER
+            )
             chances[hit] = chance * (0.2 if unasked else 1) * (0.001 if is_variant else 1)
     return chances
 

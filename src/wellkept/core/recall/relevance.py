@@ -54,7 +54,10 @@ def strength(messages: Sequence[Scored]) -> float:
         0.5 * max(each.match.cosine for each in messages)
         + 0.2 * max(each.match.closeness for each in messages)
         + 0.3 * max((max(each.fits) for each in messages if each.by_user), default=0)
-        + 0.08 * (matches.request + speaks_of_self(query.text))
+        + 0.04 * matches.request
+        + 0.06 * matches.remark
+        + (0.08 + 0.02 * (matches.request + matches.remark)) * speaks_of_self(query.text)
+        - 0.04 * query.reading.chance("general")
         + 0.24 * matches.names_a_speaker
     )
 
