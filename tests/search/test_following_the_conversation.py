@@ -71,7 +71,7 @@ def test_a_stored_question_does_not_change_its_own_result(user):
     previewed = user.preview(question).text
     thread = user.thread("new")
     thread.add("user", question)
-    thread.window(budget=4000)
+    thread.window(budget=4000, recall=1000)
     assert thread.messages()[0].recalled == previewed
 
 
