@@ -172,3 +172,13 @@ def test_a_time_of_day_does_not_cut_the_sentence_short(general):
     [fact] = general.facts()
     general.forget(fact.id)
     assert said(general) == ["Thanks."]
+
+
+def test_a_private_thread_stays_private_after_its_scope_is_erased(memory):
+    user = memory.user("u", project="shop")
+    used, unused = (user.thread(name, private=True) for name in ("used", "unused"))
+    used.add("user", "I am looking for another job")
+    user.erase()
+    for thread in (used, unused):
+        thread.add("user", "I am looking for another flat")
+        assert thread.info().private

@@ -31,12 +31,14 @@ def count(tx: Transaction) -> int:
 
 
 def delete_all_else(tx: Transaction, scope: Scope) -> None:
-    """Delete a scope, except for the marks that keep something out of its imports."""
+    """Delete a scope, except for its threads' settings and the marks of what is to stay out."""
     kept, left_out = marks.of_texts(tx), imported.left_out(tx)
+    settings = scopes.set_thread_settings_aside(tx)
     scopes.delete(tx)
-    if kept or left_out:
+    if kept or left_out or settings:
         tx.enter(scope, create=True)
         marks.add(tx, kept)
+        scopes.add_thread_settings(tx, settings)
         imported.add(tx, (replace(each, item=0) for each in left_out))
 
 

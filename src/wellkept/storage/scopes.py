@@ -4,10 +4,10 @@ from collections.abc import Collection
 from typing import Any
 
 from wellkept.records import SHARED_MARK, Scope, Stats
-from wellkept.storage import marks, mentions, unembedded
+from wellkept.storage import marks, mentions, threads, unembedded
 from wellkept.storage.facts import PAST, UPCOMING
 from wellkept.storage.items import LIVE
-from wellkept.storage.store import Transaction
+from wellkept.storage.store import Row, Transaction
 from wellkept.storage.threads import EXPIRED, LISTED
 
 BATCH = 100
@@ -78,12 +78,12 @@ def stats(tx: Transaction, now: int) -> Stats:
         tx.value(f"SELECT count(*) FROM items WHERE scope = :scope AND {which}", now=now)
         for which in (PAST, UPCOMING)
     )
-    threads = f"SELECT count(*) FROM threads WHERE scope = :scope AND {LISTED}"
+    listed = f"SELECT count(*) FROM threads WHERE scope = :scope AND {LISTED}"
     return Stats(
         facts=count.get("fact", 0) - past - upcoming,
         past_facts=past,
         log_entries=count.get("log", 0),
-        threads=tx.value(threads, now=now),
+        threads=tx.value(listed, now=now),
         messages=count.get("message", 0),
         documents=count.get("document", 0),
         pending=unembedded.count(tx),
@@ -102,6 +102,17 @@ def delete(tx: Transaction) -> None:
         tx.run("UPDATE scopes SET user_id = '', project = '', environment = id WHERE id = :scope")
     else:
         tx.run("DELETE FROM scopes WHERE id = :scope")
+
+
+def set_thread_settings_aside(tx: Transaction) -> list[Row]:
+    """Store each thread's settings by the digest of its name, and return all that are so stored."""
+    for each in threads.every(tx):
+        threads.keep_settings(tx, each.name, threads.Settings(each.ttl, each.private))
+    return list(tx.rows("SELECT name, ttl, private FROM thread_settings WHERE scope = :scope"))
+
+
+def add_thread_settings(tx: Transaction, settings: list[Row]) -> None:
+    tx.run_many("INSERT INTO thread_settings VALUES (:scope, :name, :ttl, :private)", settings)
 
 
 def any_nameless(tx: Transaction) -> bool:

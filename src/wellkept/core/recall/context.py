@@ -111,7 +111,7 @@ def build(scoped: Scoped, asked: Request) -> Context:
     claims = named.narrowed(profile.claims(sources, facts, query, limited=bool(asked.query)))
     wanted = [*(sources.open_facts(most) if with_facts and profile.is_agenda(query) else ())]
     # A question about the past is answered by history, so the profile waits for its room.
-    is_personal = query is None or query.reading.chance("help", "remark", "agenda") >= 0.5
+    is_personal = profile.is_personal(query)
     wanted += [*named.facts, *relevant, *(claims.called_for if is_personal else ())]
     said = [*named.messages, *(hit.item for hit in hits if hit.by_user)]
     updates = sources.updates([*facts, *wanted], said)

@@ -17,7 +17,7 @@ BY_TOPIC = 0.15  # what it adds to a fact's fit that the request needs its topic
 CALLED_FOR = 0.24
 MOST_CALLED = 12
 BY_IMPORTANCE = 0.5
-AGENDA = 0.5  # the chance that a request asks what is open
+AGENDA = 0.85  # the chance that a request asks what is open
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,11 @@ def claims(sources: Sources, facts: Sequence[Fact], query: Query | None, limited
         profile=sorted(unasked, key=lambda f: -fits[f.id] - BY_IMPORTANCE * f.importance),
         saved=saved,
     )
+
+
+def is_personal(query: Query | None) -> bool:
+    """Whether a turn needs to know the person as they are, more than what they once said."""
+    return query is None or is_agenda(query) or query.reading.chance("help", "remark") >= 0.5
 
 
 def is_agenda(query: Query | None) -> bool:
