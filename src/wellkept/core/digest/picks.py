@@ -96,14 +96,14 @@ def _is_answered_at_length(turn: Turn) -> bool:
 
 
 def _asks_for_recap(prompt: Message) -> bool:
-    return any(reading.chance("recap") >= SURE for _, reading in Said(prompt).read(1))
+    return any(reading.chance("recap") >= LIKELY for _, reading in Said(prompt).read(1))
 
 
 def _of_prompt(prompt: Message) -> Iterator[Pick]:
     said = Said(prompt)
     for at, reading in said.read(PROMPT_ENDS):
         is_aside = reading.chance("filler", "forget", "secret") >= LIKELY
-        is_recap = reading.chance("recap") >= SURE and reading.chance("tell") < LIKELY
+        is_recap = reading.chance("recap") >= LIKELY and reading.chance("tell") < LIKELY
         if is_aside or is_recap or is_small_talk(said.sentences[at]):
             continue
         stands = reading.chance("tell", "rule", "note") >= LIKELY

@@ -27,6 +27,7 @@ TOKENS = 400  # for one conversation
 REQUEST_CHARS = 300
 ALIKE = 0.3  # a cosine
 SUBJECT_HITS = 10
+DOUBT_ADDED = 2  # without a word of its frame, a request is so many times as doubtful
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,12 @@ def _on_its_subject(
 ) -> Scored | None:
     """Return the best hit that has a word of the request's subject, and is of its time.
 
-    Those are the words without which it would read even more like a request for a recap.
+    Those are the words without which it would still read much like a request for a recap.
     """
     asked = query.undated[:REQUEST_CHARS]
-    whole = _chance(asked)
+    least = 1 - DOUBT_ADDED * (1 - _chance(asked))
     words = text.words(asked)
-    subject = {w.term for w in words if _chance(asked[: w.start] + asked[w.end :]) > whole}
+    subject = {w.term for w in words if _chance(asked[: w.start] + asked[w.end :]) > least}
     for hit in [hit for hit in hits if hit.item.kind == "message"][:SUBJECT_HITS]:
         said, at = " ".join(hit.sentences[n] for n in hit.best), to_micros(hit.item.at)
         is_alike = hit.match.cosine >= ALIKE and any(w.term in subject for w in text.words(said))
