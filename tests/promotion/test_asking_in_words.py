@@ -76,3 +76,11 @@ def test_no_model_is_sent_it(keeper, standin):
     keeper.thread("t").extend({"role": "user", "content": turn} for turn in turns)
     assert [change.action for change in keeper.thread("t").promote().changes] == ["add", "retire"]
     assert "diabetic" not in str(standin.requests)
+
+
+@pytest.mark.parametrize(
+    "task", ["don't save the file", "Delete the user's record from the database"]
+)
+def test_a_task_in_like_words_hides_nothing(ana, say, task):
+    assert say(ana, task, "I'm allergic to kiwi") == ["I'm allergic to kiwi"]
+    assert ana.recall(task, kinds=["message"])[0].text == task

@@ -28,11 +28,12 @@ OVERRIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "export": {"--all": WHOSE, "--everywhere": ("--shared", *PLACE)},
     "forget": {"--everywhere": ("--shared", *PLACE)},
     "keys create": {"--metrics-only": ("--user", *PLACE)},
-    "mcp": {"--shared": ("--with-project",)},
+    "mcp": {"--shared": ("--with-project", "--hooks")},
     "restore": {"FILE": WHOSE},
     "review": {"--json": ("--interactive",)},
     "setup": {
         "--undo": (*JOINED, "--no-capture", "--exclude", "--include", "--ttl-days", "--import")
+        + ("--topics",)
     },
     "sync": {"--unlink": ("--allow-secrets",)},
 }

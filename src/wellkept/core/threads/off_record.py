@@ -15,7 +15,7 @@ from wellkept.storage.stored import Link, StoredItem
 from wellkept.text import speech
 from wellkept.text.reader import Reading
 
-SURE = 0.6
+SURE = 0.9  # "don't save the file" comes close, and a wrong guess would hide what should be kept
 PAUSE = 30 * 60 * 10**6  # after it, "let's go off the record" has run out
 LOOK_BACK = 200  # messages, for the user's last turn
 
@@ -71,7 +71,7 @@ def asking(message: StoredItem, labeller: Labeller) -> Iterable[tuple[str, Readi
     """Yield the sentences of a message that ask to forget something, or not to keep it."""
     for sentence in speech.own_sentences(message.text):
         reading = labeller.read(
-            speech.unquoted(sentence), if_=lambda rough: rough.chance("forget", "secret") > 0.05
+            speech.unquoted(sentence), if_=lambda rough: rough.chance("forget", "secret") > 0.15
         )
         if reading.chance("forget", "secret") >= SURE:
             yield sentence, reading
