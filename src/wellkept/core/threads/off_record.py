@@ -16,6 +16,7 @@ from wellkept.text import speech
 from wellkept.text.reader import Reading
 
 SURE = 0.9  # "don't save the file" comes close, and a wrong guess would hide what should be kept
+LIKELY = 0.6  # for "don't save that", which has few words to be sure of
 PAUSE = 30 * 60 * 10**6  # after it, "let's go off the record" has run out
 LOOK_BACK = 200  # messages, for the user's last turn
 
@@ -73,7 +74,8 @@ def asking(message: StoredItem, labeller: Labeller) -> Iterable[tuple[str, Readi
         reading = labeller.read(
             speech.unquoted(sentence), if_=lambda rough: rough.chance("forget", "secret") > 0.15
         )
-        if reading.chance("forget", "secret") >= SURE:
+        points_back = reading.best("reach") == "back" and reading.chance("secret") >= LIKELY
+        if points_back or reading.chance("forget", "secret") >= SURE:
             yield sentence, reading
 
 
