@@ -84,3 +84,50 @@ def test_no_model_is_sent_it(keeper, standin):
 def test_a_task_in_like_words_hides_nothing(ana, say, task):
     assert say(ana, task, "I'm allergic to kiwi") == ["I'm allergic to kiwi"]
     assert ana.recall(task, kinds=["message"])[0].text == task
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "Help me write to HR. <private>I'm diabetic</private>",
+        "<private>I'm diabetic</private>",
+        "Off the record: I'm diabetic.\nAlso: I take insulin daily.",
+        "Off the record, I'm diabetic" + " and it has been a long year" * 20,
+    ],
+    ids=["in part", "wholly", "like a dialogue", "long"],
+)
+def test_a_merged_turn_and_its_reply_stay_off_the_record(ana, turn):
+    reply = {"role": "assistant", "content": "Being diabetic is no bar."}
+    ana.thread("t").merge([{"role": "user", "content": turn}, reply])
+    assert "diabetic" not in recalled(ana, "am I diabetic?")
+
+
+@pytest.mark.parametrize("news", ["I moved to Porto last month.", "I don't live in Leeds anymore."])
+def test_dont_save_that_undoes_only_the_turn_before(ana, say, news):
+    before = say(ana, "I live in Leeds.", "I'm allergic to kiwi.", thread="a")
+    assert say(ana, f"I'm allergic to kiwi. {news}", "Don't save that.") == before
+    assert news not in recalled(ana, "where did I use to live, and why did I leave Leeds?")
+
+
+def test_forget_it_takes_nothing_back(ana, say):
+    turns = "I'm allergic to kiwi. What can I cook?", "A: Risotto.", "Forget it."
+    assert say(ana, *turns) == ["I'm allergic to kiwi."]
+
+
+def test_going_back_on_the_record(ana, say):
+    turns = "Let's go off the record.", "I'm diabetic.", "OK, back on the record.", "Call me Sam"
+    assert say(ana, *turns) == ["Call me Sam"]
+
+
+def test_erasing_a_fact_that_was_taken_back_brings_nothing_back(ana, say):
+    say(ana, "I'm allergic to peanuts.", "A: I will avoid peanuts in recipes.")
+    [fact] = ana.facts()
+    say(ana, "Forget that I'm allergic to peanuts.", thread="b")
+    ana.forget(fact.id)
+    assert "peanut" not in recalled(ana, "peanuts in recipes")
+    assert "peanut" not in str([said.text for said in ana.thread("b").messages()])
+
+
+def test_an_answer_keeps_its_question_and_not_what_led_up_to_it(ana, say):
+    asked = "A: Given that you have asthma, do you have any allergies?"
+    assert say(ana, asked, "just prawns") == ["do you have any allergies? just prawns"]

@@ -32,8 +32,15 @@ OVERRIDES: dict[str, dict[str, tuple[str, ...]]] = {
     "restore": {"FILE": WHOSE},
     "review": {"--json": ("--interactive",)},
     "setup": {
-        "--undo": (*JOINED, "--no-capture", "--exclude", "--include", "--ttl-days", "--import")
-        + ("--topics",)
+        "--undo": (
+            *JOINED,
+            "--no-capture",
+            "--exclude",
+            "--include",
+            "--ttl-days",
+            "--import",
+            "--topics",
+        )
     },
     "sync": {"--unlink": ("--allow-secrets",)},
 }

@@ -75,6 +75,12 @@ def off_record(tx: Transaction) -> list[int]:
     return tx.column(_OFF_RECORD)
 
 
+def keep_off_record(tx: Transaction, facts: Collection[int]) -> None:
+    """Before facts are erased, see that the messages which they hid stay hidden."""
+    hid = [link.origin for link in of_items(tx, facts, OFF_RECORD)]
+    add(tx, [Link(id, id, OFF_RECORD) for id in off_record_among(tx, hid)])
+
+
 def off_record_among(tx: Transaction, ids: Collection[int]) -> set[int]:
     return set(tx.column(f"{_OFF_RECORD} AND origin IN :ids", ids=list(ids))) if ids else set()
 

@@ -17,7 +17,7 @@ from wellkept.formats.chats.commands import without_code_blocks
 from wellkept.formats.chats.work import WORK
 from wellkept.records import Message
 from wellkept.search.small_talk import is_small_talk
-from wellkept.text import sentences
+from wellkept.text import lists, sentences
 from wellkept.text.reader import Reading, Text, reader_for
 
 # How much is read
@@ -32,7 +32,6 @@ POSSIBLE, LIKELY, PROBABLE, SURE = 0.2, 0.5, 0.6, 0.8  # probabilities
 GOAL, OPEN, DECISION, FIX, FINDING, DONE, FILE, SUBJECT, DETAIL = 10, 9, 8, 7, 6, 6, 5, 5, 2
 FADING = 0.8  # with each later turn, or each earlier sentence of its kind
 
-_LIST_ITEM = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s")
 _HEADING = re.compile(r"#+ .*|\*\*[^*]+\*\*|(?![-*•] |\d).*:[*_]*")
 _WORD = re.compile(r"[^\s`]+")
 
@@ -203,7 +202,7 @@ def _sections(said: Said, places: Sequence[int]) -> list[tuple[int | None, list[
         if _HEADING.fullmatch(sentence):
             sections.append((at, []))
             continue
-        goes_on = not under or any(map(_LIST_ITEM.match, said.sentences[at : at + 2]))
+        goes_on = not under or any(map(lists.marker, said.sentences[at : at + 2]))
         if lead is not None and (at != (under or [lead])[-1] + 1 or not goes_on):
             sections.append((None, []))
         sections[-1][1].append(at)

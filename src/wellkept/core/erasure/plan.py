@@ -109,7 +109,8 @@ class ErasurePlan:
     def apply(self, tx: Transaction, index: SearchIndex) -> None:
         """Make the changes. What is left of an edited text is found by keyword at once."""
         changes = self.changes | self.withheld
-        items.delete(tx, deleted := sorted(self.deleted))
+        links.keep_off_record(tx, deleted := sorted(self.deleted))
+        items.delete(tx, deleted)
         links.mark_forgotten(tx, deleted + [item.id for item in self.reworded])
         threads.delete(tx, self.ended)
         for change in changes.values():

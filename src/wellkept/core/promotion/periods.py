@@ -34,5 +34,10 @@ def said(fact: Fact) -> datetime:
     """Return when a fact was stated."""
     try:
         return datetime.fromisoformat(fact.metadata[SAID]).astimezone(fact.at.tzinfo)
-    except (KeyError, TypeError, ValueError):  # its owner may have edited the metadata
+    except (
+        KeyError,
+        TypeError,
+        ValueError,
+        OverflowError,
+    ):  # its owner may have edited the metadata
         return fact.at

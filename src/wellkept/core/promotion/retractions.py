@@ -1,15 +1,18 @@
 """Carries out "forget that …" and "don't save that". The facts end, which can be undone."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 
 from wellkept.core import erasure
 from wellkept.core.engine import Scoped
+from wellkept.core.facts import restore
 from wellkept.core.promotion import changes, matching
 from wellkept.core.promotion.changes import Promotion, Proposal
 from wellkept.core.promotion.matching import Known
 from wellkept.core.recall import search
 from wellkept.core.threads import off_record
+from wellkept.errors import Conflict, NotFound
 from wellkept.records import Fact
 from wellkept.search.filters import Filter
 from wellkept.search.labelling import Labeller
@@ -31,18 +34,21 @@ def carry_out(
     done = Promotion()
     for sentence, reading in off_record.asking(message, labeller):
         if reading.best("reach") == "back":
-            done += _end(scoped, _made_off_record(scoped, message), [])
+            done += _undo_previous(scoped, message)
         elif reading.best("act") == "forget":
             for each in (scoped, *also):
                 facts = _named(sentence, reading, matching.known(each, message.speaker), labeller)
-                done += _end(each, facts, [] if facts else _turns_telling(each, sentence, labeller))
+                turns = [] if facts else _turns_telling(each, sentence, labeller)
+                done += _end(each, message, facts, turns)
     return done
 
 
-def _end(scoped: Scoped, facts: Sequence[Fact], turns: Sequence[int]) -> Promotion:
+def _end(
+    scoped: Scoped, request: StoredItem, facts: Sequence[Fact], turns: Sequence[int]
+) -> Promotion:
     """Retire facts, and keep them, the turns that told them and these other turns from recall."""
     proposals = [
-        Proposal("retire", (), old=fact.id, reason=REASON, hides=_traces(scoped, fact))
+        Proposal("retire", (request.id,), old=fact.id, reason=REASON, hides=_traces(scoped, fact))
         for fact in facts
     ]
     if turns:
@@ -70,13 +76,22 @@ def _named(
     return alike if len(alike) == 1 and not labeller.reader.rare(subject) else []
 
 
-def _made_off_record(scoped: Scoped, message: StoredItem) -> list[Fact]:
-    """Return the facts made from the user's previous turn, if this one took it off the record."""
+def _undo_previous(scoped: Scoped, message: StoredItem) -> Promotion:
+    """Undo what the user's previous turn did to the facts, if this one took it off the record."""
     with scoped.read() as tx:
         earlier = threads.messages(tx, message.thread or 0, before=message.id, back=True)
         previous = list(islice((each.id for each in earlier if each.role == "user"), 1))
-        made = links.made_from(tx, links.off_record_among(tx, previous), links.SOURCE)
-    return [each.fact for each in matching.known(scoped, message.speaker) if each.fact.id in made]
+        hidden = links.off_record_among(tx, previous)
+        ended = links.made_from(tx, hidden, links.ENDING)
+        made = links.made_from(tx, hidden, links.SOURCE) - ended
+        made = {id for id in made if hidden.issuperset(links.origins(tx, [id], links.SOURCE))}
+    new = [each.fact for each in matching.known(scoped, message.speaker) if each.fact.id in made]
+    proposals = [Proposal("retire", (), old=fact.id, reason=REASON, hides=()) for fact in new]
+    done = changes.commit(scoped, None, proposals, new) if new else Promotion()
+    for id in sorted(ended):
+        with suppress(Conflict, NotFound):
+            restore(scoped, id)
+    return done
 
 
 def _traces(scoped: Scoped, fact: Fact) -> tuple[int, ...]:

@@ -257,9 +257,15 @@ def _antecedent(statement: Statement, earlier: list[Line], labeller: Labeller) -
                 return line
     if not usable or usable[-1] != earlier[-1]:
         return None
+    if not usable[-1].by_user:  # what leads up to a question may repeat other facts
+        clause = usable[-1].text.rpartition(", ")[2]
+        is_whole = labeller.read(clause).chance("ask") >= SURE and not clause.startswith(
+            ("or ", "and ")
+        )
+        return replace(usable[-1], text=clause) if is_whole and " " in clause else usable[-1]
     reading = labeller.read(usable[-1].text)
     is_vague = reading.chance("leans") >= 0.5 or reading.chance("filler") >= 0.5
-    return None if usable[-1].by_user and is_vague else usable[-1]
+    return None if is_vague else usable[-1]
 
 
 def _is_pointer(reading: Reading) -> bool:

@@ -68,6 +68,8 @@ class Updates:
                 if wanted
                 else []
             )
+            hidden = links.off_record_among(tx, [fact.id for fact in new])
+            new = [fact for fact in new if fact.id not in hidden]
             for fact in new:
                 self._facts[fact.id] = fact.as_fact(self._now)
                 if fact.status(self._now) == "past":

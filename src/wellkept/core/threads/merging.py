@@ -70,6 +70,9 @@ def turn(
     item = messages.draft(clock, role, content, at=at, metadata=metadata)
     if ids := sorted({*map(checks.item_id, checks.several(shown, "shown"))}):
         item = replace(item, envelope=item.envelope_with(shown=ids))
+    if role == "user" and off_record.has_private_part(item):  # which is not stored here
+        envelope = item.envelope_with(private_part=True)
+        item = replace(item, text=item.text.strip() or "[private]", envelope=envelope)
     known_as = None if id is None else digest(checks.text(id, "id"))
     return IncomingTurn(_saying(item, item.text.strip()), known_as, checks.flag(keep, "keep"))
 

@@ -4,6 +4,7 @@ A marked turn stays in its thread, like a private thread's, and is never searche
 promoted. Neither are the replies to it, which may repeat it.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
@@ -18,7 +19,12 @@ from wellkept.text.reader import Reading
 SURE = 0.9  # "don't save the file" comes close, and a wrong guess would hide what should be kept
 LIKELY = 0.6  # for "don't save that", which has few words to be sure of
 PAUSE = 30 * 60 * 10**6  # after it, "let's go off the record" has run out
+OPENING_CHARS, OPENING_WORDS = 200, 10
 LOOK_BACK = 200  # messages, for the user's last turn
+
+# Two idioms that mean the opposite of what their words suggest to the reader
+_DISMISSAL = re.compile(r"\bforget (?:about )?it\W*$", re.IGNORECASE)
+_RESUMPTION = re.compile(r"\b(?:back|we're|now) on (?:the )?record\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +55,7 @@ def mark(tx: Transaction, added: Sequence[StoredItem], asked: Sequence[Wish]) ->
         if wish.previous and turn:
             marks += _marks(turn, [links.OFF_RECORD])
         goes_on = links.REST_OFF_RECORD in standing and message.at - turn[-1].at < PAUSE
+        goes_on = goes_on and not _RESUMPTION.search(message.text[:OPENING_CHARS])
         is_off = wish.itself or goes_on or links.NEXT_OFF_RECORD in standing
         relations = {
             links.OFF_RECORD: is_off,
@@ -70,7 +77,12 @@ def replies(tx: Transaction, id: int) -> list[int]:
 
 def asking(message: StoredItem, labeller: Labeller) -> Iterable[tuple[str, Reading]]:
     """Yield the sentences of a message that ask to forget something, or not to keep it."""
-    for sentence in speech.own_sentences(message.text):
+    said = speech.own_sentences(message.text)
+    if said[:1] == [speech.GAP] and message.text[0].isalpha():  # "Off the record:" and a long story
+        said[0] = " ".join(message.text[:OPENING_CHARS].split()[:OPENING_WORDS])
+    for sentence in (
+        each for each in said if not (_DISMISSAL.search(each) or _RESUMPTION.search(each))
+    ):
         reading = labeller.read(
             speech.unquoted(sentence), if_=lambda rough: rough.chance("forget", "secret") > 0.15
         )
@@ -79,11 +91,16 @@ def asking(message: StoredItem, labeller: Labeller) -> Iterable[tuple[str, Readi
             yield sentence, reading
 
 
+def has_private_part(message: StoredItem) -> bool:
+    """Whether the user put some of a message between <private> and </private>."""
+    written = blocks.text_of(message.content)
+    return speech.without_private(written) != written or "private_part" in message.envelope
+
+
 def _wish(message: StoredItem, labeller: Labeller) -> Wish:
     readings = [reading for _, reading in asking(message, labeller)]
-    written = blocks.text_of(message.content)
     if not readings:
-        return Wish(replies=speech.without_private(written) != written)
+        return Wish(replies=has_private_part(message))
     reach = readings[-1].best("reach")
     is_alone = len(speech.own_sentences(message.text)) == len(readings)
     following = {"onward": links.REST_OFF_RECORD, "ahead": links.NEXT_OFF_RECORD * is_alone}
