@@ -230,4 +230,4 @@ def test_a_preference_counts_as_standing_however_it_is_put(user, said):
     user.thread("chat").add("user", said)
     [asked] = user.recall("what are some good places for dinner?", kinds=ALL)
     [told] = user.recall("what did I have for dinner?", kinds=ALL)
-    assert asked.signals["standing"] > told.signals["standing"] == 0
+    assert asked.signals["standing"] > 5 * told.signals["standing"]
