@@ -189,7 +189,7 @@ FITTED: dict[Signal, Weights] = {
     episode: Weights(4.0, 2, 0),
     subject: Weights(1.9, 0, 0),
     date: Weights(5.7, 5.7, 1),
-    standing: Weights(0, 1.2, 0.6),
+    standing: Weights(0, 3, 0.6),
     role: Weights(1.2, 1.2, 1.2),
     statement: Weights(0.4, 0.2, 3),
     detail: Weights(0.5, 0.5, 0),

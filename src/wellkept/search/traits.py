@@ -27,6 +27,11 @@ _CUES = {
     r"|(?:last|next|this|past) (?:night|morning|summer|winter|spring|fall|autumn)"
     r"|january|february|march|april|june|july|august|september|october|november|december)\b",
     NAME: r'(?<=[a-z] )[A-Z][a-z]|(?<=[a-z], )[A-Z][a-z]+ [A-Za-z]|"\w',
+    # The reader finds this in a short turn, but loses a passing preference in a long one.
+    STANDING: r"(?i)\b(?:always|never|whenever|every time|from now on|going forward|in future"
+    r"|prefer\w*|rather|avoid\w*|refuses?|hates?|dislikes?|detest|averse|aversion|allerg\w+"
+    r"|intoleran\w+|not (?:\w+ ){0,2}(?:fan|keen|into|interested)"
+    r"|(?:i|we) (?:\w+ )?(?:only|stick|can'?t|cannot|won'?t|don'?t (?:like|want|enjoy|eat|use)))\b",
     EVENT: r"(?i)\b(?:i|we)(?:'?ve)? (?:\w+ )?(?:\w{2,}ed|was|were|been|had|did|got|went|took|made"
     r"|saw|met|bought|found|came|ran|won|gave|lost|left|wrote|read|ate|began|built|spent)\b",
 }
@@ -36,8 +41,8 @@ def traits_of(text: str, reading: Reading | None) -> int:
     text = text.replace("\u2019", "'")
     found = sum(trait for trait, cue in _CUES.items() if re.search(cue, text))
     if reading:
-        found += STANDING * (reading.chance(*STANDING_TOPICS) >= LIKELY)
-        found += CHANGE * (reading.chance("change", "end") >= LIKELY)
+        found |= STANDING * (reading.chance(*STANDING_TOPICS) >= LIKELY)
+        found |= CHANGE * (reading.chance("change", "end") >= LIKELY)
     return found
 
 

@@ -28,6 +28,9 @@ class Companions:
 
     def __init__(self, hits: Sequence[Scored], neighbours: Sequence[Item]) -> None:
         self._best = hits[:ANSWERED]
+        # A question's answer may be far down, so its lesser hits leave the room to others.
+        asks = bool(hits) and hits[0].matches.request + hits[0].matches.remark < 0.5
+        self._closely_read = set(self._best if asks else hits)
         self._turns: dict[int, Excerpt] = {item.id: of_item(item) for item in neighbours}
         self._turns |= {hit.item.id: hit for hit in hits}
         self._said = [(hit, at) for hit in hits for at in hit.statements]
@@ -56,6 +59,8 @@ class Companions:
         """What a quotation answers or points back to, and what its speaker later said instead."""
         if not isinstance(hit, Scored):
             return []
+        if hit not in self._closely_read:
+            return self._question(hit)
         updates = [part for at in chosen if at in hit.statements for part in self._updates(hit, at)]
         return self._question(hit) + self._referents(hit, chosen) + updates
 

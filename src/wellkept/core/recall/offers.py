@@ -20,7 +20,6 @@ Key = TypeVar("Key")
 
 FIT_WEIGHT, RANK_POWER = 3, 1.5  # how fast a hit's chance rises with its fit, and falls with rank
 REST = 0.02  # the share of a hit's use that lies outside its better half
-LEAST_CHANCE = 0.0
 LINE_CHARS = 50  # what a line costs besides its sentences: speaker, id and a share of a date
 SHORT_CHARS = 100  # a shorter message is quoted whole
 LONG_CHARS = 320  # if half of a text is longer, its best sentence is also offered alone
@@ -54,7 +53,6 @@ def ranked(hits: Sequence[Scored]) -> list[Offer]:
         for sentences, part in _depths(hit)
     ]
     offers += [Offer(hit, [at], chance) for (hit, at), chance in _scaled(_statements(hits), share)]
-    offers = [each for each in offers if each.chance >= LEAST_CHANCE or each.hit.is_certain]
     return sorted(offers, key=lambda offer: -offer.worth)
 
 
