@@ -71,5 +71,5 @@ def test_a_shared_fact_is_forgotten_only_in_its_own_scope(cli, open_memory, path
     memory = open_memory(path)
     rule = memory.shared("team").remember("Releases go out on Tuesdays")
     memory.user("default").thread("t").add("user", f"{memory.shared('team').quote([rule])}\nHello")
-    assert "only read" in cli("forget", rule.id, "--yes", "--with-shared", "team", code=3).stderr
+    assert "does nothing" in cli("forget", rule.id, "--with-shared", "team", code=2).stderr
     assert "other scopes: 1" in cli("forget", rule.id, "--yes", "--shared", "team").stdout

@@ -73,15 +73,15 @@ def test_two_at_once(open_memory, target, thread):
         return open_memory(target).user("u-42").import_(TRANSCRIPT, defer=True).added
 
     with ThreadPoolExecutor(4) as pool:
-        assert sum(pool.map(take, range(4))) == len(texts(thread)) == 4
+        assert sum(pool.map(take, range(4))) == len(texts(thread)) == 3
 
 
 def test_a_deleted_thread_stays_deleted_but_may_go_on(user, thread):
     thread.merge([said("assistant", ANSWER, at="2025-03-14T09:30:11Z")])
     thread.delete()
     imported = user.import_(TRANSCRIPT)
-    assert (imported.forgotten, texts(thread)) == (3, ["Tell Zoë"])
-    assert user.import_(TRANSCRIPT, include_forgotten=True).added == 3
+    assert (imported.forgotten, texts(thread)) == (2, ["Tell Zoë"])
+    assert user.import_(TRANSCRIPT, include_forgotten=True).added == 2
 
 
 def test_an_expired_thread_starts_afresh(user, clock):

@@ -39,6 +39,8 @@ def replacements(found: Candidates, facts: Rows, texts: Texts) -> list[tuple[int
     ids = {row: int(found["id"][row]) for pair in pairs for row in pair}
     written = texts(list(ids.values()))
     read = {row: Text(written.get(id, ""), found.vectors[row]) for row, id in ids.items()}
+    asked = Text(found.query.text).words.figures  # "order 77" is not answered by a later order
+    pairs = [(n, o) for n, o in pairs if asked & read[o].words.figures <= read[n].words.figures]
     relations = found.query.reader.compare([(read[old], read[new]) for new, old in pairs])
     likely = (pair for pair, each in zip(pairs, relations, strict=True) if each.outdates >= LIKELY)
     return sorted(likely, key=lambda pair: order[pair[0]])

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from wellkept.core.engine import Scoped
 from wellkept.core.recall import context
+from wellkept.core.recall.material import Request
 from wellkept.records import Context
 
 
@@ -17,7 +18,7 @@ def date_line(scoped: Scoped, moment: datetime) -> str:
     return f"Today is {moment.astimezone(scoped.clock.timezone):%A %Y-%m-%d}.\n"
 
 
-def block(scoped: Scoped, heading: str, asked: context.Request) -> Context:
+def block(scoped: Scoped, heading: str, asked: Request) -> Context:
     """The heading and the memories, together within the request's budget."""
     count = scoped.engine.count_tokens
     budget = max(0, asked.budget - count(heading))
@@ -26,7 +27,7 @@ def block(scoped: Scoped, heading: str, asked: context.Request) -> Context:
     return replace(found, text=text, tokens=count(text))
 
 
-def preview(scoped: Scoped, asked: context.Request, budget: int) -> Context:
+def preview(scoped: Scoped, asked: Request, budget: int) -> Context:
     """The block for the first question of a new thread. It leaves no trace in the store."""
     today = date_line(scoped, scoped.clock.local(scoped.now()))
     return block(

@@ -17,7 +17,8 @@ from wellkept import limits
 from wellkept.core import included
 from wellkept.core.engine import Scoped
 from wellkept.core.messages import blocks, recalled
-from wellkept.core.recall import attaching, context, follow_ups, prompt
+from wellkept.core.recall import attaching, follow_ups, prompt
+from wellkept.core.recall.material import Request
 from wellkept.core.recall.prompt import Note
 from wellkept.core.threads import fitting
 from wellkept.core.threads.layout import Layout, Pairs, alterations
@@ -209,7 +210,7 @@ class WindowBuilder:
         only = Filter(self._kinds, exclude=frozenset(shown), thread=tail.thread.id)
         query = question.text[: limits.QUERY_CHARS].strip()
         recent = tuple(m.text for m in earlier if m.text)[-follow_ups.TURNS :]
-        asked = context.Request(
+        asked = Request(
             query, allowance, only, False, not top_facts, "\n".join(known), earlier=recent
         )
         found = attaching.block(self._scoped, heading, asked)
