@@ -8,7 +8,7 @@ from wellkept.core import documents, messages
 from wellkept.core.erasure import statement, withheld
 from wellkept.core.erasure.request import ErasureRequest, Target
 from wellkept.core.erasure.turns import ThreadCleaner
-from wellkept.core.messages import blocks
+from wellkept.core.messages import blocks, recalled
 from wellkept.records import Message
 from wellkept.search.index import SearchIndex
 from wellkept.storage import Transaction, items, links, mentions, threads
@@ -243,9 +243,21 @@ def _clean_thread(tx: Transaction, plan: ErasurePlan, thread: StoredThread, star
     for message, left in cleaner.changes(turns()):
         [before] = items.get(tx, [message.id])
         after = withheld.including(messages.edited(before, left)) if left else None
+        if after and left:
+            after = _still_shown(after, message, left, plan.request)
         plan.changes[message.id] = ItemChange(before, after)
     for target, id in cleaner.sources:
         plan.sources.setdefault(target, set()).add(id)
+
+
+def _still_shown(
+    item: StoredItem, before: Message, left: Message, request: ErasureRequest
+) -> StoredItem:
+    """Keep the ids of the copies that a message loses, since their sources may yet lose more."""
+    had, has = ({id for id, _ in recalled.notes_in(each)} for each in (before, left))
+    if not (lost := had - has - request.gone):
+        return item
+    return replace(item, envelope=item.envelope_with(shown=sorted({*item.shown, *lost})))
 
 
 def _from_turn_before(tx: Transaction, thread: StoredThread, id: int) -> Iterator[StoredItem]:
