@@ -12,7 +12,16 @@ ROOT = Path(__file__).parent.parent
 PEER = ROOT / ".venv-mem0"
 RESULTS = ROOT / ".cache" / "benchmarks"
 # Each of these prints its figures against its own targets, and fails if it misses one.
-SELF_JUDGED = ("tokens", "promotion", "erasure", "erasure_cost", "imports", "capture")
+SELF_JUDGED = (
+    "tokens",
+    "promotion",
+    "erasure",
+    "erasure_cost",
+    "imports",
+    "capture",
+    "bulk",
+    "work",
+)
 
 
 def run(*command: object) -> None:

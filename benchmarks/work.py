@@ -135,6 +135,7 @@ def report(half: str, outcomes: list[Outcome]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true", help="run that half, and list its misses")
+    parser.add_argument("--data", help="Not used: this benchmark needs no data set.")
     only_tuning, shares = parser.parse_args().tuning, []
     for half in ("tuning",) if only_tuning else ("tuning", "untuned"):
         outcomes = [each for file in sorted((DAYS / half).glob("*.txt")) for each in replay(file)]

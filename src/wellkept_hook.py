@@ -181,9 +181,9 @@ def main() -> None:
 
             capture(options, given)
         elif action == "answer":
-            from wellkept.integrations.coding_agents.hook import Call, answer
+            from wellkept.integrations.coding_agents.hook import HookCall, answer
 
-            sys.stdout.buffer.write(marshal.dumps(answer(Call(**marshal.loads(given)))))
+            sys.stdout.buffer.write(marshal.dumps(answer(HookCall(**marshal.loads(given)))))
         else:
             if b'"prompt"' in given and any(word.startswith("--capture") for word in options):
                 start_worker(options, given, at)  # first, so that no failure of recall loses it

@@ -28,7 +28,7 @@ def of_thread(scoped: Scoped, name: str, size: int, turn: int | None) -> Digest 
     return Digest(name, **{part: tuple(quotations) for part, quotations in parts.items()})
 
 
-def ranked(scoped: Scoped, found: Sequence[turns.Turn]) -> list[Pick]:
+def ranked(scoped: Scoped, found: Sequence[turns.DigestTurn]) -> list[Pick]:
     """Return what could be quoted of some turns. In a folder's project they are an agent's work."""
     is_work = PurePath(scoped.scope.project).is_absolute() or any(t.has_work for t in found)
     return picks.ranked(found, is_work)

@@ -12,7 +12,7 @@ from functools import cached_property
 from statistics import fmean
 
 from wellkept import limits, secrets
-from wellkept.core.digest.turns import Turn
+from wellkept.core.digest.turns import DigestTurn
 from wellkept.formats.chats.commands import without_code_blocks
 from wellkept.formats.chats.work import WORK
 from wellkept.records import Message
@@ -37,7 +37,7 @@ _WORD = re.compile(r"[^\s`]+")
 
 
 @dataclass(eq=False)
-class Said:
+class ReadMessage:
     """A message as sentences, with no credentials and no blocks of code."""
 
     message: Message
@@ -62,7 +62,7 @@ class Pick:
     """Sentences that are quoted together. `lead` is the line that their list stands under."""
 
     part: str
-    said: Said
+    said: ReadMessage
     at: Sequence[int]
     worth: float
     lead: int | None = None
@@ -72,7 +72,7 @@ class Pick:
         return " ".join(self.said.sentences[at] for at in self.at)
 
 
-def ranked(turns: Sequence[Turn], is_work: bool) -> list[Pick]:
+def ranked(turns: Sequence[DigestTurn], is_work: bool) -> list[Pick]:
     """Return all that could be quoted, the worthiest first and nothing twice."""
     read = [*turns[:FIRST_TURNS], *turns[FIRST_TURNS:][-LAST_TURNS:]]
     told = [(turn, list(_of_prompt(turn.prompt)) if turn.prompt else []) for turn in read]
@@ -87,7 +87,7 @@ def ranked(turns: Sequence[Turn], is_work: bool) -> list[Pick]:
     return list(best.values())
 
 
-def _is_answered_at_length(turn: Turn) -> bool:
+def _is_answered_at_length(turn: DigestTurn) -> bool:
     if turn.has_work:
         return True
     is_long = sum(len(reply.text) for reply in turn.replies) > REAL_ANSWER_CHARS
@@ -95,11 +95,11 @@ def _is_answered_at_length(turn: Turn) -> bool:
 
 
 def _asks_for_recap(prompt: Message) -> bool:
-    return any(reading.chance("recap") >= LIKELY for _, reading in Said(prompt).read(1))
+    return any(reading.chance("recap") >= LIKELY for _, reading in ReadMessage(prompt).read(1))
 
 
 def _of_prompt(prompt: Message) -> Iterator[Pick]:
-    said = Said(prompt)
+    said = ReadMessage(prompt)
     for at, reading in said.read(PROMPT_ENDS):
         is_aside = reading.chance("filler", "forget", "secret") >= LIKELY
         is_recap = reading.chance("recap") >= LIKELY and reading.chance("tell") < LIKELY
@@ -136,10 +136,10 @@ def _weighed_prompts(prompts: Sequence[Sequence[Pick]]) -> Iterator[Pick]:
                 yield Pick(pick.part, pick.said, pick.at, pick.worth * fading)
 
 
-def _of_chat(newest_first: Sequence[Turn]) -> Iterator[Pick]:
+def _of_chat(newest_first: Sequence[DigestTurn]) -> Iterator[Pick]:
     """Yield the start of each answer, and what the last ones leave to be done."""
     for later, turn in enumerate(newest_first[:ANSWERS]):
-        picks = [pick for reply in turn.replies[-1:] for pick in _of_answer(Said(reply))]
+        picks = [pick for reply in turn.replies[-1:] for pick in _of_answer(ReadMessage(reply))]
         left = [pick for pick in picks if pick.part == "open" and pick.worth >= SURE * OPEN]
         for n, pick in enumerate(left if later < 2 else ()):
             yield Pick("open", pick.said, pick.at, SUBJECT * 0.95**n, pick.lead)
@@ -148,12 +148,12 @@ def _of_chat(newest_first: Sequence[Turn]) -> Iterator[Pick]:
             yield Pick("about", pick.said, pick.at, (SUBJECT - 1) * FADING**later)
 
 
-def _of_work(newest_first: Sequence[Turn]) -> Iterator[Pick]:
+def _of_work(newest_first: Sequence[DigestTurn]) -> Iterator[Pick]:
     answers = findings = files = later = 0
     for turn in newest_first:
         yield from _of_commands(turn, 0.95**later)
         for reply in reversed(turn.replies):
-            said = Said(reply)
+            said = ReadMessage(reply)
             match reply.metadata.get(WORK):
                 case None if (answers := answers + 1) <= ANSWERS:
                     for pick in _of_answer(said):
@@ -173,7 +173,7 @@ def _of_work(newest_first: Sequence[Turn]) -> Iterator[Pick]:
         later += turn.has_work  # a question in passing makes no next step stale
 
 
-def _of_answer(said: Said) -> Iterator[Pick]:
+def _of_answer(said: ReadMessage) -> Iterator[Pick]:
     """Yield an answer's sentences. What stands under a heading is judged together with it."""
     readings, counts = dict(said.read(ANSWER_ENDS)), Counter[str]()
     for lead, places in _sections(said, list(readings)):
@@ -194,7 +194,7 @@ def _of_answer(said: Said) -> Iterator[Pick]:
             yield Pick(part, said, [at], worth * fading, lead)
 
 
-def _sections(said: Said, places: Sequence[int]) -> list[tuple[int | None, list[int]]]:
+def _sections(said: ReadMessage, places: Sequence[int]) -> list[tuple[int | None, list[int]]]:
     """Group sentences under the heading, or the line with a colon, that they follow."""
     sections: list[tuple[int | None, list[int]]] = [(None, [])]
     for at in places:
@@ -209,7 +209,7 @@ def _sections(said: Said, places: Sequence[int]) -> list[tuple[int | None, list[
     return [(lead, under) for lead, under in sections if under]
 
 
-def _are_next_steps(said: Said, lead: int, places: Sequence[int]) -> bool:
+def _are_next_steps(said: ReadMessage, lead: int, places: Sequence[int]) -> bool:
     """A step alone, such as "gzip the output", says little. With its heading it says more."""
     lines = [f"{said.sentences[lead]} {said.sentences[at]}" for at in places[:3]]
     readings = [reader_for(None).read(Text(line)) for line in [said.sentences[lead], *lines]]
@@ -217,7 +217,7 @@ def _are_next_steps(said: Said, lead: int, places: Sequence[int]) -> bool:
     return to_come >= max(POSSIBLE, done)
 
 
-def _of_commands(turn: Turn, weight: float) -> Iterator[Pick]:
+def _of_commands(turn: DigestTurn, weight: float) -> Iterator[Pick]:
     """Yield the commands that passed. One that mends a command which failed is worth most."""
     failed: list[set[str]] = []
     for reply in turn.replies:
@@ -230,7 +230,7 @@ def _of_commands(turn: Turn, weight: float) -> Iterator[Pick]:
             mends = any(words != each and 2 * len(words & each) >= len(each) for each in failed)
             yield Pick(
                 "fixes" if mends else "commands",
-                Said(reply),
+                ReadMessage(reply),
                 [0],
                 weight * (FIX if mends else DETAIL),
             )

@@ -15,7 +15,7 @@ LONGEST_TURN = 150  # in messages, on each side of one
 
 
 @dataclass
-class Turn:
+class DigestTurn:
     """A prompt and what followed it. `prompt` is None if it is gone, or lies too far back."""
 
     prompt: Message | None
@@ -65,14 +65,14 @@ def around(tx: Transaction, thread: StoredThread, id: int) -> list[StoredItem]:
     return [*reversed(found), *_rest_of_turn(tx, thread.id, id)]
 
 
-def quotable(tx: Transaction, name: str, messages: Sequence[StoredItem]) -> list[Turn]:
+def quotable(tx: Transaction, name: str, messages: Sequence[StoredItem]) -> list[DigestTurn]:
     """Group what is on the record into turns. Where a person took part, only theirs count."""
     hidden = links.off_record_among(tx, [message.id for message in messages])
-    turns = [Turn(None)]
+    turns = [DigestTurn(None)]
     for stored in messages:
         message = stored.as_message(name)
         if is_prompt(message):
-            turns.append(Turn(None if message.id in hidden else message))
+            turns.append(DigestTurn(None if message.id in hidden else message))
         elif message.text and message.role in ("user", "assistant") and message.id not in hidden:
             turns[-1].replies.append(message)
     if any(turn.prompt and is_persons(turn.prompt) for turn in turns):

@@ -15,7 +15,7 @@ from wellkept.core.engine import Scoped
 from wellkept.core.erasure import applying, linked, plan, report, resembling, targets
 from wellkept.core.erasure.plan import ErasurePlan
 from wellkept.core.erasure.request import ErasureRequest
-from wellkept.core.erasure.targets import Choice, Subject
+from wellkept.core.erasure.targets import Choice, ErasureSubject
 from wellkept.errors import InvalidInput, WellkeptError
 from wellkept.models.embedders import encode
 from wellkept.records import Forgotten, Scope
@@ -29,7 +29,9 @@ class _Part:
     scoped: Scoped
     origin: included.Origin
     choice: Choice
-    others: list[Subject] = field(default_factory=list)  # what is forgotten in the other scopes
+    others: list[ErasureSubject] = field(
+        default_factory=list
+    )  # what is forgotten in the other scopes
     foreign: frozenset[int] = frozenset()  # the ids of what goes there, or loses text
 
     def make(self, tx: Transaction, locked: bool = False) -> ErasurePlan:

@@ -34,7 +34,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Subject:
+class ErasureSubject:
     """One thing to forget, with all that is needed to look for it in another scope."""
 
     versions: Sequence[StoredItem]
@@ -52,8 +52,8 @@ class Subject:
 
 
 def subjects(
-    scoped: Scoped, tx: Transaction, choice: Choice, others: Sequence[Subject] = ()
-) -> list[Subject]:
+    scoped: Scoped, tx: Transaction, choice: Choice, others: Sequence[ErasureSubject] = ()
+) -> list[ErasureSubject]:
     """Return what goes whole from the scope that has these ids. `others` go from other scopes."""
     chosen = [*items.each(tx, choice.ids | choice.also)]
     if missing := (choice.ids | choice.also) - {item.id for item in chosen}:
@@ -76,7 +76,7 @@ def request(
     scoped: Scoped,
     tx: Transaction,
     choice: Choice,
-    others: Sequence[Subject],
+    others: Sequence[ErasureSubject],
     closeness: Closeness | None,
 ) -> ErasureRequest:
     """Return what it takes to forget the chosen items here, and the `others` of other scopes."""
@@ -97,14 +97,18 @@ def request(
     return ErasureRequest(gone, named, targets, texts, picked, spared - gone, closeness, ended)
 
 
-def _subject(tx: Transaction, group: list[StoredItem], keep: Set[int], is_named: bool) -> Subject:
+def _subject(
+    tx: Transaction, group: list[StoredItem], keep: Set[int], is_named: bool
+) -> ErasureSubject:
     going = [item for item in group if item.id not in keep]
     batches = neighbours.of_items(tx, sorted(item.id for item in going)[-VERSIONS:])
     vectors = [vector for batch in batches for vector in batch.vectors if vector.any()]
-    return Subject(going, vectors[:VERSIONS], is_named)
+    return ErasureSubject(going, vectors[:VERSIONS], is_named)
 
 
-def _led_up_to(tx: Transaction, subject: Subject, closeness: Closeness | None) -> Iterator[int]:
+def _led_up_to(
+    tx: Transaction, subject: ErasureSubject, closeness: Closeness | None
+) -> Iterator[int]:
     """The ids of the messages in which the user told an agent what it then saved."""
     for saved in {note.created_at for note in subject.notes if note.source == OVER_MCP}:
         for message in recent.user_messages(tx, saved - LEAD_UP, saved, LEAD_UP_TURNS):

@@ -6,7 +6,7 @@ Nothing is stored, so what is forgotten, private or off the record is never amon
 from wellkept import secrets
 from wellkept.core import included
 from wellkept.core.engine import Scoped
-from wellkept.core.people.roster import Member, Roster, Said
+from wellkept.core.people.roster import Member, Roster, Utterance
 from wellkept.records import Person, Remark
 from wellkept.storage import Transaction, facts, items, links, recent, threads
 from wellkept.storage.stored import NEVER, StoredItem, from_micros
@@ -48,7 +48,7 @@ def roster(scoped: Scoped, as_of: int = NEVER) -> Roster:
     return Roster((item for _, item in placed), hidden)
 
 
-def tells(said: Said) -> bool:
+def tells(said: Utterance) -> bool:
     """Return whether a sentence says something of a person, and does not only ask."""
     return reader_for(None).read(Text(said.sentence)).chance("tell", "note", "rule") >= TELLS
 

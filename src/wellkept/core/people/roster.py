@@ -16,12 +16,12 @@ SUPPOSED = 0.6  # the chance that a sentence is not the user's own claim
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
+class Utterance:
     """A sentence about someone. `leans_on` is the one that says who its "she" or "he" is."""
 
     item: StoredItem
     sentence: str
-    leans_on: "Said | None" = None
+    leans_on: "Utterance | None" = None
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ class Member:
     pronoun: str | None = None
     is_former: bool = False
     new_since: int | None = None
-    said: list[Said] = field(default_factory=list)
+    said: list[Utterance] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class _Focus:
     """Whom a pronoun may mean, where they were named, and for how many more sentences."""
 
     members: Sequence[Member] = ()
-    named_in: Said | None = None
+    named_in: Utterance | None = None
     reach: int = 0
 
 
@@ -58,7 +58,7 @@ class Roster:
             if item.id in hidden or not (focus.reach or self._may_refer(text)):
                 continue
             for sentence in sentences.split(text):
-                focus = self._read(Said(item, sentence), focus)
+                focus = self._read(Utterance(item, sentence), focus)
             if item.thread:
                 focuses[item.thread] = focus
 
@@ -77,7 +77,7 @@ class Roster:
             name in used or f"{name}s" in used for name in self._names
         )
 
-    def _read(self, told: Said, focus: _Focus) -> _Focus:
+    def _read(self, told: Utterance, focus: _Focus) -> _Focus:
         said = relations.words(told.sentence)
         referred, named = list(relations.references(said)), self._named(said)
         if (referred or named) and _is_supposed(told.sentence):
@@ -87,7 +87,7 @@ class Roster:
         meant = self._antecedents(said, found, focus)
         for member in (*meant, *found):
             leans_on = focus.named_in if member in meant else None
-            member.said.append(Said(told.item, told.sentence, leans_on))
+            member.said.append(Utterance(told.item, told.sentence, leans_on))
             if member.relation == "partner" and relations.tells_of_parting(said):
                 member.is_former = True
             self.members.remove(member)

@@ -37,7 +37,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class History:
+class HistoryFound:
     """What could be quoted, and the tokens that the messages among it deserve."""
 
     hits: list[Scored]
@@ -47,7 +47,7 @@ class History:
 
 
 @dataclass(frozen=True)
-class Facts:
+class FactsFound:
     """`top` holds the first of the `total` facts, and `wanted` those that the request needs."""
 
     top: list[Fact]
@@ -63,8 +63,8 @@ class Material:
     sources: Sources
     is_personal: bool
     named: persons.Subject
-    history: History
-    facts: Facts
+    history: HistoryFound
+    facts: FactsFound
 
 
 def gather(scoped: Scoped, asked: Request) -> Material:
@@ -87,7 +87,7 @@ def gather(scoped: Scoped, asked: Request) -> Material:
     is_personal = profile.is_personal(query)
     wanted = sources.open_facts(most) if with_facts and profile.is_agenda(query) else []
     wanted += [*named.facts, *relevant, *(claims.called_for if is_personal else ())]
-    facts = Facts(top, total, claims, ranked, relevant, wanted)
+    facts = FactsFound(top, total, claims, ranked, relevant, wanted)
     return Material(sources, is_personal, named, history, facts)
 
 
@@ -110,7 +110,9 @@ def _needs_search(
     return scoped.engine.count_tokens(text) > asked.budget
 
 
-def _history(scoped: Scoped, asked: Request, query: Query | None, found: list[Found]) -> History:
+def _history(
+    scoped: Scoped, asked: Request, query: Query | None, found: list[Found]
+) -> HistoryFound:
     """Messages are judged together. Other kinds must each be relevant."""
     repeats = Repeats([each for each in found if each.hit.kind != "fact"])
     quotable = [f for f in repeats.distinct if f.relevant or isinstance(f.hit.item, Message)]
@@ -121,4 +123,4 @@ def _history(scoped: Scoped, asked: Request, query: Query | None, found: list[Fo
         messages = []
     allowance = relevance.allowance(messages, asked.budget)
     hits = [hit for hit in hits if allowance or hit.item.kind != "message"]
-    return History(hits, allowance, repeats, recapped)
+    return HistoryFound(hits, allowance, repeats, recapped)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from wellkept.core import people
 from wellkept.core.engine import Scoped
-from wellkept.core.people.roster import CHARS_READ, Member, Said
+from wellkept.core.people.roster import CHARS_READ, Member, Utterance
 from wellkept.core.recall import excerpts, search
 from wellkept.core.recall.block import Block
 from wellkept.core.recall.companions import Part
@@ -113,11 +113,11 @@ def _ids(members: Iterable[Member]) -> frozenset[int]:
     return frozenset(said.item.id for member in members for said in member.said)
 
 
-def _quotations(hits: Sequence[Scored], told: Sequence[Said]) -> Iterator[list[Part]]:
+def _quotations(hits: Sequence[Scored], told: Sequence[Utterance]) -> Iterator[list[Part]]:
     """Yield each sentence about the person, with the one that says who its "she" is."""
     by_id = {hit.item.id: hit for hit in hits}
 
-    def part(said: Said | None) -> list[Part]:
+    def part(said: Utterance | None) -> list[Part]:
         if said and (hit := by_id.get(said.item.id)) and said.sentence in hit.sentences:
             return [(hit, [hit.sentences.index(said.sentence)])]
         return []

@@ -8,7 +8,7 @@ from difflib import unified_diff
 from wellkept import secrets
 from wellkept.core import versions
 from wellkept.core.sync import ledger
-from wellkept.core.sync.plan import Remark, SyncPlan
+from wellkept.core.sync.plan import SyncPlan, SyncRemark
 from wellkept.core.sync.reports import SyncChange, Synced, SyncNotice
 from wellkept.formats.markdown.folder import Folder
 from wellkept.formats.markdown.page import Entry, MarkdownNote, MarkdownPage
@@ -111,7 +111,7 @@ class Outcome:
         for id, file in plan.retired.items():
             yield SyncChange("retired", id, self._notes[id].words, file)
 
-    def _notices(self, remarks: Iterable[Remark]) -> tuple[SyncNotice, ...]:
+    def _notices(self, remarks: Iterable[SyncRemark]) -> tuple[SyncNotice, ...]:
         """With the line numbers that the files have afterwards."""
         starts: dict[object, int] = {
             origin: entry.start

@@ -30,7 +30,7 @@ TO_REVIVE = "To have it back, remember or log it again."
 
 
 @dataclass(frozen=True)
-class Remark:
+class SyncRemark:
     """A notice about a file, or about a line whose number is known once the file is revised."""
 
     file: str
@@ -51,10 +51,12 @@ class SyncPlan:
             Entry | MarkdownNote, int
         ] = {}  # the stored item that each line stands for
         self.held: dict[Entry, SyncedLine] = {}  # an edit that is not imported keeps its old link
-        self.conflicts: list[Remark] = []
-        self.skipped = [Remark(name, f"Not read. {why}.") for name, why in contents.unread.items()]
+        self.conflicts: list[SyncRemark] = []
+        self.skipped = [
+            SyncRemark(name, f"Not read. {why}.") for name, why in contents.unread.items()
+        ]
         if store.folder == NOWHERE:  # once is enough to be told
-            self.skipped += [Remark(name, NOT_MEMORY) for name in contents.others]
+            self.skipped += [SyncRemark(name, NOT_MEMORY) for name in contents.others]
         self._changed: dict[str, dict[Entry, MarkdownNote | None]] = defaultdict(dict)
         self._added: dict[str, list[MarkdownNote]] = defaultdict(list)
 
@@ -71,7 +73,9 @@ class SyncPlan:
             self._follow_store(entry, link)
         for entry in lines.forgotten:
             self._changed[entry.file][entry] = None
-            self.skipped.append(Remark(entry.file, f"A forgotten line was removed. {TO_REVIVE}"))
+            self.skipped.append(
+                SyncRemark(entry.file, f"A forgotten line was removed. {TO_REVIVE}")
+            )
         for entry, link in lines.edited.items():
             self._follow_edit(entry, link)
         emptied = self._follow_removals(lines.missing)
@@ -119,13 +123,15 @@ class SyncPlan:
         if old is None:
             self.held[entry] = link
             message = "This stands where a forgotten line did, and may be an edit of it. "
-            self.skipped.append(Remark(entry.file, message + "Remove it, or remember it.", entry))
+            self.skipped.append(
+                SyncRemark(entry.file, message + "Remove it, or remember it.", entry)
+            )
         elif self.store.has_changed(link):
             if self._take_in(entry):
                 latest = self.store.latest(link.item)
                 outcome = "Both are kept." if latest else "It was retired there; the edit is kept."
                 message = f"Fact {latest or link.item} was changed here and in the store. {outcome}"
-                self.conflicts.append(Remark(entry.file, message, entry))
+                self.conflicts.append(SyncRemark(entry.file, message, entry))
         elif old.kind == "log" or link.item in self._present:
             if not self._take_in(entry):
                 self.held[entry] = link
@@ -147,15 +153,15 @@ class SyncPlan:
                 message = (
                     "Missing or emptied. Nothing was deleted, and its lines are written again."
                 )
-                self.conflicts.append(Remark(link.file, message))
+                self.conflicts.append(SyncRemark(link.file, message))
             elif self.store.notes[id].at:
                 message = (
                     f"Log entry {id} stays in the store without its line. To erase it, forget it."
                 )
-                self.skipped.append(Remark(link.file, message))
+                self.skipped.append(SyncRemark(link.file, message))
             elif self.store.has_changed(link):
                 message = f"Fact {id} was removed here but changed in the store, so it is kept."
-                self.conflicts.append(Remark(link.file, message))
+                self.conflicts.append(SyncRemark(link.file, message))
             else:
                 self.retired[id] = link.file
         return lost
@@ -164,7 +170,7 @@ class SyncPlan:
         rival = self._keys.get(entry.note.label) if entry.note.label else None
         if self._take_in(entry) and rival and rival not in self.store.once_written:
             message = f"Fact {rival} has this key in the store, with another text. Both are kept."
-            self.conflicts.append(Remark(entry.file, message, entry))
+            self.conflicts.append(SyncRemark(entry.file, message, entry))
 
     def _take_in(self, entry: Entry, old: StoredItem | None = None) -> bool:
         """Make a new item of an entry, or say why not."""
@@ -174,7 +180,7 @@ class SyncPlan:
             self.incoming[entry] = _draft(self._engine, note, None if loses_key else old)
         except InvalidInput as error:
             offset = self._secret_at(entry) if isinstance(error, SecretRefused) else 0
-            self.skipped.append(Remark(entry.file, str(error), entry, offset))
+            self.skipped.append(SyncRemark(entry.file, str(error), entry, offset))
             return False
         if old and loses_key:
             self.retired[old.id] = entry.file
@@ -212,7 +218,7 @@ class SyncPlan:
             if first != note.section and entry not in lines.same:
                 message = "This also stands under another heading, and the two lines are one fact. "
                 self.skipped.append(
-                    Remark(entry.file, message + "To part them, reword one.", entry)
+                    SyncRemark(entry.file, message + "To part them, reword one.", entry)
                 )
 
     def _write_out(self, lost: set[int]) -> None:
@@ -252,7 +258,9 @@ class SyncPlan:
             _refuse_secrets(self._engine, note)
         except SecretRefused:
             message = f"Item {id} holds a credential, so it is not written. To write it, "
-            self.skipped.append(Remark(self.contents.main, message + "sync with secrets allowed."))
+            self.skipped.append(
+                SyncRemark(self.contents.main, message + "sync with secrets allowed.")
+            )
             return True
         return False
 

@@ -13,7 +13,7 @@ from wellkept.core.engine import Engine
 from wellkept.core.tombstones import Tombstones
 from wellkept.core.transfer import numbering, relinking
 from wellkept.core.transfer.embedding import Embedding, screened
-from wellkept.core.transfer.reading import IncomingRecord, Reader
+from wellkept.core.transfer.reading import FileReader, IncomingRecord
 from wellkept.core.transfer.restoring import Restoring
 from wellkept.core.transfer.tally import Options
 from wellkept.errors import Conflict
@@ -26,7 +26,7 @@ from wellkept.storage.spool import spooled
 from wellkept.storage.stored import digest
 
 
-def run(engine: Engine, reader: Reader, values: Iterator[Value], options: Options) -> None:
+def run(engine: Engine, reader: FileReader, values: Iterator[Value], options: Options) -> None:
     with (
         spooled(reader.read(strictly(values))) as (total, checked),
         spooled(Embedding(engine, options).run(checked, total)) as (_, ready),

@@ -46,7 +46,7 @@ class IncomingRecord:
         return self.record
 
 
-class Reader:
+class FileReader:
     """Reads one file. `thread` is for the messages that name none."""
 
     def __init__(self, engine: Engine, options: Options, thread: str, tally: Tally) -> None:

@@ -11,7 +11,7 @@ from wellkept.core.transfer import relinking
 from wellkept.core.transfer.embedding import screened
 from wellkept.core.transfer.native_records import ID_FIELDS, Stored
 from wellkept.core.transfer.numbering import Numbering
-from wellkept.core.transfer.reading import IncomingRecord, Reader
+from wellkept.core.transfer.reading import FileReader, IncomingRecord
 from wellkept.errors import Conflict
 from wellkept.formats.json_files import at_position
 from wellkept.search.index import SearchIndex
@@ -38,7 +38,7 @@ class Restoring:
         self,
         tx: Transaction,
         index: SearchIndex,
-        reader: Reader,
+        reader: FileReader,
         ids: Numbering,
         origins: relinking.Origins,
         forgotten: Tombstones,

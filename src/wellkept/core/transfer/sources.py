@@ -13,7 +13,7 @@ from wellkept.core.engine import Engine
 from wellkept.core.transfer import importing
 from wellkept.core.transfer.histories import HistoryImporter
 from wellkept.core.transfer.notes import Notes
-from wellkept.core.transfer.reading import Reader
+from wellkept.core.transfer.reading import FileReader
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options, Tally
 from wellkept.errors import InvalidInput
@@ -150,7 +150,7 @@ class _Importer:
                 self._records(values, "memories")
 
     def _records(self, values: Iterator[json_files.Value], name: str) -> None:
-        reader = Reader(self._engine, self._options, self._options.thread or name, self.tally)
+        reader = FileReader(self._engine, self._options, self._options.thread or name, self.tally)
         importing.run(self._engine, reader, values, self._options)
 
     @contextmanager

@@ -22,7 +22,7 @@ LAST_TURN_SECONDS = 1.5  # how long a start waits for the conversation that has 
 
 
 @dataclass(frozen=True)
-class Call:
+class HookCall:
     """One run of the hook's command, as it describes itself to the process that answers."""
 
     arguments: list[str]
@@ -44,7 +44,7 @@ def open_memory(db: str | None, host: Host) -> Memory:
     return Memory(db, token_counter=host.size)
 
 
-def answer(call: Call, opened: Memory | None = None) -> Reply:
+def answer(call: HookCall, opened: Memory | None = None) -> Reply:
     """Return what the hook should print. `opened` is the call's store, if that is open already."""
     options = call.options
     event = read_event(HOSTS[options.host], call.event, call.variables)
@@ -68,7 +68,7 @@ def answer(call: Call, opened: Memory | None = None) -> Reply:
     return json.dumps(output) if output else "", warning
 
 
-def _recall(memory: Memory, options: HookOptions, event: HookEvent, call: Call) -> str:
+def _recall(memory: Memory, options: HookOptions, event: HookEvent, call: HookCall) -> str:
     if event.stage is Stage.START:
         state.remove_old_conversations()
         workers.wait_for_queue(call.at, LAST_TURN_SECONDS)

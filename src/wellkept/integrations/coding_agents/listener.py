@@ -20,7 +20,7 @@ from threading import Thread
 from wellkept import Memory, WellkeptError
 from wellkept.integrations.coding_agents.descriptions import HOSTS, STORE_VARIABLES
 from wellkept.integrations.coding_agents.events import HookOptions, read_event
-from wellkept.integrations.coding_agents.hook import Call, answer, open_memory
+from wellkept.integrations.coding_agents.hook import HookCall, answer, open_memory
 from wellkept_hook import folder, is_private
 
 log = logging.getLogger("wellkept.hooks")
@@ -86,7 +86,7 @@ def _accept(listening: socket.socket, memory: Memory, options: HookOptions) -> N
             connection.makefile("rb") as request,
         ):
             connection.sendall(b"+")
-            call = Call(**marshal.loads(request.read()))
+            call = HookCall(**marshal.loads(request.read()))
             is_ours = _identity(call.options, call.variables, call.cwd, call.python) == own
             if is_ours or not read_event(HOSTS[call.options.host], call.event):  # it needs no store
                 connection.sendall(marshal.dumps(answer(call, memory)))

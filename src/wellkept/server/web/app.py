@@ -34,7 +34,7 @@ from wellkept.server.rates import RateLimit
 from wellkept.server.web import forms
 from wellkept.server.web.access import Auth, KeyAuth, LinkAuth, from_another_site, same
 from wellkept.server.web.page_request import PageRequest
-from wellkept.server.web.routes import BY_KEY, BY_LINK, PAGES, Page
+from wellkept.server.web.routes import BY_KEY, BY_LINK, PAGES, WebPage
 
 logger = logging.getLogger(__name__)
 
@@ -86,9 +86,9 @@ def create_local_web(
 
 
 def _site(
-    memory: Memory, auth: Auth, pages: Iterable[Page], rate: RateLimit | None = None
+    memory: Memory, auth: Auth, pages: Iterable[WebPage], rate: RateLimit | None = None
 ) -> Starlette:
-    def route(page: Page) -> Route:
+    def route(page: WebPage) -> Route:
         async def endpoint(request: Request) -> Response:
             form = await request.form(max_files=0, max_fields=FORM_FIELDS, max_part_size=FORM_BYTES)
             lane = WRITES if page.needs == "write" and page.method == "POST" else READS
@@ -123,7 +123,7 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
     return respond
 
 
-def _answer(page: Page, visit: PageRequest, rate: RateLimit | None) -> Response:
+def _answer(page: WebPage, visit: PageRequest, rate: RateLimit | None) -> Response:
     if page.method == "POST" and from_another_site(visit.request.headers):
         return _refuse(visit, "This form came from another site, so nothing was done.")
     try:
@@ -159,7 +159,7 @@ def _explain(error: Exception, visit: PageRequest) -> tuple[int, Exception | str
     return 500, shown or "The server failed. Its log says where."
 
 
-def _turn_away(page: Page, visit: PageRequest, rate: RateLimit | None) -> Response | None:
+def _turn_away(page: WebPage, visit: PageRequest, rate: RateLimit | None) -> Response | None:
     if page.needs == "nothing":
         return None
     visit.grant = visit.auth.grant(visit.secret)

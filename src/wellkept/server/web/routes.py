@@ -23,7 +23,7 @@ from wellkept.server.web.pages import (
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class WebPage:
     """`form` is the template that takes what was typed back, when `answer` refuses it."""
 
     method: Literal["GET", "POST"]
@@ -34,42 +34,42 @@ class Page:
 
 
 PAGES = (
-    Page("GET", "/", entrance.start, "read"),
-    Page("GET", "/users", entrance.users, "read"),
-    Page("GET", "/facts", facts.current, "read"),
-    Page("POST", "/facts", facts.current, "read"),
-    Page("GET", "/facts/retired", facts.retired, "read"),
-    Page("GET", "/items/{id}", facts.item, "read"),
-    Page("GET", "/facts/new", editing.blank, "write"),
-    Page("POST", "/facts/new", editing.add, "write", form="fact_form"),
-    Page("GET", "/items/{id}/edit", editing.filled, "write"),
-    Page("POST", "/items/{id}/edit", editing.save, "write", form="fact_form"),
-    Page("POST", "/items/{id}/pin", editing.pin, "write"),
-    Page("POST", "/items/{id}/retire", editing.retire, "write"),
-    Page("POST", "/items/{id}/restore", editing.restore, "write"),
-    Page("GET", "/items/{id}/forget", forget.preview, "write"),
-    Page("POST", "/items/{id}/forget", forget.forget, "write"),
-    Page("GET", "/search", search.hits, "read", form="search"),
-    Page("POST", "/search", search.hits, "read", form="search"),
-    Page("GET", "/prompt", search.block, "read", form="prompt"),
-    Page("POST", "/prompt", search.block, "read", form="prompt"),
-    Page("GET", "/review", review.queue, "read"),
-    Page("POST", "/review/{id}", review.decide, "write"),
-    Page("GET", "/log", log.days, "read"),
-    Page("POST", "/log", log.add, "write", form="log"),
-    Page("GET", "/threads", threads.listing, "read"),
-    Page("GET", "/thread", threads.reading, "read"),
-    Page("GET", "/thread/delete", threads.preview, "write"),
-    Page("POST", "/thread/delete", threads.delete, "write"),
-    Page("GET", "/documents", documents.listing, "read"),
-    Page("GET", "/data", scope.overview, "read"),
-    Page("GET", "/export", scope.export, "read"),
-    Page("GET", "/erase", scope.preview, "write"),
-    Page("POST", "/erase", scope.erase, "write"),
-    Page("POST", "/undo", forms.undo, "write"),
+    WebPage("GET", "/", entrance.start, "read"),
+    WebPage("GET", "/users", entrance.users, "read"),
+    WebPage("GET", "/facts", facts.current, "read"),
+    WebPage("POST", "/facts", facts.current, "read"),
+    WebPage("GET", "/facts/retired", facts.retired, "read"),
+    WebPage("GET", "/items/{id}", facts.item, "read"),
+    WebPage("GET", "/facts/new", editing.blank, "write"),
+    WebPage("POST", "/facts/new", editing.add, "write", form="fact_form"),
+    WebPage("GET", "/items/{id}/edit", editing.filled, "write"),
+    WebPage("POST", "/items/{id}/edit", editing.save, "write", form="fact_form"),
+    WebPage("POST", "/items/{id}/pin", editing.pin, "write"),
+    WebPage("POST", "/items/{id}/retire", editing.retire, "write"),
+    WebPage("POST", "/items/{id}/restore", editing.restore, "write"),
+    WebPage("GET", "/items/{id}/forget", forget.preview, "write"),
+    WebPage("POST", "/items/{id}/forget", forget.forget, "write"),
+    WebPage("GET", "/search", search.hits, "read", form="search"),
+    WebPage("POST", "/search", search.hits, "read", form="search"),
+    WebPage("GET", "/prompt", search.block, "read", form="prompt"),
+    WebPage("POST", "/prompt", search.block, "read", form="prompt"),
+    WebPage("GET", "/review", review.queue, "read"),
+    WebPage("POST", "/review/{id}", review.decide, "write"),
+    WebPage("GET", "/log", log.days, "read"),
+    WebPage("POST", "/log", log.add, "write", form="log"),
+    WebPage("GET", "/threads", threads.listing, "read"),
+    WebPage("GET", "/thread", threads.reading, "read"),
+    WebPage("GET", "/thread/delete", threads.preview, "write"),
+    WebPage("POST", "/thread/delete", threads.delete, "write"),
+    WebPage("GET", "/documents", documents.listing, "read"),
+    WebPage("GET", "/data", scope.overview, "read"),
+    WebPage("GET", "/export", scope.export, "read"),
+    WebPage("GET", "/erase", scope.preview, "write"),
+    WebPage("POST", "/erase", scope.erase, "write"),
+    WebPage("POST", "/undo", forms.undo, "write"),
 )
 BY_KEY = (
-    Page("POST", "/sign-in", entrance.sign_in, "nothing"),
-    Page("POST", "/sign-out", entrance.sign_out, "nothing"),
+    WebPage("POST", "/sign-in", entrance.sign_in, "nothing"),
+    WebPage("POST", "/sign-out", entrance.sign_out, "nothing"),
 )
-BY_LINK = (Page("GET", "/open", entrance.follow_link, "nothing"),)
+BY_LINK = (WebPage("GET", "/open", entrance.follow_link, "nothing"),)
