@@ -110,6 +110,7 @@ def work(prepare: Callable[[User, int], Call], size: int) -> tuple[int, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=100, help="the smaller input")
+    parser.add_argument("--data", help="Not used: this benchmark needs no data set.")
     size, missed = parser.parse_args().size, False
     print(f"{size} to {10 * size} items, target {TARGET}".ljust(34), "Python  SQLite")
     for name, prepare in CASES.items():

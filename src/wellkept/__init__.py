@@ -31,7 +31,7 @@ _EXPORTS = {
     "models.language_anthropic": "AnthropicModel",
     "models.language_openai": "OpenAIModel",
     "records": """ApiKey Check Context Digest Document Edit Fact Forgotten Hit Item Kind LogEntry
-        Message Person Quotation Remark Scope Section Stats Status Swept ThreadInfo Usage
+        Message Person DigestLine Remark Scope Section Stats Status Swept ThreadInfo Usage
         as_dict""",
     "search.signals": "describe_signal",
     "secrets": "redact",
@@ -87,6 +87,7 @@ if TYPE_CHECKING:
     from wellkept.records import Check as Check
     from wellkept.records import Context as Context
     from wellkept.records import Digest as Digest
+    from wellkept.records import DigestLine as DigestLine
     from wellkept.records import Document as Document
     from wellkept.records import Edit as Edit
     from wellkept.records import Fact as Fact
@@ -97,7 +98,6 @@ if TYPE_CHECKING:
     from wellkept.records import LogEntry as LogEntry
     from wellkept.records import Message as Message
     from wellkept.records import Person as Person
-    from wellkept.records import Quotation as Quotation
     from wellkept.records import Remark as Remark
     from wellkept.records import Scope as Scope
     from wellkept.records import Section as Section

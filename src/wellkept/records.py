@@ -119,7 +119,7 @@ class ThreadInfo:
 
 
 @dataclass(frozen=True, slots=True)
-class Quotation:
+class DigestLine:
     """A sentence or a few from the message with this `id`, with credentials masked."""
 
     id: int
@@ -137,16 +137,16 @@ class Digest:
     """
 
     thread: str
-    about: tuple[Quotation, ...] = ()
-    decided: tuple[Quotation, ...] = ()
-    open: tuple[Quotation, ...] = ()
-    done: tuple[Quotation, ...] = ()
-    findings: tuple[Quotation, ...] = ()
-    fixes: tuple[Quotation, ...] = ()
-    commands: tuple[Quotation, ...] = ()
-    files: tuple[Quotation, ...] = ()
+    about: tuple[DigestLine, ...] = ()
+    decided: tuple[DigestLine, ...] = ()
+    open: tuple[DigestLine, ...] = ()
+    done: tuple[DigestLine, ...] = ()
+    findings: tuple[DigestLine, ...] = ()
+    fixes: tuple[DigestLine, ...] = ()
+    commands: tuple[DigestLine, ...] = ()
+    files: tuple[DigestLine, ...] = ()
 
-    def parts(self) -> dict[str, tuple[Quotation, ...]]:
+    def parts(self) -> dict[str, tuple[DigestLine, ...]]:
         """The parts that hold anything, by name."""
         return {each.name: part for each in fields(self)[1:] if (part := getattr(self, each.name))}
 

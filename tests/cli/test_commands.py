@@ -156,12 +156,8 @@ def test_demo(cli, path):
     printed = cli("demo").stdout
     block = printed[printed.index("<memory>") : printed.index("</memory>")]
     assert block.count("allergic to peanuts") == 1
-    assert (
-        block.index("## Facts")
-        < block.index("peanuts")
-        < block.index("Lisbon")
-        < block.index("Porto")
-    )
+    assert block.index("## Health") < block.index("peanuts") < block.index("Porto")
+    assert "Lisbon" not in block and "left out" not in block
     assert "Python" not in block
     assert re.search(r"[1-9] before, 0 after", printed)
     assert not path.exists()

@@ -10,7 +10,7 @@ from anthropic.lib.tools import ToolError
 
 from wellkept.aio import AsyncUser
 from wellkept.integrations.anthropic import WellkeptMemoryTool
-from wellkept.integrations.coding_agents.hook import Call, answer
+from wellkept.integrations.coding_agents.hook import HookCall, answer
 from wellkept.integrations.langgraph import WellkeptStore
 from wellkept.integrations.openai_agents import WellkeptSession
 from wellkept.mcp import build_server
@@ -36,7 +36,7 @@ def test_in_through_one_and_out_through_the_others(
     def hook():
         event = {"hook_event_name": "UserPromptSubmit", "prompt": QUESTION, "cwd": str(home)}
         written = json.dumps(event | {"session_id": str(uuid4())}).encode()
-        return answer(Call(["--host=claude-code", f"--db={path}"], written))[0]
+        return answer(HookCall(["--host=claude-code", f"--db={path}"], written))[0]
 
     {
         "mcp": lambda: call(server, "remember", text=TEXT),

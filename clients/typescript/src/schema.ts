@@ -1416,44 +1416,79 @@ export interface components {
             thread: string;
             /**
              * About
+             * @description What the conversation was about.
              * @default []
              */
-            about?: components["schemas"]["Quotation-Output"][];
+            about?: components["schemas"]["DigestLine"][];
             /**
              * Decided
+             * @description What was decided.
              * @default []
              */
-            decided?: components["schemas"]["Quotation-Output"][];
+            decided?: components["schemas"]["DigestLine"][];
             /**
              * Open
+             * @description What is left open.
              * @default []
              */
-            open?: components["schemas"]["Quotation-Output"][];
+            open?: components["schemas"]["DigestLine"][];
             /**
              * Done
+             * @description What a coding agent did.
              * @default []
              */
-            done?: components["schemas"]["Quotation-Output"][];
+            done?: components["schemas"]["DigestLine"][];
             /**
              * Findings
+             * @description What a coding agent found out.
              * @default []
              */
-            findings?: components["schemas"]["Quotation-Output"][];
+            findings?: components["schemas"]["DigestLine"][];
             /**
              * Fixes
+             * @description The commands that passed where one like them had failed.
              * @default []
              */
-            fixes?: components["schemas"]["Quotation-Output"][];
+            fixes?: components["schemas"]["DigestLine"][];
             /**
              * Commands
+             * @description A coding agent's other commands that passed.
              * @default []
              */
-            commands?: components["schemas"]["Quotation-Output"][];
+            commands?: components["schemas"]["DigestLine"][];
             /**
              * Files
+             * @description The files that a coding agent changed.
              * @default []
              */
-            files?: components["schemas"]["Quotation-Output"][];
+            files?: components["schemas"]["DigestLine"][];
+        };
+        /**
+         * DigestLine
+         * @description A sentence or a few from the message with this `id`, with credentials masked.
+         */
+        DigestLine: {
+            /**
+             * Id
+             * @description The item's id, which no other item in the store has.
+             */
+            id: number;
+            /**
+             * Role
+             * @description One of `user`, `assistant`, `system`, `developer` and `tool`.
+             */
+            role: string;
+            /**
+             * Text
+             * @description What it says.
+             */
+            text: string;
+            /**
+             * At
+             * Format: date-time
+             * @description When it was said or happened, or became true, in ISO 8601. By default, when it was stored.
+             */
+            at: string;
         };
         /**
          * Document
@@ -2757,41 +2792,17 @@ export interface components {
             include_summaries?: boolean | null;
         };
         /** Quotation */
-        "Quotation-Input": {
-            /** Ids */
+        Quotation: {
+            /**
+             * Ids
+             * @description The ids of the items to quote.
+             */
             ids: number[];
             /**
              * Query
-             * @description What to look for, in plain words.
+             * @description Of a long item, quote the sentences that fit this best.
              */
             query?: string | null;
-        };
-        /**
-         * Quotation
-         * @description A sentence or a few from the message with this `id`, with credentials masked.
-         */
-        "Quotation-Output": {
-            /**
-             * Id
-             * @description The item's id, which no other item in the store has.
-             */
-            id: number;
-            /**
-             * Role
-             * @description One of `user`, `assistant`, `system`, `developer` and `tool`.
-             */
-            role: string;
-            /**
-             * Text
-             * @description What it says.
-             */
-            text: string;
-            /**
-             * At
-             * Format: date-time
-             * @description When it was said or happened, or became true, in ISO 8601. By default, when it was stored.
-             */
-            at: string;
         };
         /** Quoted */
         Quoted: {
@@ -3427,7 +3438,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Quotation-Input"];
+                "application/json": components["schemas"]["Quotation"];
             };
         };
         responses: {

@@ -94,7 +94,7 @@ class Conversation:
     def send(self, stage, **fields):
         event = {"hook_event_name": self.host.events[stage]} | self.fields | fields
         written, at = json.dumps(event).encode(), time.time_ns()
-        output, warning = hook.answer(hook.Call(self.options, written, at))
+        output, warning = hook.answer(hook.HookCall(self.options, written, at))
         assert not warning
         capture.capture([*self.options, f"--at={at}"], written)
         self.output = json.loads(output or "{}")

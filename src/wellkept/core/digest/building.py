@@ -6,7 +6,7 @@ from pathlib import PurePath
 from wellkept.core.digest import picks, turns
 from wellkept.core.digest.picks import Pick
 from wellkept.core.engine import Scoped
-from wellkept.records import Digest, Quotation
+from wellkept.records import Digest, DigestLine
 from wellkept.storage import threads
 
 FRAME_CHARS = 20  # what it takes to show a quotation: a label and an id
@@ -19,11 +19,11 @@ def of_thread(scoped: Scoped, name: str, size: int, turn: int | None) -> Digest 
             return None
         stored = turns.of_thread(tx, thread) if turn is None else turns.around(tx, thread, turn)
         found = turns.quotable(tx, name, stored)
-    parts: dict[str, list[Quotation]] = {}
+    parts: dict[str, list[DigestLine]] = {}
     for pick in sorted(_within(ranked(scoped, found), size), key=_order):
         message = pick.said.message
         text = pick.text.partition("`")[2].rpartition("`")[0] if pick.part == "files" else pick.text
-        quotation = Quotation(message.id, message.role, text or pick.text, message.at)
+        quotation = DigestLine(message.id, message.role, text or pick.text, message.at)
         parts.setdefault(pick.part, []).append(quotation)
     return Digest(name, **{part: tuple(quotations) for part, quotations in parts.items()})
 

@@ -77,7 +77,12 @@ def build(scoped: Scoped, asked: Request) -> Context:
 
     total = 0 if asked.relevant_only or asked.top_facts_shown else facts.total
     present = asked.only.as_of == NEVER  # or else `total` has counted the facts that have ended
-    missing = {hit.item.id for hit in hits if hit.found.relevant and not block.is_told(hit)}
+    missing = {
+        hit.item.id
+        for hit in hits
+        if hit.found.relevant and not block.is_told(hit)
+        if not (found.is_personal and updates.is_outdated(hit.item.id, hit.item.text))
+    }
     missing |= {f.id for f in facts.relevant if not total or (present and f.status == "past")}
     context = block.finish(total, missing)
     if asked.mark_used:

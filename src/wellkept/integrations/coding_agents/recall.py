@@ -86,6 +86,7 @@ def at_prompt(event: HookEvent, scopes: FolderMemory, shown: Shown) -> tuple[str
     outcomes = past_work.of_prompt(scopes.project, query, block.ids, seen)
     new = [[note] for note in outcomes if note.id not in seen and note.text not in block.text]
     work, work_ids = _quote(event.host, scopes.project, PAST_WORK, new, PAST_WORK_SIZE)
+    work_ids = [id for id in work_ids if id not in block.partial]  # more of it may be asked for
     text = "\n\n".join(filter(None, [block.text, work]))
     return text, replace(shown, ids=[*shown.ids, *_whole(block), *work_ids])
 
