@@ -115,6 +115,7 @@ def test_the_profile_stays_small_unless_a_fact_bears_on_the_request(ana, say, pr
     assert "loved jazz" in prompt(ana, "any good jazz records?")
 
 
+@pytest.mark.local
 def test_a_shared_scope_gives_the_pinned_and_the_relevant(memory, prompt):
     team = memory.shared("team")
     team.remember_many({"text": f"The warranty on model K{n} lasts {n} months"} for n in range(61))

@@ -52,6 +52,8 @@ def test_what_is_kept_is_in_the_users_words(say, ana, said, kept, tags):
     "turns",
     [
         ["Hey Nate!", "I'm allergic to meetings haha"],
+        ["Yeah, same here, Imogen!", "in jest, how do i add a message to an assertion?"],
+        ["I adopted her two years ago when I wanted some company."],
         ["Answer this one in French", "Keep it short", "remember to remove the debug prints"],
         ["Do you remember that we use Postgres 14?", "This function should never return None"],
         ['She said: "Sorry. I am diabetic. Never bring me cake."'],

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from wellkept.core.topics import BY_NAME, OPEN
 from wellkept.search.labelling import Labeller
-from wellkept.text import speech
+from wellkept.text import sentences, speech
 from wellkept.text.reader import Reading
 from wellkept.text.reader.labels import AKIN, TOPICS
 from wellkept.text.speech import GAP
@@ -19,7 +19,7 @@ from wellkept.text.speech import GAP
 KEPT, NEED_KEPT, TASTE_KEPT = 0.68, 0.58, 0.92
 CERTAIN = 0.92  # where the reader was not trained for the embedder
 HINTED = 0.2  # a sentence with so much of a need is read again, clause by clause
-LEANS = 0.4
+LEANS = ON_TOPIC = 0.4
 SURE = 0.7
 WORTH_EMBEDDING = 0.03
 CONTEXT_CHARS = 200
@@ -32,6 +32,8 @@ FRAMING = ("undo", "paste", "pasted", "play", "unplay", "suppose", "note")
 _CLAUSE_BREAK = re.compile(
     r"(?:[,;]| [-–—]+)\s+(?:(?:and|so|but)\s+)?|\s(?:and|so|but)\s+(?=(?:[^\s,]+ ){2}[^\s,])"
 )
+_ADDRESS = re.compile(r", [A-Z][a-z]+\W*$")
+_EARLY_PRONOUN = re.compile(r"\W*(?:(?:I|i|we|We) \w+ )?(?i:she|he|her|him|they|them)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,7 +165,7 @@ def _asserted(
 def _statements(line: Line, reading: Reading, labeller: Labeller) -> list[Statement]:
     if line.text.endswith(":"):
         return []
-    kept = _is_kept(reading, labeller)
+    kept = _is_kept(reading, labeller) and _is_worded_so(line.text, reading)
     if reading.chance("note") >= SURE:
         is_meant = kept or (labeller.knows_meanings and reading.chance("kept") >= 0.4)
         return list(_noted(line, reading)) if is_meant else []
@@ -172,6 +174,13 @@ def _statements(line: Line, reading: Reading, labeller: Labeller) -> list[Statem
         return parts
     is_news = reading.chance(*STATING) >= 0.5 and reading.chance("change", "end") >= 0.5
     return [whole] if kept or is_news else []
+
+
+def _is_worded_so(sentence: str, reading: Reading) -> bool:
+    """Whether grammar agrees: a question mostly states nothing, and "yes, Ana!" names another."""
+    if sentences.is_question(sentence):
+        return reading.chance("tell") >= CERTAIN
+    return reading.topics[0] != "name" or not _ADDRESS.search(sentence)
 
 
 def _is_kept(reading: Reading, labeller: Labeller) -> bool:
@@ -183,6 +192,7 @@ def _is_kept(reading: Reading, labeller: Labeller) -> bool:
     owners = ("me", "other", "project") if topic.name in ANYONES else ("me", "other")
     is_stated = min(reading.chance(*STATING), reading.chance(*owners)) >= 0.5
     is_stated &= reading.chance("kept") >= (0.3 if topic.personal else 0.5)
+    is_stated &= reading.chance(topic.name) >= ON_TOPIC or reading.chance("kept") >= 0.97
     return is_stated and worth >= (least if labeller.knows_meanings else CERTAIN)
 
 
@@ -236,7 +246,7 @@ def _standing_alone(
     statement: Statement, earlier: list[Line], labeller: Labeller
 ) -> Iterator[Statement]:
     """Yield a statement with what it leans on, or nothing if that cannot be found."""
-    if statement.reading.chance("leans") < LEANS:
+    if statement.reading.chance("leans") < LEANS and not _EARLY_PRONOUN.match(statement.line.text):
         yield statement
     elif labeller.knows_meanings and (context := _antecedent(statement, earlier, labeller)):
         reading = labeller.read(context.text)
