@@ -1,10 +1,9 @@
 """How well review tells conflicts and duplicates from other pairs, and how long it takes at scale.
 
-Accuracy uses the real embedder on review_pairs.tsv, which is model-labelled. The rules were written
-against its `tune` rows, and those that did not help on its `check` rows were cut. No rule was
-chosen by its `new` rows. A pair that is listed at all reaches the model that judges, if any. With
---data, it also counts the pairs listed among the observations of LoCoMo (Maharana et al., 2024), on
-which the rules were adjusted too.
+Accuracy uses the real embedder on review_pairs.tsv, which is model-labelled. The reader is trained
+on its `tune` rows, and its design was chosen on the `check` rows. The `new` rows had no part in
+either. A pair that is listed at all reaches the model that judges, if any. With
+--data, it also counts the pairs listed among the observations of LoCoMo (Maharana et al., 2024).
 
 Scale uses a synthetic embedder, a sum of random word vectors, so that filling the store is quick.
 Review embeds nothing, so its time does not depend on that. The share of planted pairs found does.

@@ -1,6 +1,6 @@
 """Which facts may conflict with or repeat each other. These are hints for a person, never acted on.
 
-The thresholds were set for the default embedder on the `tune` rows of benchmarks/review_pairs.tsv.
+The thresholds were set for the default embedder on the `check` rows of benchmarks/review_pairs.tsv.
 """
 
 import re
