@@ -95,10 +95,13 @@ def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Label
     ended[1:] = [pair for pair in ended[1:] if pair[1].outdates >= ALSO_OUTDATED]
     ends = [old.fact for old, _ in ended]
     doubts = [old.fact for old, r in judged if old.fact not in ends and _is_doubted(old, r, new)]
-    doubts += [old.fact for old in named if new.is_ending and old.fact not in ends + doubts]
-    same = [old.fact for old, relation in judged if relation.same >= SAME]
-    if same and not (ends or doubts or new.is_ending):
-        return Effect(repeats=same[0])
+    repeated = [old.fact for old, relation in judged if relation.same >= SAME]
+    revisited = (old.fact for old in named if new.is_ending or old.topic == "tastes")
+    doubts += [
+        f for f in revisited if f not in ends + doubts and (new.is_ending or f not in repeated)
+    ]
+    if repeated and not (ends or doubts or new.is_ending):
+        return Effect(repeats=repeated[0])
     if ended:
         has_more = ended[0][1].replaces > ended[0][1].ends or not (new.is_ending or not new.kept)
         has_more &= not (

@@ -172,8 +172,9 @@ def _statements(line: Line, reading: Reading, labeller: Labeller) -> list[Statem
     whole = Statement(line, reading, _topics(reading), kept)
     if parts := _parts(whole, labeller):
         return parts
-    is_news = reading.chance(*STATING) >= 0.5 and reading.chance("change", "end") >= 0.5
-    return [whole] if kept or is_news else []
+    # A taste that is too faint to keep may still be the last word on one that was kept.
+    is_news = reading.chance("change", "end") >= 0.5 or reading.chance("tastes") >= HINTED
+    return [whole] if kept or (is_news and reading.chance(*STATING) >= 0.5) else []
 
 
 def _is_worded_so(sentence: str, reading: Reading) -> bool:

@@ -20,7 +20,7 @@ LOOKED_INTO = 20  # for so many hits, other turns are fetched
 LOOKED_BACK = 4  # sentences, for what a pronoun stands for
 RIVALS = 2  # later statements that are compared with one that is quoted
 NEAR_SUBJECT, SAME_SUBJECT = 0.15, 0.5  # the cosine of two statements
-OUTDATES = 0.3  # a probability
+OUTDATES, NAMED_OUTDATES = 0.3, 0.03  # probabilities, the second if the two share a rare word
 
 
 class Companions:
@@ -108,11 +108,13 @@ class Companions:
         if (hit, at) not in self._outdating:
             rivals = self._rivals(hit, at)
             older = _text(hit, at)
-            relations = hit.matches.query.reader.compare([(older, text) for _, text in rivals])
+            reader = hit.matches.query.reader
+            relations = reader.compare([(older, text) for _, text in rivals])
+            rare = reader.rare(older.words.stems)
             self._outdating[hit, at] = [
                 part
-                for (part, _), relation in zip(rivals, relations, strict=True)
-                if relation.outdates >= OUTDATES
+                for (part, newer), relation in zip(rivals, relations, strict=True)
+                if relation.outdates >= (NAMED_OUTDATES if rare & newer.words.stems else OUTDATES)
             ]
         return self._outdating[hit, at]
 
