@@ -57,7 +57,7 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
         ("Evidence in the prompt, PrefEval", score("PrefEval evidence", "untuned"), 0.93),
         ("Evidence in the prompt, Cues", score("Cues evidence", "untuned"), 0.5),
         ("Complete prompts in the years", score("Years complete", "untuned"), 0.66),
-        ("What holds, Memora", score("Memora holds", "untuned"), MEMH),
+        ("What holds, Memora", score("Memora holds", "untuned"), 0.76),
         ("What holds, MemoryCode", score("MemoryCode holds", "untuned"), 0.88),
         ("LoCoMo messages R@10", score("LoCoMo messages R@10"), 0.84),
         ("Its multi-hop questions", score("LoCoMo messages R@10", "multi-hop"), 0.58),
@@ -73,7 +73,7 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
     at_most = [
         ("Noise in tokens", score("Noise"), 100),
         ("Misleading prompts in the years", score("Years misleading", "untuned"), 0.08),
-        ("What misleads, Memora", score("Memora misleads", "untuned"), MEMM),
+        ("What misleads, Memora", score("Memora misleads", "untuned"), 0.11),
         ("What misleads, MemoryCode", score("MemoryCode misleads", "untuned"), 0.02),
         ("Blocks over 1,100 tokens", score("Blocks too large"), 0.01),
         ("window / recall, 10,000 items", speed["window"] / speed["recall beside it"], 3.8),
