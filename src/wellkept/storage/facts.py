@@ -83,11 +83,6 @@ def unended(tx: Transaction, most: int, now: int) -> list[StoredItem]:
     return select(tx, f"kind = 'fact' AND {_UNENDED} {_FIRST}", most=most, now=now)
 
 
-def upcoming(tx: Transaction, most: int, now: int) -> list[StoredItem]:
-    """The facts that are yet to begin, the soonest first."""
-    return select(tx, f"{UPCOMING} ORDER BY at, id LIMIT :most", most=most, now=now)
-
-
 def sections(tx: Transaction, now: int) -> list[Section]:
     sql = f"SELECT section, count(*) FROM items WHERE scope = :scope AND {CURRENT} GROUP BY section"
     return [Section(*row) for row in tx.tuples(sql, now=now)]

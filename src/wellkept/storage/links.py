@@ -39,13 +39,11 @@ def add(tx: Transaction, links: Iterable[Link]) -> None:
 
 
 def origins(tx: Transaction, items: Collection[int], relation: str) -> list[int]:
-    sql = "SELECT origin FROM links WHERE scope = :scope AND item IN :ids AND relation = :relation"
-    return tx.column(sql, ids=list(items), relation=relation)
+    return [link.origin for link in of_items(tx, items, relation)]
 
 
 def made_from(tx: Transaction, origins: Collection[int], relation: str) -> set[int]:
-    sql = "SELECT item FROM links WHERE scope = :scope AND origin IN :ids AND relation = :relation"
-    return set(tx.column(sql, ids=list(origins), relation=relation))
+    return {link.item for link in to_origins(tx, origins, relation)}
 
 
 def relations(tx: Transaction, id: int) -> set[str]:
@@ -77,7 +75,7 @@ def off_record(tx: Transaction) -> list[int]:
 
 def keep_off_record(tx: Transaction, facts: Collection[int]) -> None:
     """Before facts are erased, see that the messages which they hid stay hidden."""
-    hid = [link.origin for link in of_items(tx, facts, OFF_RECORD)]
+    hid = origins(tx, facts, OFF_RECORD)
     add(tx, [Link(id, id, OFF_RECORD) for id in off_record_among(tx, hid)])
 
 

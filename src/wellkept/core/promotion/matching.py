@@ -89,7 +89,7 @@ def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Label
     relations = reader.compare([(each.text, text) for each in older])
     judged = sorted(zip(older, relations, strict=True), key=lambda pair: -pair[1].outdates)
 
-    named = _named(new, text, older, labeller.reader)
+    named = _named(new, text, older, reader)
     rules = sum(each.topic == "conventions" for each in facts)
     ended = [(old, r) for old, r in judged if _is_ended(old, r, new, named, rules)]
     ended[1:] = [pair for pair in ended[1:] if pair[1].outdates >= ALSO_OUTDATED]
@@ -103,10 +103,10 @@ def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Label
     if repeated and not (ends or doubts or new.is_ending):
         return Effect(repeats=repeated[0])
     if ended:
-        has_more = ended[0][1].replaces > ended[0][1].ends or not (new.is_ending or not new.kept)
-        has_more &= not (
-            new.is_ending and topics.of(ends[0]) in topics.OPEN
-        )  # what is done is not open
+        _, relation = ended[0]
+        is_done = new.is_ending and topics.of(ends[0]) in topics.OPEN
+        says_more = relation.replaces > relation.ends or (new.kept and not new.is_ending)
+        has_more = says_more and not is_done
         return Effect(store=has_more or bool(doubts and new.kept), ends=ends, doubts=doubts)
     if new.is_ending or not new.kept:
         # Alone, "I quit the bank" tells something, and "no longer allergic to cats" does not.

@@ -4,7 +4,7 @@ The numbers were chosen on the tuning halves of `benchmarks/profile.py`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from wellkept.core import topics
 from wellkept.core.recall.sources import Sources
@@ -27,7 +27,7 @@ class Claims:
     pinned: Sequence[Fact] = ()
     called_for: Sequence[Fact] = ()
     profile: Sequence[Fact] = ()
-    saved: Sequence[Fact] = field(default=())
+    saved: Sequence[Fact] = ()
 
 
 def claims(sources: Sources, facts: Sequence[Fact], query: Query | None, limited: bool) -> Claims:

@@ -49,11 +49,12 @@ def mark(tx: Transaction, added: Sequence[StoredItem], asked: Sequence[Wish]) ->
     marks = []
     for message, wish in zip(added, asked, strict=True):
         if not _is_turn(message):
-            marks += _marks([message], standing & {links.OFF_RECORD, links.REPLIES_OFF_RECORD})
+            if standing & {links.OFF_RECORD, links.REPLIES_OFF_RECORD}:
+                marks.append(_hiding(message))
             turn.append(message)
             continue
-        if wish.previous and turn:
-            marks += _marks(turn, [links.OFF_RECORD])
+        if wish.previous:
+            marks += map(_hiding, turn)
         goes_on = links.REST_OFF_RECORD in standing and message.at - turn[-1].at < PAUSE
         goes_on = goes_on and not _RESUMPTION.search(message.text[:OPENING_CHARS])
         is_off = wish.itself or goes_on or links.NEXT_OFF_RECORD in standing
@@ -107,8 +108,8 @@ def _wish(message: StoredItem, labeller: Labeller) -> Wish:
     return Wish(True, previous=reach == "back" and is_alone, following=following.get(reach) or None)
 
 
-def _marks(messages: Iterable[StoredItem], reasons: Iterable[str]) -> list[Link]:
-    return [Link(each.id, each.id, links.OFF_RECORD) for each in messages if any(reasons)]
+def _hiding(message: StoredItem) -> Link:
+    return Link(message.id, message.id, links.OFF_RECORD)
 
 
 def _last_turn(tx: Transaction, following: StoredItem) -> list[StoredItem]:
