@@ -11,10 +11,10 @@ from wellkept.models.embedders import Embedder, encode
 from wellkept.search import text
 from wellkept.search.analysis import word_vectors
 from wellkept.search.background import Background
-from wellkept.search.translation import translate
 from wellkept.storage.stored import MICROSECOND, to_micros
 from wellkept.text.dates import Mention, find_dates
 from wellkept.text.reader import Reader, Reading, Text, reader_for
+from wellkept.text.translation import Translation, translate
 
 CHARS_READ = 4_000  # of a longer query, the start and the end are read
 COUPLES_READ = 32
@@ -89,12 +89,12 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
     if len(query) > CHARS_READ:
         query = f"{query[: CHARS_READ // 2]}\n{query[-CHARS_READ // 2 :]}"
     encoding = next(encode(embedder, [query]))
-    english = translate(query)
+    english = translate(query).on(now.date())
     mentions = find_dates(english.text, now.date())
     dates = [english.origin(mention.span) for mention in mentions]
     distinct: dict[int, text.Word] = {}
     plain = text.words(query)
-    for word in plain + text.word_parts(query) + text.pairs(query):
+    for word in _telling(query, plain + text.word_parts(query) + text.pairs(query), english):
         distinct.setdefault(word.term, word)
     words = list(distinct.values())
     in_date = [any(start <= word.start < end for start, end in dates) for word in words]
@@ -117,7 +117,7 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
         fingerprint=fingerprint,
         times=[_instants(mention, now) for mention in mentions],
         utc_offset=offset // MICROSECOND if (offset := now.utcoffset()) else 0,
-        only_a_date=bool(mentions) and _names_no_subject(english.text, mentions),
+        only_a_date=bool(mentions) and _names_no_subject(english, mentions),
         asks_several=bool(_ASKS_SEVERAL.search(lower)),
         assistant_wanted=wanted,
         reader=reader,
@@ -126,16 +126,26 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
     )
 
 
+def _telling(query: str, words: list[text.Word], english: Translation) -> list[text.Word]:
+    """The words, less the stop words of the query's language. One alone may be part of a name."""
+    if not (language := english.language):
+        return words
+    telling = [w for w in words if not text.is_common(query[w.start : w.end], language)]
+    return telling if len(words) - len(telling) > 1 else words  # Los Angeles
+
+
 def _without(query: str, spans: list[tuple[int, int]]) -> str:
     for start, end in reversed(spans):
         query = query[:start] + query[end:]
     return query
 
 
-def _names_no_subject(query: str, mentions: list[Mention]) -> bool:
+def _names_no_subject(query: Translation, mentions: list[Mention]) -> bool:
     return all(
-        word.term in _FILLER or any(m.span[0] <= word.start < m.span[1] for m in mentions)
-        for word in text.words(query)
+        word.term in _FILLER
+        or (query.language and text.is_common(query.text[word.start : word.end], query.language))
+        or any(m.span[0] <= word.start < m.span[1] for m in mentions)
+        for word in text.words(query.text)
     )
 
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wellkept.text.grammar import speaks_of_self
 from wellkept.text.reader import Reading
+from wellkept.text.translation import in_english
 
 FIRST_PERSON, QUESTION, TIME, NAME, STANDING, CHANGE, EVENT = (1 << n for n in range(7))
 
@@ -16,10 +18,9 @@ STANDING_TOPICS = (
     *("style", "rules", "conventions", "decisions"),
 )
 
-# The reader says what a passage means, and these find what English grammar marks.
+# The reader says what a passage means, and these find what grammar marks, in its translation.
 # People who type fast leave out apostrophes, capitals and question marks.
 _CUES = {
-    FIRST_PERSON: r"(?i)\b(?:i|im|ive|me|my|we|our)\b",
     QUESTION: r"(?i)[?？]|^\W*(?:\w+,? )?(?:wh(?:at|ere|en|y|o|ich)s?|hows?|hbu|wbu"
     r"|(?:do|did|are|r|have|can|would|will|were) (?:you|u))\b[^.!]*$",
     TIME: r"(?i)\b(?:(?:yester|to|mon|tues|wednes|thurs|fri|satur|sun)?days?|tonight|tomorrow|ago"
@@ -39,7 +40,9 @@ _CUES = {
 
 def traits_of(text: str, reading: Reading | None) -> int:
     text = text.replace("\u2019", "'")
-    found = sum(trait for trait, cue in _CUES.items() if re.search(cue, text))
+    english = in_english(text)
+    found = sum(trait for trait, cue in _CUES.items() if re.search(cue, english))
+    found |= FIRST_PERSON * speaks_of_self(text)
     if reading:
         found |= STANDING * (reading.chance(*STANDING_TOPICS) >= LIKELY)
         found |= CHANGE * (reading.chance("change", "end") >= LIKELY)

@@ -9,6 +9,10 @@ import unicodedata
 
 from wellkept.text import lists
 
+# Scripts written without spaces, or with endings that no stemmer of ours removes. Each character
+# is a word, and so is each pair.
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+
 _ACCENT = re.compile("[\u0300-\u036f]")
 _VARIANTS = str.maketrans("−–‐", "---", "'’\u00ad\u200b\ufe0f\ufeff")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})([^*\n]+)\1")

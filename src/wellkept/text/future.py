@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 from wellkept.text import dates
 from wellkept.text.dates import COUNT, DAY, MONTH, SEASON, YEAR, Form, Mention, Period
+from wellkept.text.translation import translate
 
 _WEEKDAY = (
     r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day|tues?|weds|thu(?:rs?)?|fri"
@@ -43,7 +44,12 @@ def days_ahead(text: str, today: date) -> list[Mention]:
     Each mention has one period: a day, or more for the likes of "next week". A date with no year
     is its next occurrence. What is over, recurs or could be either of two days is left out.
     """
-    found = dates.scan(text, today, _FORMS)
+    english = translate(text).on(today)
+    return [Mention(english.origin(m.span), m.periods) for m in _ahead(english.text, today)]
+
+
+def _ahead(english: str, today: date) -> list[Mention]:
+    found = dates.scan(english, today, _FORMS)
     return [m for m in found if len(m.periods) == 1 and m.periods[0].end > today]
 
 
@@ -53,7 +59,8 @@ def lasts_until(text: str, today: date) -> date | None:
     "Until Friday" includes Friday, and "until April" April. "For two weeks" counts from the day
     that the text names, or else from today.
     """
-    named = days_ahead(text, today)
+    text = translate(text).on(today).text
+    named = _ahead(text, today)
     for mention in reversed(named):
         start, period = mention.span[0], mention.periods[0]
         before = text[max(start - 30, 0) : start]

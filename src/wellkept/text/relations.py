@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+
+from wellkept.text.detection import english_words
 
 # Each relation's words by the pronoun that they take: "she", "he", and either.
 _WORDS = {
@@ -232,8 +232,8 @@ def is_name(word: Word, opens: bool = False) -> bool:
 
 
 def is_common(plain: str) -> bool:
-    known = _common_words()
-    return plain in known or (len(plain) > 4 and plain.removesuffix("s") in known)
+    forms = {plain, plain.removesuffix("s")} if len(plain) > 4 else {plain}
+    return any(form in english_words() or form in _PRONOUNS for form in forms)
 
 
 def _is_own(said: Sequence[Word], start: int, at: int, name: str | None) -> bool:
@@ -293,10 +293,3 @@ def _name_before(said: Sequence[Word], owner: int) -> str | None:
 
 def _titled(word: Word) -> str:
     return word.written if word.written[0].isupper() else word.written.capitalize()
-
-
-@cache
-def _common_words() -> frozenset[str]:
-    """benchmarks/reader/common_words.py makes the file."""
-    listed = Path(__file__).with_name("common_words.txt").read_text(encoding="utf-8")
-    return frozenset(listed.split()).union(_PRONOUNS)

@@ -3,17 +3,25 @@
 import re
 from collections.abc import Callable
 
-from wellkept.text import abbreviations as known
+from wellkept.text import languages
+from wellkept.text.detection import language_of
 
 Span = tuple[int, int]
 
 # A line ends a sentence too, since lists, code and chat have no full stops.
-_END = re.compile(r"""[.!?…]++["'”’)\]*_]*+(?=\s|$)|[。！？]++[」』”）]*+|\n""")
+_END = re.compile(
+    r"""[.!?…]++ (?:[ \u00a0\u202f]»)? ["'”’“»«)\]*_]*+ (?=\s|$)
+    | [。｡！？]++ (?: [」』”）]++ (?!と|って) | (?![」』”）]) )  # 「はい。」と言った goes on
+    | [.．!?]++ (?<=[^\x00-\u2fff].) (?=[^\x00-\u303f])  # between words that need no space
+    | \n""",
+    re.VERBOSE,
+)
 _REACH = 40  # characters on either side of a full stop that say what it means
 _LAST_WORD = re.compile(r"(?<![\w'’/°])(?:[^\W\d]\. (?=[^\W\d]{1,2}\Z))?\w[\w.]*\Z")
 _NEXT_WORD = re.compile(r"\W*(\w*)(\.?)")
 _DOTTED = re.compile(r"\d*(?:[^\W\d]{1,2}\.)+[^\W\d]|[\d.]+[ap]\.m")  # p.m, Ph.D, т.д
 _LIST_NUMBER = re.compile(r"[\W_]*\d{1,2}")
+_END_IN_FORMAT_2 = re.compile(r"""[.!?…]++["'”’)\]*_]*+(?=\s|$)|[。！？]++[」』”）]*+|\n""")
 _SHORTENED_IN_FORMAT_2 = re.compile(
     r"\b(?:[A-HJ-Z]|[Mm]rs?|Ms|Dr|Prof|St|Mt|Jr|Sr|vs|approx|e\.g|i\.e|U\.S)\Z"
 )
@@ -25,19 +33,23 @@ def split(text: str) -> list[str]:
 
 def spans(text: str) -> list[Span]:
     """Return the start and end of each sentence, without the space around it."""
-    return _spans(text, _goes_on)
+    return _spans(text, _END, _goes_on)
 
 
 def format_2_spans(text: str) -> list[Span]:
     """Return the sentences as formats 1 and 2 cut them. Stores still hold hashes of those."""
     return _spans(
-        text, lambda before, mark, *_: mark == "." and bool(_SHORTENED_IN_FORMAT_2.search(before))
+        text,
+        _END_IN_FORMAT_2,
+        lambda before, mark, *_: mark == "." and bool(_SHORTENED_IN_FORMAT_2.search(before)),
     )
 
 
-def _spans(text: str, goes_on: Callable[[str, str, str, str], bool]) -> list[Span]:
+def _spans(
+    text: str, ends: re.Pattern[str], goes_on: Callable[[str, str, str, str], bool]
+) -> list[Span]:
     found, start = [], 0
-    for mark in _END.finditer(text):
+    for mark in ends.finditer(text):
         at, end = mark.span()
         if mark[0] == "." and at - start <= 12 and _LIST_NUMBER.fullmatch(text, start, at):
             continue
@@ -58,30 +70,57 @@ def _goes_on(before: str, mark: str, after: str, opening: str) -> bool:
         return False
     written, following, stop = last[0].replace(" ", ""), ahead[1], ahead[2]
     word = written.lower()
+    if word.replace(".", "").isdigit() and _is_date(before, after, following):
+        return True
     if word.isdigit():
         return _is_ordinal(before.lower().split(), following)
-    if word in known.LINKING or (len(word) == 1 and stop and len(following) <= 2):  # z. B.
+    if word in languages.words("linking") or (
+        len(word) == 1 and stop and len(following) <= 2
+    ):  # z. B.
         return True
-    if word in known.BEFORE_NUMBERS and following[:1].isdigit():
+    if word in languages.words("before numbers") and following[:1].isdigit():
         return True
     is_dotted = bool(_DOTTED.fullmatch(word))
-    if following in ("I", "i") and (is_dotted or word in known.TRAILING):
-        return opening.lower().split()[0] in known.LEAD_INS
+    if following in ("I", "i") and (is_dotted or word in languages.words("trailing")):
+        return opening.lower().split()[0] in languages.words("lead-ins")
     is_initial = written.isupper() and (len(word) == 1 or is_dotted) and written != "I"
-    if is_initial or (word in known.TITLES and not written.isupper()):  # MS is an illness
-        opens = following == "i" or (following.istitle() and following.lower() in known.OPENERS)
+    if is_initial or (
+        word in languages.words("titles") and not written.isupper()
+    ):  # MS is an illness
+        opens = following == "i" or (
+            following.istitle() and following.lower() in languages.words("openers")
+        )
         return not opens or (len(following) == 1 and bool(stop))
-    if is_dotted or word in known.TRAILING:
+    if is_dotted or word in languages.words("trailing"):
         is_zone = following.isupper() and len(following) > 2 and following[-1] in "TC"
-        return is_zone or not following[:1].isupper() or following.lower() in known.AFTER_TIMES
+        return (
+            is_zone
+            or not following[:1].isupper()
+            or following.lower() in languages.words("after times")
+        )
     return False
 
 
 def _is_ordinal(words: list[str], following: str) -> bool:
     """Return whether the last of these words is a German ordinal, as in "am 3. Mai"."""
-    if len(words[-1]) > 2 or following.lower() in known.OPENERS or words[-3:-1] == ["i", "am"]:
+    if (
+        len(words[-1]) > 2
+        or following.lower() in languages.words("openers")
+        or words[-3:-1] == ["i", "am"]
+    ):
         return False
-    return following.lower() in known.AFTER_ORDINALS or bool(known.BEFORE_ORDINALS & {*words[-2:]})
+    return following.lower() in languages.words("after ordinals") or bool(
+        languages.words("before ordinals") & {*words[-2:]}
+    )
+
+
+def _is_date(before: str, after: str, following: str) -> bool:
+    """Return whether a number is the likes of "am 3.", where "am" may also be English."""
+    if languages.words("before dates").isdisjoint(before.lower().split()[-2:-1]):
+        return False
+    language = language_of(before + after)
+    opens = following.istitle() and following.lower() in languages.words("openers")
+    return bool(language and language.words("before dates")) and not opens
 
 
 def _trimmed(text: str, start: int, end: int) -> Span:
@@ -90,4 +129,10 @@ def _trimmed(text: str, start: int, end: int) -> Span:
 
 
 def is_question(sentence: str) -> bool:
-    return sentence.rstrip("!\"'”’)*_").endswith(("?", "？"))
+    if sentence.isascii():
+        return sentence.rstrip("!\"')*_").endswith("?")
+    bare = sentence.rstrip("!！\"'”’“»«」』)）*_ \u00a0\u202f")
+    endings = tuple(languages.words("question endings"))
+    return (
+        bare.endswith(("?", "？")) or bare.startswith("¿") or bare.rstrip("。.").endswith(endings)
+    )

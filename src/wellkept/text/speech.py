@@ -3,6 +3,7 @@
 import re
 
 from wellkept.text import lists, sentences
+from wellkept.text.forms import UNSPACED
 
 GAP = "\ufffc"  # stands where something was set off
 MESSAGE_CHARS = 12_000
@@ -19,11 +20,16 @@ _SET_OFF = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_QUOTATION = re.compile(r"(?<![\w\"])[\"“„«「][^\"“”«»「」]*(?:[\"”“»」]|\Z)")
-_LONG_QUOTATION = re.compile(
-    r"""["“„«「][^"“”«»「」]{24,}["”“»」]|(?<!\w)['‘](?:[^'‘’]|['’](?=\w)){24,}['’](?!\w)|`[^`]{24,}`"""
+_QUOTATION = re.compile(
+    rf"""(?<![\w"])»\w[^«»]*«|『[^』]*』"""
+    rf"""|(?:(?<![\w"])["“„«]|(?<=[{UNSPACED}])“|「)[^"“”«»「」]*(?:["”“»」]|\Z)"""
 )
-_SPEAKER = re.compile(r"^\W{0,3}\w[\w .]{0,20}: \S", re.MULTILINE)
+_LONG_QUOTATION = re.compile(
+    r"""(?<!\w)»\w[^«»]{23,}«|["“„«「][^"“”«»「」]{24,}["”“»」]|`[^`]{24,}`"""
+    r"""|(?<!\w)['‘](?:[^'‘’]|['’](?=\w)){24,}['’](?!\w)"""
+    rf"""|[“「『](?=[{UNSPACED}])[^“”「」『』]{{9,}}[”」』]"""  # which say as much in less
+)
+_SPEAKER = re.compile(r"^\W{0,3}\w[\w .]{0,20}(?:: |： ?)\S", re.MULTILINE)
 _PRIVATE = re.compile(r"<private>.*?(?:</private>|\Z)", re.DOTALL | re.IGNORECASE)
 
 

@@ -7,13 +7,17 @@ only shares words with the statement is left for the caller to pick.
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
-from wellkept.search.text import Word, pairs, term_of, words
+from wellkept.search.text import Word, is_common, pairs, term_of, words
+from wellkept.text import languages
+from wellkept.text.detection import language_of
 from wellkept.text.forms import caseless
+from wellkept.text.languages import Language
 from wellkept.text.lists import LINE_MARK
 from wellkept.text.sentences import spans, split
+from wellkept.text.translation import in_english, translate
 
 Closeness = Callable[[str, Sequence[str]], Sequence[float]]
 """Gives the cosine between a statement and each of some sentences."""
@@ -25,18 +29,8 @@ RESTATES = 1.0  # the same sum, for a message that is only likely to be a source
 EMBEDDED = 3  # versions that the embedder compares with a source
 SENTENCES_READ = 200  # of one text: as separate wordings, or by the embedder
 
-# A fact may say "the user" where the user says "I", or keep the words with which they led into it.
-_FILLER = frozenset(map(term_of, "user actually anyway btw fyi hey oh please remember".split()))
 _ASIDE = re.compile(r"\W*(?:(?:oh|and)\W+)*by the way\b", re.IGNORECASE)
-# These lead up to what a fact says: "allergic to peanuts" gives nothing of "Allergic to kiwi" away.
-_FRAME = frozenset(
-    term_of(word)
-    for word in """
-    allergic allergy always called dislikes enjoys favorite favourite hates home job likes lives
-    loves moved name needs never owns plays prefers uses wants works
-    """.split()
-)
-_YOU = re.compile(r"\byour?\b|[你您]", re.IGNORECASE)
+_YOU = re.compile(r"\byour?\b", re.IGNORECASE)
 _OPENING = re.compile(rf"\A(?:{LINE_MARK}\s|[\s*_`\"'“‘«「])+")
 _CLOSING = " .!…。*_`\"'”’»」"
 _BARE_LINE = re.compile(rf"\s*+(?:{LINE_MARK}\s*+)*+")
@@ -53,11 +47,15 @@ class _Wording:
 
     @classmethod
     def of(cls, text: str) -> "_Wording":
-        start = lead.end() if (lead := _ASIDE.match(text)) else 0
-        found = [w for w in _words(text) if w.term not in _FILLER and w.start >= start]
+        english = translate(text)
+        # A fact may say "the user" for "I", or keep the words with which the user led into it.
+        filler = _listed("filler", english.language)
+        start = english.origin(lead.span())[1] if (lead := _ASIDE.match(english.text)) else 0
+        found = [w for w in _words(text) if w.term not in filler and w.start >= start]
         own = frozenset(word.term for word in found)
         names = (w.term for w in found if text[w.start].isupper() and (w.start or len(found) == 1))
-        return cls(text, own, own - _FRAME or own, frozenset(names))
+        # "Allergic to peanuts" gives nothing of "Allergic to kiwi" away.
+        return cls(text, own, own - _listed("frame", english.language) or own, frozenset(names))
 
     def share(self, said: Set[int]) -> float:
         return len(self.keys & said) / len(self.keys)
@@ -135,7 +133,7 @@ class ForgottenText:
 
         `given` holds the terms that the model also had from elsewhere, such as the question.
         """
-        said, addressed = terms(sentence), bool(_YOU.search(sentence))
+        said, addressed = terms(sentence), bool(_YOU.search(in_english(sentence)))
         for wording in self._near(sentence):
             shared = wording.shared_with(sentence, any_case=False)
             if shared == wording.terms and len(shared) > 1 and (addressed or shared - given):
@@ -259,6 +257,13 @@ def _are_one_name(sentence: str, word: Word, other: Word) -> bool:
     return gap == " " and sentence[other.start].isupper() and not opens
 
 
+@cache
+def _listed(name: str, language: Language | None) -> frozenset[int]:
+    """The terms of a list of words, in English and in this language."""
+    listed = languages.language("en").words(name).union(language.words(name) if language else ())
+    return frozenset(word.term for each in listed for word in pairs(each) or words(each))
+
+
 def _words(text: str) -> list[Word]:
     """Chinese and the like are read in pairs of characters, since one alone gives little away."""
     found = pairs(text)
@@ -267,4 +272,6 @@ def _words(text: str) -> list[Word]:
             found.append(word._replace(term=term_of(text[word.start : word.end + 1])))
         elif word.end - word.start > 1 or text[word.start].isascii():
             found.append(word)
+    if language := language_of(text):
+        found = [word for word in found if not is_common(text[word.start : word.end], language)]
     return sorted(found, key=lambda word: word.start)

@@ -16,6 +16,7 @@ from wellkept.core.messages import blocks, recalled
 from wellkept.core.recall import prompt
 from wellkept.records import Message
 from wellkept.text.sentences import split
+from wellkept.text.translation import in_english
 
 Turn = Sequence[Message]
 
@@ -124,7 +125,7 @@ class ThreadCleaner:
         if target.ids & named_to_forget(following) and not told.in_source(following[0].text):
             return {said.id: told.in_source(said.text)}
         if not following and target in self._shown:
-            asking = filter(_ASKS_TO_FORGET.search, split(said.text))
+            asking = (s for s in split(said.text) if _ASKS_TO_FORGET.search(in_english(s)))
             if requests := set(filter(told.may_be_in, asking)):
                 return {said.id: requests}
         return {}

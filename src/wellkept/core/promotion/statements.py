@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 
 from wellkept.core.topics import BY_NAME, OPEN
 from wellkept.search.labelling import Labeller
-from wellkept.text import sentences, speech
+from wellkept.text import grammar, sentences, speech
 from wellkept.text.reader import Reading
 from wellkept.text.reader.labels import AKIN, TOPICS
 from wellkept.text.speech import GAP
+from wellkept.text.translation import in_english
 
 # Probabilities. To miss a need is worse than to miss a taste, of which small talk is full.
 KEPT, NEED_KEPT, TASTE_KEPT = 0.68, 0.58, 0.92
@@ -28,10 +29,7 @@ STATING = ("tell", "rule", "note")
 ANYONES = ("style", "rules", "conventions", "decisions", "things", "plans", "todo")
 FRAMING = ("undo", "paste", "pasted", "play", "unplay", "suppose", "note")
 
-# With no comma before it, "and" more often joins two words than two clauses.
-_CLAUSE_BREAK = re.compile(
-    r"(?:[,;]| [-–—]+)\s+(?:(?:and|so|but)\s+)?|\s(?:and|so|but)\s+(?=(?:[^\s,]+ ){2}[^\s,])"
-)
+_COLONS = (":", "：")
 _ADDRESS = re.compile(r", [A-Z][a-z]+\W*$")
 _EARLY_PRONOUN = re.compile(r"\W*(?:(?:I|i|we|We) \w+ )?(?i:she|he|her|him|they|them)\b")
 
@@ -95,7 +93,7 @@ def find(message: list[Line], earlier: list[Line], labeller: Labeller) -> Findin
     if lead and lead.chance("paste") >= 0.6:
         return Findings()
     said, found = _asserted(message, earlier, labeller), list[Statement]()
-    listing = bool(lead and previous and _is_pointer(lead) and previous.text.endswith(":"))
+    listing = bool(lead and previous and _is_pointer(lead) and previous.text.endswith(_COLONS))
     for at, (line, reading) in enumerate(said):
         before = said[at - 1] if at else None
         if reading.chance("undo") >= 0.5:
@@ -103,7 +101,7 @@ def find(message: list[Line], earlier: list[Line], labeller: Labeller) -> Findin
                 return Findings(undoes=line.text)
             found = [each for each in found if each.line.text not in before[0].text]
         elif _is_pointer(reading):
-            if line.text.endswith(":") or (not before and len(said) > 1):
+            if line.text.endswith(_COLONS) or (not before and len(said) > 1):
                 listing = True
             elif meant := before or (previous and lead and (previous, lead)):
                 found = [each for each in found if each.line.text not in meant[0].text]
@@ -149,7 +147,7 @@ def _asserted(
         reading = _read(line.text, before, labeller)
         act = max(("paste", "pasted", "suppose", "play"), key=reading.chance)
         act = act if reading.chance(act) >= 0.5 else "own"
-        is_heading = line.text.endswith(":")
+        is_heading = line.text.endswith(_COLONS)
         if act == "pasted" or (act == "paste" and not (":" in line.text or following)):
             own.clear()
         elif act == "paste" or (is_heading and reading.best("act") not in (*STATING, "filler")):
@@ -163,7 +161,7 @@ def _asserted(
 
 
 def _statements(line: Line, reading: Reading, labeller: Labeller) -> list[Statement]:
-    if line.text.endswith(":"):
+    if line.text.endswith(_COLONS):
         return []
     kept = _is_kept(reading, labeller) and _is_worded_so(line.text, reading)
     if reading.chance("note") >= SURE:
@@ -209,7 +207,7 @@ def _topics(reading: Reading) -> tuple[str, ...]:
 
 def _noted(line: Line, reading: Reading) -> Iterator[Statement]:
     """Yield what the user asked to have remembered. Needs, rules and plans keep their topic."""
-    if reading.chance("ask", "request", "filler") < SURE and not line.text.endswith(":"):
+    if reading.chance("ask", "request", "filler") < SURE and not line.text.endswith(_COLONS):
         topics = _topics(reading)
         is_more = reading.chance(topics[0]) >= 0.5 and (
             BY_NAME[topics[0]].pinned or topics[0] in OPEN
@@ -227,13 +225,15 @@ def _parts(whole: Statement, labeller: Labeller) -> list[Statement]:
     has_several = whole.kept and (len(whole.topics) > 1 or reading.chance(whole.topics[0]) < SURE)
     if not (is_need or has_several) or reading.chance("tell", "ask", "request") < 0.5:
         return []
-    for cut in list(_CLAUSE_BREAK.finditer(line.text))[:MOST_CUTS]:
+    for cut in grammar.clause_breaks(line.text)[:MOST_CUTS]:
         halves = [replace(line, text=t) for t in (line.text[: cut.start()], line.text[cut.end() :])]
         readings = [labeller.read(speech.unquoted(half.text) or "-") for half in halves]
         parts = [
             Statement(half, each, _topics(each))
             for half, each in zip(halves, readings, strict=True)
-            if _is_kept(each, labeller) and each.chance("leans") < 0.3 and " " in half.text
+            if _is_kept(each, labeller)
+            and each.chance("leans") < 0.3
+            and grammar.has_several_words(half.text)
         ]
         requests = sum(each.chance("ask", "request") >= 0.8 for each in readings)
         found = [topic for part in parts for topic in part.topics]
@@ -247,7 +247,8 @@ def _standing_alone(
     statement: Statement, earlier: list[Line], labeller: Labeller
 ) -> Iterator[Statement]:
     """Yield a statement with what it leans on, or nothing if that cannot be found."""
-    if statement.reading.chance("leans") < LEANS and not _EARLY_PRONOUN.match(statement.line.text):
+    has_pronoun = _EARLY_PRONOUN.match(in_english(statement.line.text))
+    if statement.reading.chance("leans") < LEANS and not has_pronoun:
         yield statement
     elif labeller.knows_meanings and (context := _antecedent(statement, earlier, labeller)):
         reading = labeller.read(context.text)

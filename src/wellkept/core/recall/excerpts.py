@@ -16,8 +16,10 @@ from wellkept.search import text, traits
 from wellkept.search.index import Found
 from wellkept.search.matches import Match, Matches
 from wellkept.text import forms, sentences
+from wellkept.text.grammar import speaks_of_self as speaks_of_self
 from wellkept.text.reader import Text, reader_for
 from wellkept.text.sentences import is_question
+from wellkept.text.translation import in_english
 
 AROUND = 3  # passages on each side of the best one. No more of a long text is read.
 FILLER, FILLER_CHARS = 0.9, 48  # a probability, and the longest sentence that is read for it
@@ -27,7 +29,6 @@ _POINTS_BACK = re.compile(
     r"(?:it|its|that|thats|they|theyre|those|he|hes|she|shes|his|her|their|this (?:is|was))\b",
     re.IGNORECASE,
 )
-_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -130,13 +131,9 @@ def wording(sentence: str) -> str:
     return (forms.wording(sentence) or sentence) + "?" * is_question(sentence)
 
 
-def speaks_of_self(sentence: str) -> bool:
-    return bool(_FIRST_PERSON.search(sentence))
-
-
 def points_back(sentence: str) -> bool:
     """Whether a sentence opens with a pronoun for something that was named before it."""
-    return bool(_POINTS_BACK.match(sentence))
+    return bool(_POINTS_BACK.match(in_english(sentence)))
 
 
 def is_filler(sentence: str) -> bool:

@@ -16,6 +16,7 @@ from wellkept.search.index import Found
 from wellkept.search.query import Query
 from wellkept.storage import facts, items
 from wellkept.storage.stored import NEVER, StoredItem
+from wellkept.text.translation import in_english
 
 SPARE = 10  # hits beyond `k`, so that the versions of one fact are seen together
 # "This week" and "this month" ask about the present, and "since 2020" does not.
@@ -57,9 +58,9 @@ def search(scoped: Scoped, query: Query, k: int, only: Filter) -> list[Found]:
 def _periods(query: Query, now: int) -> Iterator[tuple[int, int]]:
     """The times other than the present that a query asks about."""
     named = [readings[0] for readings in query.times]
-    if _FUTURE.search(query.text):
+    if _FUTURE.search(in_english(query.text)):
         yield from [(start, end) for start, end in named if end > now] or [(now, NEVER)]
-    elif _PAST.search(query.undated):  # which leaves out "the day before yesterday"
+    elif _PAST.search(in_english(query.undated)):  # which leaves out "the day before yesterday"
         yield -NEVER, min([now, *(end for _, end in named)])
     else:
         yield from ((start, end) for start, end in named if not now - LATELY < start <= now < end)
@@ -116,7 +117,7 @@ def _is_named(
     query: Query, version: StoredItem, today: StoredItem | None, answers: Sequence[StoredItem]
 ) -> bool:
     """Whether a query is about this version, and not about the current one or another answer."""
-    if version.reason and _WHY.search(query.text):
+    if version.reason and _WHY.search(in_english(query.text)):
         return True
     if today is None:
         shared = _terms(version).intersection(query.terms)
