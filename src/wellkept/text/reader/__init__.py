@@ -149,7 +149,9 @@ class Reader:
         return self._weights["rarity"].tolist()
 
     def _layer(self, name: str, inputs: Floats) -> Floats:
-        return inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+        # Row by row. For a whole matrix BLAS starts threads, which then spin on every core.
+        products = self._weights[f"{name}.weight"] @ inputs[..., None]
+        return products[..., 0] + self._weights[f"{name}.bias"]
 
     def _surface(self, text: Text | None) -> Floats:
         words = _bag(self._words, text.words.buckets if text else [])
