@@ -51,13 +51,9 @@ HARDER = {
     "spanish": "Mi hermana vive en Sevilla y trabaja como enfermera en un hospital pequeño.",
     "polish": "W przyszłym tygodniu jadę do Krakowa odwiedzić rodziców.",
     "indonesian": "Saya tinggal di Bandung dan bekerja sebagai guru sekolah dasar.",
-    "russian": "Я люблю борщ и пельмени",
     "arabic": "أسكن في القاهرة وأعمل مهندسا",
     "hindi": "मुझे मूंगफली से एलर्जी है",
     "tamil": "நான் சென்னையில் வசிக்கிறேன்",
-    "chinese": "我周末喜欢爬山，也喜欢在家里做饭。",
-    "japanese": "週末は山に登るのが好きです。",
-    "korean": "저는 주말에 등산하는 것을 좋아합니다.",
     "emoji": "🎉🧑‍🚀🇵🇹❤️",
     "spaces": "\t \n\n   \r\n",
 }
@@ -66,6 +62,21 @@ HARDER = {
 @pytest.mark.parametrize("text", HARDER.values(), ids=HARDER)
 def test_anything_else_is_counted_high(real, text):
     assert real(text) <= count_tokens(text) <= 2 * real(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "by_cl100k"),
+    [
+        ("Я люблю борщ и пельмени, а по выходным езжу к родителям в Казань.", 35),
+        ("Наступного тижня я їду до Львова, щоб відвідати своїх батьків.", 43),
+        ("我周末喜欢爬山，也喜欢在家里做饭。", 26),
+        ("我下週要去臺灣參加醫學會議，順便探望親戚。", 36),
+        ("週末は山に登るのが好きです。来月は京都で会議があります。", 28),
+        ("저는 주말에 등산하는 것을 좋아합니다.", 17),
+    ],
+)
+def test_scripts_that_gpt2_spells_out_are_counted_like_a_hosted_model(text, by_cl100k):
+    assert 0.9 * by_cl100k <= count_tokens(text) <= 2 * by_cl100k
 
 
 def test_lines_add_up_so_that_a_block_can_be_filled_line_by_line():

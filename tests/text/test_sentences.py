@@ -20,11 +20,38 @@ from wellkept.text import sentences
         ["M. Roy habite av. Foch.", "A Dra. Lima mora na Av. Paulista."],
         ["Я живу в г. Казань, т. е. на ул. Мира.", "Купил хлеб и т. д.", "Потом ушёл."],
         ["我住在上海。", "你呢？"],
+        ["¡Hola!", "¿Viene el Sr. Gil?", "Dijo: «Ya voy.»", "Bien"],
+        ["Ça va ?", "Mme Roy a dit : « Je viens. »", "Super\u202f!", "Merci"],
+        ["Sie rief: „Komm!“", "Am 23. habe ich frei.", "Ich fliege am 3.5. nach Rom.", "Gut"],
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(parts):
     assert sentences.split(" ".join(parts)) == parts
     assert sentences.split("\r\n\n  ".join(parts) + "\n") == parts
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["我住在上海。", "你呢？", "太好了!", "他说：“好。”", "版本是3.5吗?", "对"],
+        ["「行きます。」と言いました。", "本当！？", "app.pyを見て"],
+        ["부산에 살아요.", "어디 살아요?", "좋아요"],
+    ],
+)
+def test_some_scripts_need_no_space_after_a_sentence(parts):
+    assert sentences.split("".join(parts)) == parts
+
+
+def test_the_cuts_of_format_2_stay_as_they_were():
+    text = "Sie rief: „Komm!“ Gut. 太好了!对。「はい。」と言った"
+    cut = [text[start:end] for start, end in sentences.format_2_spans(text)]
+    assert cut == ["Sie rief: „Komm!“ Gut.", "太好了!对。", "「はい。」", "と言った"]
+
+
+def test_a_question_in_other_languages():
+    asked = ["¿vienes", "« Tu viens ? »", "你去吗", "行きますか。", "어디 갈까요", "Ты где?"]
+    told = ["¡Ven!", "我去。", "行きます。", "바쁘니까", "부산에서 만나요"]
+    assert [each for each in asked + told if sentences.is_question(each)] == asked
 
 
 def test_blank_text_has_none():

@@ -3,6 +3,8 @@
 Tokenizers hold most English words whole, and cut names and other languages much finer. So a line
 is counted in pieces, and its words cost more the less it reads as English. The weights follow
 GPT-2, which needs more tokens than most of its successors. `benchmarks/tokens.py` checks them.
+GPT-2 spells out Russian, Chinese, Japanese and Korean nearly byte by byte, as no hosted model does.
+So theirs follow GPT-4's cl100k, which needs about half as many again as GPT-4o's tokenizer.
 """
 
 import math
@@ -43,12 +45,16 @@ _LETTERS_FOR_A_TOKEN = 2.1  # in any other line
 
 # Tokens for a character outside ASCII. One that is not listed costs a token for each byte.
 _SCRIPTS = (
-    # Western accents, Greek and Cyrillic, Hebrew and Arabic, kana
-    (re.compile("[\u0080-\u00ff\u0370-\u04ff\u0590-\u06ff\u3000-\u30ff]"), 1.5),
+    # Russian small letters
+    (re.compile("[а-я]"), 0.55),
+    # Kana, and the punctuation of Chinese and Japanese
+    (re.compile("[\u3000-\u30ff！（），：；？]"), 1.1),
+    # Western accents, Greek and other Cyrillic, Hebrew and Arabic
+    (re.compile("[\u0080-\u00ff\u0370-\u04ff\u0590-\u06ff]"), 1.5),
     # Devanagari, Thai, dashes and curly quotes
     (re.compile("[\u0900-\u097f\u0e00-\u0e7f\u2010-\u2027]"), 2.1),
     # Chinese characters, Hangul
-    (re.compile("[\u4e00-\u9fff\uac00-\ud7af]"), 2.7),
+    (re.compile("[\u4e00-\u9fff\uac00-\ud7af]"), 1.6),
 )
 _ASCII = re.compile(r"[\x00-\x7f]+")
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wellkept.text.grammar import speaks_of_self
 from wellkept.text.reader import Reading
+from wellkept.text.sentences import is_question
 from wellkept.text.translation import in_english
 
 FIRST_PERSON, QUESTION, TIME, NAME, STANDING, CHANGE, EVENT = (1 << n for n in range(7))
@@ -42,7 +43,7 @@ def traits_of(text: str, reading: Reading | None) -> int:
     text = text.replace("\u2019", "'")
     english = in_english(text)
     found = sum(trait for trait, cue in _CUES.items() if re.search(cue, english))
-    found |= FIRST_PERSON * speaks_of_self(text)
+    found |= FIRST_PERSON * speaks_of_self(text) | QUESTION * is_question(text)
     if reading:
         found |= STANDING * (reading.chance(*STANDING_TOPICS) >= LIKELY)
         found |= CHANGE * (reading.chance("change", "end") >= LIKELY)

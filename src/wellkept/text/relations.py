@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from wellkept.text import languages
 from wellkept.text.detection import english_words
+from wellkept.text.forms import UNSPACED
+from wellkept.text.translation import in_english, translate
 
 # Each relation's words by the pronoun that they take: "she", "he", and either.
 _WORDS = {
@@ -114,6 +117,8 @@ _TOKEN = re.compile(
     r"|[^\W\d_]+(?:['’][^\W\d_]+)?|[,:;(]"
 )
 _PLAIN_WORD = re.compile(r"[^\W\d_]+")
+_LONG_RUN = re.compile(f"[\u3400-\u9fff]{{4}}|[{UNSPACED}]{{6}}")
+_UNSPACED_NAME = re.compile(f"[{UNSPACED}]{{2,}}")
 _CUES = frozenset(
     form
     for word in (*_MEANINGS, *_WIDER, *_COURTING, "ex")
@@ -123,11 +128,15 @@ _CUES = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """`plain` has no case, apostrophe or "'s". A word `owns` if it had that ending."""
+    """`plain` has no case, apostrophe or "'s". A word `owns` if it had that ending.
+
+    One that `is_foreign` is in no list of ours, so only a capital or "called" shows a name.
+    """
 
     written: str
     plain: str
     owns: bool
+    is_foreign: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,17 +153,23 @@ class Reference:
 
 
 def words(sentence: str) -> list[Word]:
-    found = []
-    for token in _TOKEN.findall(sentence.replace("’", "'")):
+    """Return a sentence's words, with those for relations and pronouns in English."""
+    found, english = [], translate(sentence)
+    for token in _TOKEN.findall(english.text.replace("’", "'")):
         written = token.removesuffix("'s")
         plain = written.casefold().replace("'", "").replace(" ", "-")
-        found.append(Word(written, plain, written != token))
+        found.append(Word(written, plain, written != token, english.language is not None))
     return found
+
+
+def runs_into(name: str, text: str) -> bool:
+    """Return whether a text has a name that no space need set apart, as in 小雨喜欢猫."""
+    return not name.isascii() and name in text and bool(_UNSPACED_NAME.fullmatch(name))
 
 
 def vocabulary(text: str) -> set[str]:
     """Return a text's words without case. It takes a fraction of the time of `words`."""
-    return set(_PLAIN_WORD.findall(text.casefold()))
+    return set(_PLAIN_WORD.findall(in_english(text).casefold()))
 
 
 def has_relation(used: set[str]) -> bool:
@@ -215,7 +230,10 @@ def given_name(said: Sequence[Word], start: int = 0, reach: int = 3) -> str | No
             is_certain = word.plain == "name" or (
                 at > 0 and (said[at - 1].owns or said[at - 1].plain in ("is", "shes", "hes", *PETS))
             )
-            if is_name(rest[0]) or (is_certain and rest[0].plain not in _PRONOUNS.keys() | _OTHERS):
+            is_certain &= rest[0].plain not in _PRONOUNS.keys() | _OTHERS
+            if rest[0].is_foreign:  # with no spaces, a longer run is a clause
+                is_certain &= not _LONG_RUN.match(rest[0].plain)
+            if is_name(rest[0]) or is_certain:
                 return _titled(rest[0])
     return None
 
@@ -227,6 +245,8 @@ def is_name(word: Word, opens: bool = False) -> bool:
         return False
     if word.written.istitle() and not opens:
         return True
+    if word.is_foreign:
+        return word.written.istitle() and plain not in languages.words("common")
     is_inflected = len(plain) > 5 and plain.endswith(("ed", "ing", "ly"))
     return not (is_inflected or is_common(plain))
 

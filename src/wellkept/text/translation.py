@@ -39,6 +39,7 @@ SLOTS = {
     "part": "(?:start|middle|end) of",
     "link": "in|on|to|of|for|until|since|from|this|next|last|every|and",
     "owner": "my|our|your|his|her|their",
+    "word": "[a-z-]+",
     "age": "new|old|former|older|younger|best",
     "time": rf"(?:(?:start|middle|end) of )?(?:this |next |last |\d\d? )?(?:{_PERIOD})"
     r"(?: \d{4}| (?:this|next|last) (?:week|year))?"

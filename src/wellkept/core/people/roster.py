@@ -74,7 +74,8 @@ class Roster:
     def _may_refer(self, text: str) -> bool:
         used = relations.vocabulary(text)
         return relations.has_relation(used) or any(
-            name in used or f"{name}s" in used for name in self._names
+            name in used or f"{name}s" in used or relations.runs_into(name, text)
+            for name in self._names
         )
 
     def _read(self, told: Utterance, focus: _Focus) -> _Focus:
@@ -117,7 +118,8 @@ class Roster:
 
     def _named(self, said: Sequence[Word]) -> list[Member]:
         """A name that is also a word, as Rose is, counts only with a capital, unless a pet's."""
-        return [
+        foreign = " ".join(word.plain for word in said if word.is_foreign)
+        return [m for name, m in self._names.items() if relations.runs_into(name, foreign)] + [
             member
             for word in said
             if (

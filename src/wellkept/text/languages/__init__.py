@@ -67,8 +67,9 @@ class Language:
             for entry in entries.casefold().split(", "):
                 english = next(lists[name]) if name in lists else name.strip("-")
                 exact |= dict.fromkeys(_spellings(entry), english)
-        bare = {_bare(phrase): english for phrase, english in exact.items() if not phrase.isascii()}
-        bare = {phrase: bare[phrase] for phrase in bare if phrase not in self.words("common")}
+        accented = (phrase for phrase in exact if not phrase.isascii() and phrase[0] != "~")
+        bare = {_bare(phrase): exact[phrase] for phrase in accented}
+        bare = {phrase: bare[phrase] for phrase in bare.keys() - self.words("common")}
         return {tuple(TOKEN.findall(phrase)): english for phrase, english in (bare | exact).items()}
 
     @cached_property
