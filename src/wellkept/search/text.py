@@ -11,12 +11,15 @@ from typing import NamedTuple
 
 import Stemmer
 
-from wellkept.text.forms import UNSPACED, caseless, unaccented
+from wellkept.text.forms import caseless, unaccented
 from wellkept.text.languages import Language
 
 PASSAGE_CHARS = 640
 _LONGEST_WORD = 64
 
+# Scripts written without spaces, or with endings that no stemmer of ours removes. Each character
+# is a word, and so is each pair.
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # `\w` leaves them out
 _WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_MARKS}]){{1,{_LONGEST_WORD}}}")
 _PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")

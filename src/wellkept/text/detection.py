@@ -16,7 +16,10 @@ _WORD = re.compile(r"[^\W\d_]+")
 
 def language_of(text: str) -> Language | None:
     """Return the language of a text, or None for English and for any that has no file."""
-    return _language_of(text[:CHARS_READ])
+    text = text[:CHARS_READ]
+    if text.isascii() and _is_plainly_english(text.lower().split()):
+        return None
+    return _language_of(text)
 
 
 @cache
@@ -30,23 +33,32 @@ def english_words() -> frozenset[str]:
 def _language_of(text: str) -> Language | None:
     text = caseless(text)
     if not text.isascii():
-        written = [each for each, script in _scripts() if script.search(text)]
-        if written:
+        letters = {letter for letter in set(text) if not letter.isascii() and letter.isalpha()}
+        if written := [each for each in languages.every() if _is_written_in(each, letters)]:
             used = set(languages.tokens(text))
             return max(written, key=lambda each: _fit(each, used, text))
     said = _WORD.findall(text)
-    signs = sum(map(languages.language("en").words("signs").__contains__, said))
-    if signs * WORDS_FOR_A_SIGN >= len(said):
+    if _is_plainly_english(said):
         return None
     used = set(said)
     likely = [each for each in _in_latin_script() if _outweighs_english(each, used)]
     return max(likely, key=lambda each: _fit(each, used, text), default=None)
 
 
+def _is_plainly_english(said: list[str]) -> bool:
+    return sum(map(_signs().__contains__, said)) * WORDS_FOR_A_SIGN >= len(said)
+
+
+def _is_written_in(language: Language, letters: set[str]) -> bool:
+    ranges = language.words("script")
+    return any(each[0] <= letter <= each[-1] for each in ranges for letter in letters)
+
+
 def _outweighs_english(language: Language, used: set[str]) -> bool:
     """A word of both languages, such as "die" or "son", counts for neither."""
     telling, letters = used - languages.language("en").words("shared"), language.words("letters")
-    own = {word for word in telling if word in language.vocabulary or letters.intersection(word)}
+    accented = (word for word in telling if not word.isascii() and letters.intersection(word))
+    own = (telling & language.vocabulary).union(accented)
     # The list of English words is far longer, and a few of them are loans.
     return bool(own) and 2 * len(own) > len((telling - own) & english_words())
 
@@ -60,11 +72,12 @@ def _fit(language: Language, used: set[str], text: str) -> tuple[int, int]:
 
 
 @cache
-def _scripts() -> list[tuple[Language, re.Pattern[str]]]:
-    written = (each for each in languages.every() if each.words("script"))
-    return [(each, re.compile(f"[{''.join(each.words('script'))}]")) for each in written]
+def _signs() -> frozenset[str]:
+    return languages.language("en").words("signs")
 
 
 @cache
 def _in_latin_script() -> list[Language]:
-    return [each for each in languages.every() if each.common and not each.words("script")]
+    return [
+        each for each in languages.every() if each.words("letters") and not each.words("script")
+    ]

@@ -9,9 +9,8 @@ import unicodedata
 
 from wellkept.text import lists
 
-# Scripts written without spaces, or with endings that no stemmer of ours removes. Each character
-# is a word, and so is each pair.
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# A letter of Chinese, Japanese or Korean, near enough. Their own ranges are slow to compile.
+CJK = r"[^\W\x00-\u0eff]"
 
 _ACCENT = re.compile("[\u0300-\u036f]")
 _VARIANTS = str.maketrans("−–‐", "---", "'’\u00ad\u200b\ufe0f\ufeff")

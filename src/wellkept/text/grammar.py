@@ -5,7 +5,7 @@ from functools import cache
 
 from wellkept.text import languages
 from wellkept.text.detection import language_of
-from wellkept.text.forms import UNSPACED
+from wellkept.text.forms import CJK
 from wellkept.text.languages import Language
 from wellkept.text.sentences import is_question
 from wellkept.text.translation import translate
@@ -13,7 +13,7 @@ from wellkept.text.translation import translate
 # People who type fast leave out apostrophes and capitals.
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 _OTHER_PERSON = re.compile(r"\b(?:you|your|please|he|she|they)\b")
-_SEVERAL_WORDS = f" |[{UNSPACED}]{{3}}"
+_SEVERAL_WORDS = f" |{CJK}{{3}}"
 
 
 def speaks_of_self(text: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from wellkept.text import languages
 from wellkept.text.detection import english_words
-from wellkept.text.forms import UNSPACED
+from wellkept.text.forms import CJK
 from wellkept.text.translation import in_english, translate
 
 # Each relation's words by the pronoun that they take: "she", "he", and either.
@@ -117,8 +117,8 @@ _TOKEN = re.compile(
     r"|[^\W\d_]+(?:['’][^\W\d_]+)?|[,:;(]"
 )
 _PLAIN_WORD = re.compile(r"[^\W\d_]+")
-_LONG_RUN = re.compile(f"[\u3400-\u9fff]{{4}}|[{UNSPACED}]{{6}}")
-_UNSPACED_NAME = re.compile(f"[{UNSPACED}]{{2,}}")
+_LONG_RUN = f"[\u3400-\u9fff]{{4}}|{CJK}{{6}}"  # compiled only if it is needed
+_UNSPACED_NAME = re.compile(f"{CJK}{{2,}}")
 _CUES = frozenset(
     form
     for word in (*_MEANINGS, *_WIDER, *_COURTING, "ex")
@@ -232,7 +232,7 @@ def given_name(said: Sequence[Word], start: int = 0, reach: int = 3) -> str | No
             )
             is_certain &= rest[0].plain not in _PRONOUNS.keys() | _OTHERS
             if rest[0].is_foreign:  # with no spaces, a longer run is a clause
-                is_certain &= not _LONG_RUN.match(rest[0].plain)
+                is_certain &= not re.match(_LONG_RUN, rest[0].plain)
             if is_name(rest[0]) or is_certain:
                 return _titled(rest[0])
     return None

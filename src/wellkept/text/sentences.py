@@ -5,14 +5,15 @@ from collections.abc import Callable
 
 from wellkept.text import languages
 from wellkept.text.detection import language_of
+from wellkept.text.forms import CJK
 
 Span = tuple[int, int]
 
 # A line ends a sentence too, since lists, code and chat have no full stops.
 _END = re.compile(
-    r"""[.!?…]++ (?:[ \u00a0\u202f]»)? ["'”’“»«)\]*_]*+ (?=\s|$)
+    rf"""[.!?…]++ (?:[ \u00a0\u202f]»)? ["'”’“»«)\]*_]*+ (?=\s|$)
     | [。｡！？]++ (?: [」』”）]++ (?!と|って) | (?![」』”）]) )  # 「はい。」と言った goes on
-    | [.．!?]++ (?<=[^\x00-\u2fff].) (?=[^\x00-\u303f])  # between words that need no space
+    | [.．!?]++ (?<={CJK}.) (?={CJK})  # between words that need no space
     | \n""",
     re.VERBOSE,
 )

@@ -3,7 +3,7 @@
 import re
 
 from wellkept.text import lists, sentences
-from wellkept.text.forms import UNSPACED
+from wellkept.text.forms import CJK
 
 GAP = "\ufffc"  # stands where something was set off
 MESSAGE_CHARS = 12_000
@@ -22,12 +22,12 @@ _SET_OFF = re.compile(
 )
 _QUOTATION = re.compile(
     rf"""(?<![\w"])»\w[^«»]*«|『[^』]*』"""
-    rf"""|(?:(?<![\w"])["“„«]|(?<=[{UNSPACED}])“|「)[^"“”«»「」]*(?:["”“»」]|\Z)"""
+    rf"""|(?:(?<![\w"])["“„«]|(?<={CJK})“|「)[^"“”«»「」]*(?:["”“»」]|\Z)"""
 )
 _LONG_QUOTATION = re.compile(
     r"""(?<!\w)»\w[^«»]{23,}«|["“„«「][^"“”«»「」]{24,}["”“»」]|`[^`]{24,}`"""
     r"""|(?<!\w)['‘](?:[^'‘’]|['’](?=\w)){24,}['’](?!\w)"""
-    rf"""|[“「『](?=[{UNSPACED}])[^“”「」『』]{{9,}}[”」』]"""  # which say as much in less
+    rf"""|[“「『](?={CJK})[^“”「」『』]{{9,}}[”」』]"""  # which say as much in less
 )
 _SPEAKER = re.compile(r"^\W{0,3}\w[\w .]{0,20}(?:: |： ?)\S", re.MULTILINE)
 _PRIVATE = re.compile(r"<private>.*?(?:</private>|\Z)", re.DOTALL | re.IGNORECASE)

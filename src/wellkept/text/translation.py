@@ -48,7 +48,6 @@ SLOTS = {
 _SLOT = re.compile(r"\{([a-z]+)\}")
 _SPACING = re.compile(r"^ +| +$| +(?=[ ,.])")
 _RELATIVE_YEAR = re.compile(r"\byr([-+]\d)")
-_HANGUL = re.compile("[\uac00-\ud7af]")
 
 
 class _Found(NamedTuple):
@@ -114,7 +113,7 @@ def _phrases(text: str, language: Language) -> list[_Found]:
         if english is not None:
             found.append(_Found(spans[first][0], spans[first + size - 1][1], english))
         first += size
-    return list(_outside_words(text, found, language)) if _HANGUL.search(text) else found
+    return list(_outside_words(text, found, language)) if language.words("syllables") else found
 
 
 def _longest(tokens: Phrase, language: Language) -> tuple[int, str | None]:
@@ -128,10 +127,9 @@ def _longest(tokens: Phrase, language: Language) -> tuple[int, str | None]:
 
 def _outside_words(text: str, found: list[_Found], language: Language) -> Iterator[_Found]:
     """Leave out a Korean syllable that is only a piece of some other word, as 나 is of 바나나."""
-    known = {at for each in found if each.end - each.start > 1 for at in range(*each[:2])}
+    known = {at for each in found for at in range(each.start, each.end)}
     known |= {at for at, letter in enumerate(text) if letter in language.common}
-    known |= {each.start for each in found}
-    for word in re.finditer(f"{_HANGUL.pattern}+", text):
+    for word in re.finditer(f"[{''.join(language.words('syllables'))}]+", text):
         if not known.issuperset(range(*word.span())):
             counted = text[word.start() - 1 : word.start()].isdigit()  # 3일쯤
             known.difference_update(range(word.start() + counted, word.end()))

@@ -26,11 +26,12 @@ from itertools import product
 from pathlib import Path
 
 from wellkept.text.dates import MONTHS, WEEKDAYS
-from wellkept.text.forms import UNSPACED, caseless, unaccented
+from wellkept.text.forms import caseless, unaccented
 
 Phrase = tuple[str, ...]
 
-TOKEN = re.compile(rf"\d+|[{UNSPACED}]|(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f])+|[^\w\s'’-]")
+# A number, a word in Latin or Cyrillic letters, or any other one character
+TOKEN = re.compile(r"\d+|[A-Za-zÀ-ÖØ-öø-\u052f]+|[^\s'’-]")
 
 _FOLDER = Path(__file__).parent
 _LISTS = {"months": MONTHS, "weekdays": WEEKDAYS, "numbers": tuple(map(str, range(1, 32)))}
@@ -81,8 +82,8 @@ class Language:
     def vocabulary(self) -> frozenset[str]:
         """Every word of the file's language. English texts pay for it, so it parses little."""
         listed = "/".join(entries for _, entries in self.lines("phrases")).replace(", ", "/")
-        written = " ".join(_spellings(_ENDING.sub("", listed.casefold())))
-        return self.common.union(TOKEN.findall(f"{written} {_bare(written)}"))
+        written = TOKEN.findall(" ".join(_spellings(_ENDING.sub("", listed.casefold()))))
+        return self.common.union(written, (_bare(word) for word in written if not word.isascii()))
 
     @cached_property
     def _words(self) -> dict[str, frozenset[str]]:
