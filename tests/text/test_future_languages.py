@@ -33,6 +33,10 @@ PLANS = {
     "|3일 후에 이사해요|Переезжаю через три дня",
     "in a week": "in einer Woche|en una semana|dans une semaine|em uma semana|一周后|1週間後"
     "|일주일 뒤에|через неделю",
+    "in two months": "in zwei Monaten|en dos meses|dans deux mois|em dois meses|两个月后|2か月後"
+    "|두 달 후에|через два месяца",
+    "on 25 May": "Am fünfundzwanzigsten Mai habe ich frei|el 25 de mayo|le 25 mai|dia 25 de maio"
+    "|五月二十五日|5月25日に|5월 25일에|Двадцать пятого мая лечу",
     "next week": "nächste Woche|la próxima semana|la semaine prochaine|semana que vem|下周|来週"
     "|다음주에|на следующей неделе",
     "this weekend": "dieses Wochenende|este fin de semana|ce week-end|neste fim de semana|这周末"
@@ -67,6 +71,8 @@ PERIODS = {
     "|2週間走れません|2주 동안 못 뛰어요|Я уезжаю на две недели",
     "for the next 3 days": "die nächsten 3 Tage|los próximos tres días|les 3 prochains jours"
     "|nos próximos 3 dias|接下来三天|今後3日間|앞으로 3일 동안|в ближайшие 3 дня",
+    "another two weeks": "noch zwei Wochen|dos semanas más|encore deux semaines|mais duas semanas"
+    "|还要两周|あと2週間|앞으로 2주 동안|ещё две недели",
     "this week": "diese Woche|esta semana|cette semaine|nesta semana|这周|今週は|이번 주는"
     "|на этой неделе",
 }
@@ -98,6 +104,7 @@ def test_a_period_ends_as_it_does_in_english(english):
         *("Moro no Rio de Janeiro", "Na segunda vez deu certo", "Corro toda sexta"),
         *("我每周五游泳", "我坐3号线", "一天三次", "上周五我去了", "毎週金曜日に泳ぎます"),
         *("1日3回飲みます", "3日前に会った", "매주 금요일에 수영해요", "일이 많아요", "3일 전에"),
+        *("薬は一日二錠です", "한 달 식비", "Zum ersten Mal in Rom"),
         *("Плаваю по пятницам", "Я был там в прошлую пятницу", "Живу здесь две недели"),
     ],
 )

@@ -11,7 +11,7 @@ ignored, and accents may be left out.
     -: la                   is dropped
     ~: santo domingo        stays as it is written
     i ~: ~amos              any other word with this ending, with "i" before it
-    months: enero, ...      `months`, `weekdays` and `numbers` are in order, with / for "or"
+    numbers: uno, dos/par   in order, as are `ordinals`, `month names` and `weekday names`
 
 `[order]` then puts the English words in the English order. Each line gives the result, then a
 regular expression for what it replaces. Both may hold the `SLOTS` of `translation`. A language's
@@ -34,7 +34,8 @@ Phrase = tuple[str, ...]
 TOKEN = re.compile(r"\d+|[A-Za-zÀ-ÖØ-öø-\u052f]+|[^\s'’-]")
 
 _FOLDER = Path(__file__).parent
-_LISTS = {"months": MONTHS, "weekdays": WEEKDAYS, "numbers": tuple(map(str, range(1, 32)))}
+_DAYS = tuple(map(str, range(1, 32)))
+_LISTS = {"month names": MONTHS, "weekday names": WEEKDAYS, "numbers": _DAYS, "ordinals": _DAYS}
 _ENDING = re.compile(r"~\w+")
 _CHOICE = re.compile(r"\((.*?)\)")
 
