@@ -154,12 +154,16 @@ def test_stored_text_stays_text_in_the_terminal(cli):
 
 def test_demo(cli, path):
     printed = cli("demo").stdout
-    block = printed[printed.index("<memory>") : printed.index("</memory>")]
-    assert block.count("allergic to peanuts") == 1
-    assert block.index("## Health") < block.index("peanuts") < block.index("Porto")
-    assert "Lisbon" not in block and "left out" not in block
-    assert "Python" not in block
-    assert re.search(r"[1-9] before, 0 after", printed)
+    learnt, prompt, hand_off, forgotten = re.split(r"\n(?=\d\. )", printed)
+    lisbon = re.search(r"Lisbon.*Home (#\d+)", learnt)[1]
+    assert re.search(rf"Porto.*replaces {lisbon}$", learnt)
+    assert re.search(r"Python.*no fact", learnt)
+    assert prompt.count("allergic to peanuts") == 1 and "Porto" in prompt
+    assert "Lisbon" not in prompt and "Python" not in prompt
+    assert re.search(r"left to do .*gzip", hand_off)
+    assert re.search(r"what worked .*PGPORT=5544", hand_off)
+    assert re.search(r"[1-9]\d* before, 0 after", forgotten)
+    assert len(lines := printed.splitlines()) <= 24 and max(map(len, lines)) <= 80
     assert not path.exists()
 
 
