@@ -13,6 +13,7 @@ from standin import StandIn
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+OTHER_PAGES = [ROOT / "CHANGELOG.md", ROOT / "clients/typescript/README.md"]
 EXAMPLES = sorted(ROOT.glob("examples/*.py"))
 
 
@@ -55,7 +56,7 @@ def test_code_runs(file, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + OTHER_PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for token in (child for parent in tokens(page) for child in parent.children or ()):
         link = token.attrGet("href") or token.attrGet("src")

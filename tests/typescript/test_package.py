@@ -60,7 +60,7 @@ def test_the_types_are_those_of_the_openapi_document(source):
 def test_an_application(tarball, sdk, tmp_path, open_memory, path, host):
     app = shutil.copytree(Path(__file__).with_name("app"), tmp_path / "app")
     run(app, "npm", "install", "--no-audit", tarball, *sdk, *TOOLS)
-    manual = (ROOT / "docs" / "typescript.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "clients.md").read_text(encoding="utf-8")
     (app / "manual.ts").write_text("".join(re.findall(r"```ts\n(.*?)```", manual, re.DOTALL)))
     run(app, "npx", "tsc", "--strict", "--skipLibCheck", "--module", "nodenext", "manual.ts")
 

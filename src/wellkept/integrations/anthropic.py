@@ -29,7 +29,12 @@ COMMAND: TypeAdapter[beta.BetaMemoryTool20250818Command] = TypeAdapter(
 
 
 class WellkeptMemoryTool(BetaAbstractMemoryTool):
-    """Pass it in `tools` to `client.beta.messages.tool_runner`."""
+    """Pass it in `tools` to `client.beta.messages.tool_runner`.
+
+    Several agents can edit one file without losing each other's changes. Unlike in the SDK's
+    file-system tool, a folder exists only while it holds a file, and has the size of its files.
+    Errors are worded differently too.
+    """
 
     def __init__(
         self, user: User, *, cache_control: beta.BetaCacheControlEphemeralParam | None = None

@@ -39,6 +39,18 @@ class WellkeptStore(BaseStore):
 
     `user` is one scope, or a function that gives the scope of the run in progress. `fields` are
     the paths in a value that a search sees, unless a `put` names its own; the default is all.
+
+    Compared with `InMemoryStore`:
+
+    - Search by meaning and keyword is always on. A score is not a cosine, and only the best 1,000
+      results have one. Without a query, items come in order of namespace and key.
+    - Values must be JSON. A namespace and key together may take about 500 bytes.
+    - A filter's key may be a path, as in `{"user.level": 3}`, unless the value has that very key.
+    - Filters also take `$in` and `$nin`, and the `$` may be left out. They compare like with like:
+      `"5"` is not `5`, and `True` is not `1`. `{"x": {}}` matches only an empty object.
+    - Each write in a batch is its own transaction. A delete erases, which takes longer than a
+      write, and the deletes in one batch share that work.
+    - A namespace is listed only while it holds an item. `created_at` survives an overwrite.
     """
 
     supports_ttl = True

@@ -21,7 +21,12 @@ OURS = "openai_agents"
 
 
 class WellkeptSession:
-    """Pass it as `session` to `Runner.run`."""
+    """Pass it as `session` to `Runner.run`.
+
+    Items come back as they were stored, less the `id` of one whose reasoning was forgotten or cut
+    off by a limit. Only what was said is searched. Tool calls, reasoning, images and files are kept
+    for replay. Of messages that another program wrote to the thread, the agent gets the text alone.
+    """
 
     def __init__(
         self,
