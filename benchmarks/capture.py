@@ -7,6 +7,7 @@ hook is timed.
 """
 
 import argparse
+import compileall
 import json
 import os
 import subprocess
@@ -15,11 +16,14 @@ import tempfile
 import tomllib
 from collections import defaultdict
 from itertools import product
+from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 from huggingface_hub.constants import HF_HUB_CACHE
 
+import wellkept
+import wellkept_hook
 from wellkept import Memory
 from wellkept.integrations.coding_agents import failures
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Host, Stage
@@ -104,6 +108,8 @@ def main() -> None:
     parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=list(HOSTS))
     parser.add_argument("--data", help="Not used: this benchmark needs no data set.")
     chosen, missed = parser.parse_args(), False
+    compileall.compile_dir(Path(wellkept.__file__).parent, quiet=1)  # as an installer does
+    compileall.compile_file(wellkept_hook.__file__, quiet=1)
     with tempfile.TemporaryDirectory() as home:
         for name in list(os.environ):
             if name.startswith(("WELLKEPT_", "CLAUDE_", "CODEX_", "GEMINI_", "CURSOR_", "XDG_")):

@@ -176,7 +176,7 @@ class Bench:
                 "by range": lambda q: recall(q, where={"number": {"$gte": next(numbers)}}),
             }
             recall(self.questions[0])
-            first = milliseconds(calls["by value"], self.questions[0])
+            first = milliseconds(calls["by value"], self.questions[1])
             times = medians(self.questions, *calls.values())
         return dict(zip(calls, times, strict=True)) | {"first by a field": first}
 
@@ -203,12 +203,13 @@ class Bench:
         with self.open(MEDIUM) as memory, subprocess.Popen(command, **pipes) as writer:
             recall, thread = _recall(memory), memory.user("u").thread("live")
             notes = (f"Note {number}: the parcel has not arrived" for number in count())
-            for question in self.questions:
+            # A question that is asked twice running would be embedded only once.
+            for question, another in zip(self.questions[::2], self.questions[1::2], strict=True):
                 thread.add("user", next(notes))
                 times["after own write"].append(milliseconds(recall, question))
                 print(next(notes), file=writer.stdin)
                 writer.stdout.readline()
-                times["after other's"].append(milliseconds(recall, question))
+                times["after other's"].append(milliseconds(recall, another))
             times["warm"] = medians(self.questions, recall)
         return {name: median(taken) for name, taken in times.items()}
 

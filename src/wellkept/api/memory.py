@@ -16,7 +16,7 @@ from wellkept.core.last_used import References
 from wellkept.core.meter import Meter
 from wellkept.core.tokens import TokenCounter, count_tokens
 from wellkept.core.topics import chosen as topics_chosen
-from wellkept.core.transfer import File, exporting
+from wellkept.core.transfer import File
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
 from wellkept.errors import InvalidInput, LocalOnly
@@ -221,6 +221,8 @@ class Memory:
 
         Gives the number of items.
         """
+        from wellkept.core.transfer import exporting
+
         chosen = None if user is None else administration.scopes_of(self._engine.store, user)
         return transfer.export(self._engine, exporting.records(self._engine, chosen), file)
 

@@ -33,7 +33,7 @@ from wellkept.core.receipts import Receipt
 from wellkept.core.review import Review
 from wellkept.core.sync import FolderPath
 from wellkept.core.sync.reports import Synced
-from wellkept.core.transfer import File, exporting
+from wellkept.core.transfer import File
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
 from wellkept.errors import InvalidInput
@@ -590,6 +590,8 @@ class User(Handle):
     @adapted
     def records(self) -> Iterator[dict[str, Any]]:
         """The records that `export` writes, read a page at a time from one snapshot."""
+        from wellkept.core.transfer import exporting
+
         return exporting.records(self._scoped.engine, [self.scope])
 
     @adapted

@@ -21,6 +21,7 @@ from wellkept.search.filters import Filter
 from wellkept.search.matches import Matches
 from wellkept.search.query import Query, read_query
 from wellkept.search.ranker import Ranked, rank, resembling
+from wellkept.search.reuse import LastEncodings
 from wellkept.search.scan import Scan
 from wellkept.storage import Store, Transaction, items, outdated, passages, scopes, shortlist
 from wellkept.storage.passages import Passage
@@ -63,6 +64,7 @@ class SearchIndex:
         self.embedder = embedder
         self.cache = CorpusCache(store, cache_bytes)
         self._store = store
+        self._last = LastEncodings(embedder)
 
     def prepare(self, new: Sequence[StoredItem], *, defer: bool = False) -> list[Prepared]:
         """Embed items. One with no text gets no passages, and is never found.
@@ -77,9 +79,10 @@ class SearchIndex:
             self.embedder, [Searchable(message.text, by_assistant=message.role == "assistant")], 0
         )[0]
 
-    def prepare_turns(self, new: Sequence[StoredItem]) -> list[Prepared]:
+    def prepare_turns(self, scope: Scope, new: Sequence[StoredItem]) -> list[Prepared]:
         """Embed messages that someone is waiting on. The middle of a very long one is owed."""
-        return analyse(self.embedder, [searchable(item) for item in new], EMBEDDED_AT_ONCE)
+        embedder = self._last.embedder_for(scope.user)
+        return analyse(embedder, [searchable(item) for item in new], EMBEDDED_AT_ONCE)
 
     def complete(self, scope: Scope, ids: Sequence[int]) -> int:
         """Embed items whose vectors are owed, and return how many were still as they had been."""
@@ -122,7 +125,7 @@ class SearchIndex:
     def parse(self, scope: Scope, query: str, now: datetime) -> Query:
         """Embed a query, and read its words and dates. `now` is in the store's time zone."""
         with self.cache.preloading(scope, self.embedder.name):
-            return read_query(query, self.embedder, now)
+            return read_query(query, self._last.embedder_for(scope.user), now)
 
     def search(self, scope: Scope, query: Query, k: int, only: Filter, now: int) -> list[Found]:
         """The `k` best matches among the items that pass a filter."""

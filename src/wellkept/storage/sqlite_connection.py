@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -57,7 +58,8 @@ class SqliteTransaction(Transaction):
         with forks.postponed():
             cursor = self._execute(sql, parameters)
             try:
-                names = [name for name, _ in cursor.get_description()]
+                # Interned, or a record takes twice as long to match them to its fields.
+                names = [sys.intern(name) for name, _ in cursor.get_description()]
             except apsw.ExecutionCompleteError:
                 return []
             return [dict(zip(names, row, strict=True)) for row in cursor]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import islice
 from operator import add
 
 from wellkept import limits
@@ -63,7 +64,9 @@ def search_joined(scoped: Scoped, query: str | Query, k: int, only: Filter) -> l
     parsed = query if isinstance(query, Query) else parse(scoped, query)
     parts = list(included.parts(scoped))
     backgrounds = (part.index.background(part.scope, parsed, only, part.now()) for _, part in parts)
-    if len(searched := list(filter(None, backgrounds))) > 1:
+    # If the last scope alone has anything to search, it is its own background.
+    searched = list(filter(None, islice(backgrounds, len(parts) - 1)))
+    if searched and len(searched := [*searched, *filter(None, backgrounds)]) > 1:
         parsed = replace(parsed, background=reduce(add, searched))
     found = [
         replace(each, hit=replace(each.hit, origin=origin)) if origin else each

@@ -22,7 +22,7 @@ def add(scoped: Scoped, name: str, drafts: Sequence[StoredItem]) -> list[Message
     """Store messages at the end of a thread. An expired thread is first erased."""
     if not drafts:
         return []
-    prepared = scoped.index.prepare_turns(drafts)
+    prepared = scoped.index.prepare_turns(scoped.scope, drafts)
     wishes = off_record.wishes(drafts, Labeller(scoped.index.embedder))
     while True:
         with scoped.write() as tx:

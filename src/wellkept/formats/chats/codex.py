@@ -124,7 +124,7 @@ class _Reader:
         arguments = _object(given) or {"input": item.get("input")}
         self._calls[str(item.get("call_id"))] = arguments
         folder = work.absolute(identifier(arguments, "workdir") or ".", self.folder)
-        named = f"{_command(arguments)} {shlex.join(_patched(arguments))}"
+        named = f"{_command(arguments)} {shlex.join(patched_files(arguments))}"
         self._add("", work.call({}, folder, named))
 
     def _event(self, item: Record) -> None:
@@ -151,7 +151,7 @@ class _Reader:
         if isinstance(questions := arguments.get("questions"), list):
             return Answered(tuple(_answers(questions, loose(_object(_text(given)).get("answers")))))
         header, code, output = _outcome(_text(given))
-        if paths := _patched(arguments):
+        if paths := patched_files(arguments):
             folder = work.absolute(identifier(arguments, "workdir") or ".", self.folder)
             applied = code == 0 or output.startswith("Success")
             return Changed(tuple(work.absolute(p, folder) for p in paths)) if applied else None
@@ -193,9 +193,10 @@ def _command(arguments: Record) -> str:
     return str(command)
 
 
-def _patched(arguments: Record) -> list[str]:
+def patched_files(arguments: Record) -> tuple[str, ...]:
+    """Return the paths that a tool call's patch adds, changes, deletes or moves a file to."""
     patch = str(arguments.get("input") or _command(arguments))
-    return [path.strip() for path in _PATCHED.findall(patch)]
+    return tuple(path.strip() for path in _PATCHED.findall(patch))
 
 
 def _outcome(text: str) -> tuple[str, int | None, str]:

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Literal
 
-from wellkept.formats.chats import claude_code, gemini
+from wellkept.formats.chats import claude_code, codex, gemini
 
 AgentName = Literal["claude-code", "codex", "gemini", "cursor"]
 Entry = dict[str, Any]
@@ -48,11 +48,6 @@ def _specific_output(event: str, text: str) -> Entry:
 
 def _named_file(arguments: Entry) -> tuple[str, ...]:
     return tuple(arguments[key] for key in ("file_path", "notebook_path") if arguments.get(key))
-
-
-def _patched_files(arguments: Entry) -> tuple[str, ...]:
-    patch = arguments.get("command", "")
-    return tuple(re.findall(r"^\*\*\* (?:Add|Update|Delete) File: *(.*\S)", patch, re.MULTILINE))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,7 +167,7 @@ CODEX = Host(
     last_step="Restart Codex, and trust the new hooks under /hooks: it skips them until you do.",
     events=_CLAUDE_EVENTS,
     edit_tools=("apply_patch",),
-    edited=_patched_files,
+    edited=codex.patched_files,
     headless_arguments=("exec", "e"),
     size=lambda text: len(text.encode()),
 )
