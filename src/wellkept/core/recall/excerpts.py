@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -138,8 +138,11 @@ def points_back(sentence: str) -> bool:
 
 def is_filler(sentence: str) -> bool:
     """Whether a sentence only greets, thanks or reacts."""
-    if len(sentence) > FILLER_CHARS:
-        return False
+    return len(sentence) <= FILLER_CHARS and _reads_as_filler(sentence)
+
+
+@lru_cache(maxsize=1_000)  # a sentence is in several offers, and the short ones recur
+def _reads_as_filler(sentence: str) -> bool:
     return reader_for(None).read(Text(sentence)).chance("filler") >= FILLER
 
 
