@@ -1,6 +1,7 @@
 import json
 import logging
 import signal
+from types import SimpleNamespace
 
 import httpx
 from standin import Reply, StandIn
@@ -19,6 +20,14 @@ def test_health_readiness_and_the_reference_need_no_key(local, connect):
     assert "<script" not in page
     local.close()
     assert [api.get(path).status_code for path in ("/health", "/ready")] == [200, 503]
+
+
+def test_readiness_asks_the_embedder_each_time(embedder, open_memory, path, connect):
+    hosted = SimpleNamespace(name=embedder.name, embed=embedder.embed)
+    api = connect(open_memory(path, embedder=hosted))
+    assert api.get("/ready").status_code == 200
+    hosted.embed = lambda texts: []
+    assert api.get("/ready").status_code == 503
 
 
 def test_metrics_name_routes_and_not_urls(local, connect):

@@ -49,7 +49,7 @@ def test_a_stores_very_first_vector_can_be_put_right(memory, flaky, user):
     user.recall("canoe")  # so that a cache holds the short vector
     flaky.short = False
     with pytest.raises(EmbedderMismatch, match="wellkept reindex"):
-        user.recall("canoe")
+        user.recall("boat")
     assert "wellkept reindex" in failures(memory)["embedder"]
     assert memory.reindex() == 1
     assert [hit.id for hit in user.recall("canoe")] == [fact.id]

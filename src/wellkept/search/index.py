@@ -216,6 +216,7 @@ class SearchIndex:
         """Index everything with this embedder beside the old index, then switch over at once."""
         name, done = self.embedder.name, 0
         dimensions = self.try_embedder()
+        self._last = LastEncodings(self.embedder)  # they may be as faulty as the old index
         with self._store.write() as tx:
             passages.set_dimensions(tx, name, dimensions)
             tx.set_setting("next embedder", name)

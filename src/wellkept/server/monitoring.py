@@ -88,7 +88,8 @@ def _pattern(scope: Scope) -> str:
 
 def probe(memory: Memory) -> None:
     """Raise unless a search works, which needs the store and the embedder that indexed it."""
-    memory.user("readiness", "wellkept", "probe").recall("ready", k=1)
+    query = f"ready {secrets.token_hex(4)}"  # a repeated one would not reach the embedder
+    memory.user("readiness", "wellkept", "probe").recall(query, k=1)
 
 
 @router.api_route("/health", methods=["GET", "HEAD"])

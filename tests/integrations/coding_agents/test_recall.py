@@ -6,7 +6,7 @@ import sys
 import apsw
 import pytest
 
-from wellkept.integrations.coding_agents.descriptions import CLAUDE_CODE, Stage
+from wellkept.integrations.coding_agents.descriptions import CLAUDE_CODE, HOSTS, Stage
 from wellkept.integrations.coding_agents.events import HookEvent, HookOptions
 from wellkept.integrations.coding_agents.recall import at_first_edit
 from wellkept.integrations.coding_agents.state import Shown
@@ -220,6 +220,11 @@ def test_the_first_edit_of_a_file_brings_its_history_once(memory, project, site)
     assert at_first_edit(event, scopes, shown, "tax.py")[0] == ""
     assert at_first_edit(event, scopes, Shown(), "tax.py")[0] == text
     assert at_first_edit(event, scopes, Shown(), "cart.py")[0] == ""
+
+
+def test_a_patch_edits_the_place_that_it_moves_a_file_to():
+    patch = "*** Begin Patch\n*** Update File: tax.py\n*** Move to: src/tax.py\n*** End Patch"
+    assert HOSTS["codex"].edited({"command": patch}) == ("tax.py", "src/tax.py")
 
 
 def test_only_what_is_about_the_person_crosses_into_another_repository(talk, repository, memory):
