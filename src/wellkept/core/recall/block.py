@@ -48,6 +48,10 @@ class Block:
         self._titles: set[str] = set()
         self.used = self._count(prompt.render([], 99, self._timezone))
 
+    @property
+    def facts(self) -> list[Fact]:
+        return [note.item for note in self._notes.values() if isinstance(note.item, Fact)]
+
     def holds(self, facts: Sequence[Fact], most: int) -> bool:
         """Whether all of these facts together come to `most` tokens at most."""
         return self._count(prompt.render(map(self._whole, facts), 0, self._timezone)) <= most

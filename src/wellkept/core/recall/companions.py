@@ -7,8 +7,8 @@ import numpy as np
 
 from wellkept.core.recall.excerpts import Excerpt, Scored, is_filler, of_item, points_back
 from wellkept.records import Item, Message
-from wellkept.search import text, traits
-from wellkept.text.reader import Text
+from wellkept.search import text
+from wellkept.text.reader import Reader, Text
 from wellkept.text.sentences import is_question
 
 Part = tuple[Excerpt, Sequence[int]]
@@ -35,7 +35,7 @@ class Companions:
         self._turns |= {hit.item.id: hit for hit in hits}
         self._said = [(hit, at) for hit in hits for at in hit.statements]
         self._vectors = np.array([hit.vector(at) for hit, at in self._said])
-        self._changes = np.array([hit.match.traits & traits.CHANGE > 0 for hit, _ in self._said])
+        self._changes = np.array([hit.tells_of_change for hit, _ in self._said])
         self._outdating: dict[tuple[Scored, int], list[Part]] = {}
 
     @staticmethod
@@ -106,16 +106,8 @@ class Companions:
     def _updates(self, hit: Scored, at: int) -> list[Part]:
         """The later statements by the same speaker that the reader takes to outdate this one."""
         if (hit, at) not in self._outdating:
-            rivals = self._rivals(hit, at)
-            older = _text(hit, at)
-            reader = hit.matches.query.reader
-            relations = reader.compare([(older, text) for _, text in rivals])
-            rare = reader.rare(older.words.stems)
-            self._outdating[hit, at] = [
-                part
-                for (part, newer), relation in zip(rivals, relations, strict=True)
-                if relation.outdates >= (NAMED_OUTDATES if rare & newer.words.stems else OUTDATES)
-            ]
+            rivals, reader = self._rivals(hit, at), hit.matches.query.reader
+            self._outdating[hit, at] = outdating(text_of(hit, at), rivals, reader)
         return self._outdating[hit, at]
 
     def _rivals(self, hit: Scored, at: int) -> list[tuple[Part, Text]]:
@@ -128,7 +120,7 @@ class Companions:
         later = [(o, n) for o, n in said if o.speaker == hit.speaker and o.order > hit.order]
         latest = sorted(later, key=lambda pair: pair[0].order)[-1:]
         rivals: list[tuple[Part, Text]] = [
-            ((other, [n]), _text(other, n)) for other, n in dict.fromkeys(later[:RIVALS] + latest)
+            ((other, [n]), text_of(other, n)) for other, n in dict.fromkeys(later[:RIVALS] + latest)
         ]
         for id in _changes_after(hit):
             if (turn := self._turns.get(id)) and not isinstance(turn, Scored):
@@ -137,11 +129,22 @@ class Companions:
         return rivals
 
 
+def outdating(older: Text, rivals: Sequence[tuple[Part, Text]], reader: Reader) -> list[Part]:
+    """Return those of some later sentences that may outdate a statement."""
+    relations = reader.compare([(older, newer) for _, newer in rivals])
+    rare = reader.rare(older.words.stems)
+    return [
+        part
+        for (part, newer), relation in zip(rivals, relations, strict=True)
+        if relation.outdates >= (NAMED_OUTDATES if rare & newer.words.stems else OUTDATES)
+    ]
+
+
 def _changes_after(hit: Scored) -> list[int]:
     return hit.matches.changes_after(hit.item.id, NEAR_SUBJECT)[:RIVALS] if hit.statements else []
 
 
-def _text(hit: Scored, at: int) -> Text:
+def text_of(hit: Scored, at: int) -> Text:
     """A sentence's own vector is an estimate, so its passage's is taken where the two are one."""
     return Text(hit.sentences[at], hit.match.vector if len(hit.best) == 1 else hit.vector(at))
 

@@ -14,6 +14,7 @@ from wellkept.core import checks, included
 from wellkept.core.engine import Scoped
 from wellkept.core.recall import (
     excerpts,
+    later_words,
     offers,
     profile,
     prompt,
@@ -61,7 +62,7 @@ def request(
 def build(scoped: Scoped, asked: Request) -> Context:
     found = gather(scoped, asked)
     facts, hits, sources = found.facts, found.history.hits, found.sources
-    said = [*found.named.messages, *(hit.item for hit in hits if hit.by_user)]
+    said = [*found.named.messages, *(hit.item for hit in found.history.by_user)]
     updates = sources.updates([*facts.top, *facts.wanted], said)
     block = Block(
         scoped.engine,
@@ -94,7 +95,7 @@ def build(scoped: Scoped, asked: Request) -> Context:
 def _fill(block: Block, asked: Request, found: Material, updates: Updates) -> None:
     """Give each part its room. A question is answered by history, so there the profile waits."""
     budget, facts, history, claims = asked.budget, found.facts, found.history, found.facts.claims
-    for_facts = round(budget * FACTS_SHARE) if history.allowance == budget else budget
+    for_facts = max(round(budget * FACTS_SHARE), budget - history.allowance)
     fit = len(facts.top) == facts.total and block.holds([*claims.pinned, *claims.saved], for_facts)
     if asked.relevant_only or (asked.top_facts_shown and not fit):
         claims = Claims()
@@ -112,6 +113,8 @@ def _fill(block: Block, asked: Request, found: Material, updates: Updates) -> No
         history.recapped.quote(block, found.sources, budget)
     if found.is_personal:
         block.take_facts(claims.profile, min(block.used + profile.TOKENS, for_facts))
+    for part in later_words.after(block.facts, history.by_user, found.sources, updates):
+        block.quote([part], budget)
     found.named.quote(block, updates, budget)
     _quote(block, found, updates, budget)
     block.take_facts(facts.wanted, budget)
@@ -143,20 +146,18 @@ def quote(scoped: Scoped, items: Sequence[Item], query: str | None) -> str:
 
 
 def _quote(block: Block, found: Material, updates: Updates, most: int) -> None:
-    """Take the worthiest offers, each with what it needs, until the block is full.
+    """Take the worthiest offers, each with what it needs, until they or the room run out.
 
     What is outdated is of no use to a personal request, and is left out of it.
     """
     hits, for_messages = found.history.hits, block.used + found.history.allowance
     companions, misses = Companions(hits, found.sources.fetch(Companions.wanted(hits))), 0
-    for offer in offers.ranked(hits):
-        hit = offer.hit
-        if found.is_personal and any(
-            updates.is_outdated(hit.item.id, hit.sentences[at]) for at in offer.sentences
-        ):
-            continue
+    for offer in offers.ranked(hits, most, found.now):
+        hit, chosen = offer.hit, offer.sentences
+        if found.is_personal:
+            chosen = [n for n in chosen if not updates.is_outdated(hit.item.id, hit.sentences[n])]
         room = for_messages if hit.item.kind == "message" else most
-        if not (chosen := companions.worth_saying(hit, offer.sentences)):
+        if not (chosen := companions.worth_saying(hit, chosen)):
             continue
         if block.quote([(hit, chosen), *companions.needed(hit, chosen)], room):
             for part in companions.welcome(hit):

@@ -22,6 +22,7 @@ from wellkept.text.sentences import is_question
 from wellkept.text.translation import in_english
 
 AROUND = 3  # passages on each side of the best one. No more of a long text is read.
+BRIEF_CHARS = 200
 FILLER, FILLER_CHARS = 0.9, 48  # a probability, and the longest sentence that is read for it
 
 _POINTS_BACK = re.compile(
@@ -95,15 +96,23 @@ class Scored(Excerpt):
         """The sentences of the best passage in which a user tells of themselves, or decides."""
         said = ((at, self.sentences[at]) for at in self.best) if self.by_user else ()
         told = [(at, each) for at, each in said if not is_question(each)]
-        own = [at for at, each in told if speaks_of_self(each)]
         # "Go with Redis" and "no car these days" have no "I".
-        is_lasting = self.match.traits & (traits.STANDING | traits.CHANGE)
-        return own or [at for at, _ in told if is_lasting and len(self.best) <= 2]
+        is_news = self.is_brief and (self.tells_a_taste or self.tells_of_change)
+        return [at for at, each in told if is_news or speaks_of_self(each)]
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether the best passage is so short that it tells of one matter."""
+        return sum(len(self.sentences[at]) for at in self.best) <= BRIEF_CHARS
 
     @property
     def tells_a_taste(self) -> bool:
         """Whether it tells of a lasting taste, need or rule."""
         return bool(self.match.traits & traits.STANDING)
+
+    @property
+    def tells_of_change(self) -> bool:
+        return bool(self.match.traits & traits.CHANGE)
 
     def fit(self, at: int) -> float:
         return self.fits[at - self.best.start]

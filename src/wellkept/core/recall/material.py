@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from wellkept import limits
 from wellkept.core.engine import Scoped
@@ -38,9 +39,13 @@ class Request:
 
 @dataclass(frozen=True)
 class HistoryFound:
-    """What could be quoted, and the tokens that the messages among it deserve."""
+    """What could be quoted, and the tokens that the messages among it deserve.
+
+    `by_user` has the user's turns among the hits, even where they deserve none.
+    """
 
     hits: list[Scored]
+    by_user: list[Scored]
     allowance: int
     repeats: Repeats
     recapped: recap.Recap | None
@@ -61,6 +66,7 @@ class FactsFound:
 @dataclass(frozen=True)
 class Material:
     sources: Sources
+    now: datetime
     is_personal: bool
     named: persons.Subject
     history: HistoryFound
@@ -88,7 +94,7 @@ def gather(scoped: Scoped, asked: Request) -> Material:
     wanted = sources.open_facts(most) if with_facts and profile.is_agenda(query) else []
     wanted += [*named.facts, *relevant, *(claims.called_for if is_personal else ())]
     facts = FactsFound(top, total, claims, ranked, relevant, wanted)
-    return Material(sources, is_personal, named, history, facts)
+    return Material(sources, scoped.clock.local(scoped.now()), is_personal, named, history, facts)
 
 
 def facts_among(found: Iterable[Found]) -> list[Fact]:
@@ -119,8 +125,9 @@ def _history(
     hits = excerpts.of_hits(quotable)
     recapped = recap.find(scoped, asked.query, query, hits, asked.only)
     messages = [hit for hit in hits if hit.item.kind == "message"]
+    by_user = [hit for hit in messages if hit.by_user]
     if recapped and not recapped.by_subject:  # what resembles the question is not its answer
         messages = []
     allowance = relevance.allowance(messages, asked.budget)
     hits = [hit for hit in hits if allowance or hit.item.kind != "message"]
-    return HistoryFound(hits, allowance, repeats, recapped)
+    return HistoryFound(hits, by_user, allowance, repeats, recapped)

@@ -1,31 +1,41 @@
 """What to quote of the hits, in the order in which it deserves the budget.
 
 An offer is some sentences of one item. Its worth is the chance that the request needs them, over
-their length. The numbers were chosen on the tuning halves of `benchmarks/prompt.py`.
+their length. The ranker was fitted so that scores are log odds, and the chances add up to 1. So
+the further a few hits lead, the less the others are worth, and the sooner quoting stops.
+
+The numbers were chosen on the tuning halves of `benchmarks/prompt.py` and `benchmarks/profile.py`.
 """
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from itertools import accumulate
 from typing import TypeVar
 
 from wellkept.core.recall import prompt, relevance
-from wellkept.core.recall.excerpts import Scored, speaks_of_self
+from wellkept.core.recall.excerpts import Scored
 from wellkept.core.recall.repeats import shape
 from wellkept.records import Message
 
 Key = TypeVar("Key")
+Part = tuple[Scored, Sequence[int]]
 
-FIT_WEIGHT, RANK_POWER = 3, 1.5  # how fast a hit's chance rises with its fit, and falls with rank
-REST = 0.02  # the share of a hit's use that lies outside its better half
+# The best hit may only echo the request, so it counts as no more than this far ahead of the fifth.
+MOST_LEAD, FIFTH = 4, 4
+BY_SCORE = 0.9  # what a point of score adds to the logarithm of a hit's chance
+STATEMENT_BY_SCORE, STATEMENT_BY_FIT = 0.4, 9
+LASTING = 3.5  # so many times more is a statement needed if it tells of a taste, rule or change
+FRESH, FRESH_FOR = 5, timedelta(days=14)  # and more again if it has just been said
+LEAST_WORTH = 0.02  # over the budget in tokens
+REST = 0.05  # the share of a hit's use that lies outside its better half
 LINE_CHARS = 50  # what a line costs besides its sentences: speaker, id and a share of a date
 SHORT_CHARS = 100  # a shorter message is quoted whole
 LONG_CHARS = 320  # if half of a text is longer, its best sentence is also offered alone
 SERIES = 2  # of texts that differ only in their figures, those after this many count for little
 # The share of the chance that goes to what users said of themselves, by the kind of request.
-FOR_ADVICE, FOR_SELF, FOR_OTHER = 0.45, 0.08, 0.04
+FOR_PERSONAL, FOR_OTHER = 0.75, 0.06
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,41 +50,63 @@ class Offer:
         return self.chance / (chars + LINE_CHARS)
 
 
-def ranked(hits: Sequence[Scored]) -> list[Offer]:
-    """The offers from these hits, which are in the order of their rank, the worthiest first."""
+def ranked(hits: Sequence[Scored], budget: int, now: datetime) -> list[Offer]:
+    """Return the offers that are worth their room, the worthiest first. `hits` are in rank."""
     if not hits:
         return []
-    matches = hits[0].matches
-    personal = speaks_of_self(matches.query.text) and not matches.names_a_speaker
-    share = FOR_ADVICE if matches.request > 0.5 else FOR_SELF if personal else FOR_OTHER
+    matches, variants = hits[0].matches, _variants(hits)
+    leads = _leads(hits, variants)
+    share = FOR_PERSONAL if matches.request + matches.remark >= 0.5 else FOR_OTHER
     offers = [
         Offer(hit, sentences, chance * part)
-        for hit, chance in _scaled(_chances(hits), 1 - share)
+        for hit, chance in _scaled(_chances(leads, variants), 1 - share)
         for sentences, part in _depths(hit)
     ]
-    offers += [Offer(hit, [at], chance) for (hit, at), chance in _scaled(_statements(hits), share)]
+    statements = _scaled(_statements(leads, now), share)
+    offers += [Offer(hit, sentences, chance) for (hit, sentences), chance in statements]
+    if not matches.query.asks_several:  # no hit shows that a list is complete
+        offers = [
+            offer
+            for offer in offers
+            if offer.worth * budget >= LEAST_WORTH or offer.hit in variants or _is_due(offer.hit)
+        ]
     return sorted(offers, key=lambda offer: -offer.worth)
 
 
-def _chances(hits: Sequence[Scored]) -> dict[Scored, float]:
-    """How likely each hit is to be needed, by its rank and its best sentence."""
-    on_topic, series, rank = relevance.on_topic(hits), Counter[str](), 0
-    chances: dict[Scored, float] = {}
+def _is_due(hit: Scored) -> bool:
+    """Whether it is known to bear on the request. Of other kinds, only relevant ones are hits."""
+    return hit.item.kind != "message" or hit.is_certain
+
+
+def _variants(hits: Sequence[Scored]) -> set[Scored]:
+    """Return the lesser hits of each series. They wait for spare room, as a total needs them."""
+    series: dict[str, list[Scored]] = {}
     for hit in hits:
-        if hit in on_topic:
-            series[shape(hit.item)] += 1
-            is_variant = series[shape(hit.item)] > SERIES
-            rank += not is_variant
-            unasked = (
-                isinstance(hit.item, Message)
-                and not hit.by_user
-                and hit.matches.query.assistant_wanted < 0
-            )
-            chance = (
-                math.exp(FIT_WEIGHT * (1 - hit.matches.remark) * max(hit.fits)) / rank**RANK_POWER
-            )
-            chances[hit] = chance * (0.2 if unasked else 1) * (0.001 if is_variant else 1)
-    return chances
+        series.setdefault(shape(hit.item), []).append(hit)
+    return {hit for each in series.values() for hit in each[SERIES:]}
+
+
+def _leads(hits: Sequence[Scored], variants: set[Scored]) -> dict[Scored, float]:
+    """Return how far each hit's score lies above the fifth best, or below it."""
+    usual = [hit.found.hit.score for hit in hits if hit not in variants][: FIFTH + 1][-1]
+    return {hit: min(hit.found.hit.score - usual, MOST_LEAD) for hit in hits}
+
+
+def _chances(leads: dict[Scored, float], variants: set[Scored]) -> dict[Scored, float]:
+    """Return how likely each hit is to be needed."""
+    on_topic = relevance.on_topic(list(leads))
+    return {
+        hit: math.exp(BY_SCORE * lead)
+        * (0.2 if _is_unasked_answer(hit) else 1)
+        * (0.001 if hit in variants else 1)
+        for hit, lead in leads.items()
+        if hit in on_topic
+    }
+
+
+def _is_unasked_answer(hit: Scored) -> bool:
+    is_answer = isinstance(hit.item, Message) and not hit.by_user
+    return is_answer and hit.matches.query.assistant_wanted < 0
 
 
 def _depths(hit: Scored) -> Iterator[tuple[Sequence[int], float]]:
@@ -97,14 +129,18 @@ def _depths(hit: Scored) -> Iterator[tuple[Sequence[int], float]]:
         yield order, REST
 
 
-def _statements(hits: Sequence[Scored]) -> dict[tuple[Scored, int], float]:
+def _statements(leads: dict[Scored, float], now: datetime) -> dict[Part, float]:
     """What users said of themselves. It may bear on a request where its turn does not."""
-    return {
-        (hit, at): math.exp(17 * hit.fit(at) + 2.5 * hit.tells_a_taste) / math.sqrt(rank)
-        for rank, hit in enumerate(hits, 2)
-        for at in hit.statements
-        if hit.fit(at) > relevance.STATEMENT_FLOOR or relevance.is_worth_a_guess(hit, at)
-    }
+    chances: dict[Part, float] = {}
+    for hit, lead in leads.items():
+        if not hit.statements:
+            continue
+        lasting = LASTING * (hit.matches.request * hit.tells_a_taste + hit.tells_of_change)
+        weight = 1 + lasting * (1 + FRESH * math.exp(-abs(now - hit.item.at) / FRESH_FOR))
+        for part in [hit.best] if hit.is_brief else [(at,) for at in hit.statements]:
+            odds = STATEMENT_BY_SCORE * lead + STATEMENT_BY_FIT * max(map(hit.fit, part))
+            chances[hit, part] = weight * math.exp(odds)
+    return chances
 
 
 def _scaled(chances: dict[Key, float], total: float) -> list[tuple[Key, float]]:

@@ -10,11 +10,11 @@ from wellkept.core.recall.excerpts import Scored, speaks_of_self
 
 # The strength that unrelated messages reach by chance grows with their number.
 CHANCE, CHANCE_SPREAD, MOST_CHANCE = 0.195, 0.064, 0.46
-DOUBT = 0.05  # within this of chance, only a little is shown
+DOUBTFUL, SURE = -0.03, 0.08  # between these margins over chance, the allowance grows
 LEAST_TOKENS = 60
 FEW = 50  # items
 FLOOR, SHARE_OF_BEST = 0.3, 0.36  # of cosine plus half of closeness
-STATEMENT_FLOOR = 0.15  # of a sentence's fit
+OWN_CHARS = 180  # in a longer request, an "I" is ever more likely to be part of a pasted text
 
 
 def allowance(messages: Sequence[Scored], budget: int) -> int:
@@ -25,38 +25,34 @@ def allowance(messages: Sequence[Scored], budget: int) -> int:
         return budget
     searched = messages[0].matches.searched
     chance = min(CHANCE + CHANCE_SPREAD * math.sqrt(2 * math.log(searched + 1)), MOST_CHANCE)
-    margin = (strength(messages) - chance) / DOUBT
-    if margin < -0.5:
-        guesses = (is_worth_a_guess(each, at) for each in messages for at in each.statements)
-        return min(budget, LEAST_TOKENS) if any(guesses) else 0
-    return (
-        budget
-        if margin > 0.5
-        else min(budget, round(LEAST_TOKENS * (budget / LEAST_TOKENS) ** (margin + 0.5)))
-    )
+    sureness = (strength(messages) - chance - DOUBTFUL) / (SURE - DOUBTFUL)
+    if sureness < 0:
+        return min(budget, LEAST_TOKENS) if any(map(_is_worth_a_guess, messages)) else 0
+    return min(budget, round(LEAST_TOKENS + sureness * budget))
 
 
-def is_worth_a_guess(hit: Scored, at: int) -> bool:
+def _is_worth_a_guess(hit: Scored) -> bool:
     """Whether to show a taste or need that no likeness ties to a personal request.
 
     Nothing in "find me a dinner spot" resembles "I'm allergic to peanuts". While little has been
     said, such a statement is worth its few tokens. After that, promotion has to carry it.
     """
     is_personal = speaks_of_self(hit.matches.query.text) or hit.matches.request > 0.5
-    return hit.matches.searched <= FEW and is_personal and hit.tells_a_taste
+    return hit.matches.searched <= FEW and is_personal and hit.tells_a_taste and bool(hit.statements)
 
 
 def strength(messages: Sequence[Scored]) -> float:
     """How well the best of them match, and how much the request itself calls for memory."""
     matches = messages[0].matches
     query = matches.query
+    is_own = speaks_of_self(query.text) * min(1, OWN_CHARS / len(query.text))
     return (
         0.5 * max(each.match.cosine for each in messages)
         + 0.2 * max(each.match.closeness for each in messages)
         + 0.3 * max((max(each.fits) for each in messages if each.by_user), default=0)
         + 0.04 * matches.request
         + 0.06 * matches.remark
-        + (0.08 + 0.02 * (matches.request + matches.remark)) * speaks_of_self(query.text)
+        + (0.08 + 0.02 * (matches.request + matches.remark)) * is_own
         - 0.04 * query.reading.chance("general")
         + 0.24 * matches.names_a_speaker
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from wellkept.core import included
+from wellkept.core import included, topics
 from wellkept.core.engine import Scoped
 from wellkept.records import Fact
 from wellkept.storage import Transaction, facts, items, links
@@ -38,19 +38,26 @@ class Updates:
 
     def of_sentence(self, message: int, sentence: str) -> list[Fact]:
         """Return the facts that say what has become of a sentence."""
-        made = self._made_of(message, sentence)
+        made = self.made_of(message, sentence)
         ended = [fact for fact in made if fact.status == "past" and fact.reason]
         return ended + [later for fact in made for later in self.of_fact(fact)]
 
     def is_outdated(self, message: int, sentence: str) -> bool:
-        """Whether facts were made of a sentence, and all of them have ended."""
-        made = self._made_of(message, sentence)
-        return bool(made) and all(fact.status == "past" for fact in made)
+        """Whether facts were made of a sentence, and all of them have ended.
 
-    def _made_of(self, message: int, sentence: str) -> list[Fact]:
+        A plan whose day has merely come is not outdated: "I start in June" tells where one works.
+        """
+        made = self.made_of(message, sentence)
+        return bool(made) and all(f.status == "past" and not self._has_come(f) for f in made)
+
+    def made_of(self, message: int, sentence: str) -> list[Fact]:
+        """Return the facts that promotion made of a sentence."""
         made = [self._facts[id] for id in self._made.get(message, ()) if id in self._facts]
         said = forms.wording(sentence) if made else ""
         return [f for f in made if (told := forms.wording(f.text)).endswith(said) or told in said]
+
+    def _has_come(self, fact: Fact) -> bool:
+        return topics.of(fact) == "plans" and not (fact.reason or self.of_fact(fact))
 
     def _load(self, tx: Transaction, ids: Collection[int], messages: Collection[int]) -> list[int]:
         """Read one scope's part, and return the ids of the facts that were found in it."""
