@@ -10,16 +10,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from statistics import mean
 
 from benchmarks import accuracy, datasets
-from benchmarks.prompt import letters
+from benchmarks.prompt import letters, tokens
 from wellkept import Memory, User
 
 YEARS = Path(__file__).with_name("years")
 TUNING = {"Memora": 3, "MemoryCode": 5}  # the first so many people
+QUOTED = ("- user: ", "- assistant: ")  # how a line of history begins
 
 Turns = list[dict[str, str]]
 
@@ -143,7 +144,16 @@ def judge(person: Person, request: Request, block: str, verbose: bool) -> dict[s
             sep="\n  ",
         )
     if person.dataset == "Years":
-        return {"complete": [not missing], "misleading": [bool(misleading)]}
+        needed = [*chain(*request.holds), *chain(*(new for _, new in request.ended))]
+        quoted = [letters(line) for line in block.splitlines() if line.startswith(QUOTED)]
+        blocks = sum(turn["role"] == "user" for turn in request.turns)
+        return {
+            "complete": [not missing],
+            "misleading": [bool(misleading)],
+            "tokens a block": [tokens(block) / blocks],
+            "quotations a block": [len(quoted) / blocks],
+            "quotations of use": [any(letters(text) in line for text in needed) for line in quoted],
+        }
     return {
         "holds": [1 - len(missing) / len(request.holds)] if request.holds else [],
         "misleads": [old in misleading for old, _ in request.ended],

@@ -1,5 +1,7 @@
 """Remarks, readable quotations, reversals, and what must not sway a search."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from wellkept import Memory
@@ -92,3 +94,41 @@ def test_one_text_scores_the_same_in_each_joined_scope(memory):
     hits = memory.user("u", shared=["shop"]).recall("how long do refunds take?")
     own, shared = (hit.score - hit.signals["newer"] for hit in hits if hit.text == text)
     assert own == pytest.approx(shared, abs=0.01)
+
+
+def test_quoting_stops_when_the_evidence_is_in(user):
+    say(user, "frame", "The serial number of my bike is stamped under the saddle, in yellow.")
+    things = "bell basket chain pump helmet lamp mudguard pedal rack mirror brake spoke".split()
+    for thing in things:
+        say(user, thing, f"I spent the whole morning in the shed cleaning the {thing} of my bike.")
+    block = user.preview("Where is the serial number of my bike stamped?").text
+    assert "under the saddle" in block
+    assert block.count("in the shed") <= 4
+    everything = user.preview("Which parts of my bike have I cleaned?").text
+    assert all(thing in everything for thing in things)
+
+
+def test_an_earlier_asking_does_not_push_out_the_answer(user):
+    say(user, "frame", "The number of my bike is stamped under the saddle, in yellow.")
+    say(user, "asked", "Where is the serial number of my bike?")
+    assert "under the saddle" in user.preview("Where is the serial number of my bike?").text
+
+
+def test_a_fact_comes_with_what_was_said_after_it(user):
+    user.remember("My cousin Tariq is staying with us while his roof is repaired.", pinned=True)
+    say(user, "later", "Tariq is not staying with us any more, his roof is done.")
+    block = user.preview("Give me an idea for dinner").text
+    assert "cousin Tariq is staying" in block
+    assert "not staying with us any more" in block
+
+
+def test_a_plan_whose_day_has_come_is_still_quoted(tmp_path):
+    now = [datetime(2025, 5, 2, tzinfo=UTC)]
+    with Memory(tmp_path / "plans.db", clock=lambda: now[0]) as memory:
+        user = memory.user("u")
+        say(user, "news", "My pottery course at the Kiln House starts on 9 June.")
+        [change] = user.thread("news").promote().changes
+        assert "plans" in change.fact.tags
+        now[0] = datetime(2025, 9, 1, tzinfo=UTC)
+        block = user.context("Help me thank my pottery teacher", kinds=["message"]).text
+        assert "Kiln House" in block

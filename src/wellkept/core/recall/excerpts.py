@@ -95,10 +95,14 @@ class Scored(Excerpt):
     def statements(self) -> list[int]:
         """The sentences of the best passage in which a user tells of themselves, or decides."""
         said = ((at, self.sentences[at]) for at in self.best) if self.by_user else ()
-        told = [(at, each) for at, each in said if not is_question(each)]
-        # "Go with Redis" and "no car these days" have no "I".
         is_news = self.is_brief and (self.tells_a_taste or self.tells_of_change)
-        return [at for at, each in told if is_news or speaks_of_self(each)]
+
+        def states(sentence: str) -> bool:
+            if is_question(sentence):  # "Since I avoid wool, what would you wear?"
+                return self.tells_a_taste and speaks_of_self(sentence)
+            return is_news or speaks_of_self(sentence)  # "No car these days" has no "I".
+
+        return [at for at, sentence in said if states(sentence)]
 
     @property
     def is_brief(self) -> bool:

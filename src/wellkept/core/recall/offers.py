@@ -25,8 +25,8 @@ Part = tuple[Scored, Sequence[int]]
 # The best hit may only echo the request, so it counts as no more than this far ahead of the fifth.
 MOST_LEAD, FIFTH = 4, 4
 BY_SCORE = 0.9  # what a point of score adds to the logarithm of a hit's chance
-STATEMENT_BY_SCORE, STATEMENT_BY_FIT = 0.4, 9
-LASTING = 3.5  # so many times more is a statement needed if it tells of a taste, rule or change
+STATEMENT_BY_SCORE, STATEMENT_BY_FIT = 0.4, 11
+LASTING = 5  # so many times more does help need a statement that tells of a taste, rule or change
 FRESH, FRESH_FOR = 5, timedelta(days=14)  # and more again if it has just been said
 LEAST_WORTH = 0.02  # over the budget in tokens
 REST = 0.05  # the share of a hit's use that lies outside its better half
@@ -35,7 +35,7 @@ SHORT_CHARS = 100  # a shorter message is quoted whole
 LONG_CHARS = 320  # if half of a text is longer, its best sentence is also offered alone
 SERIES = 2  # of texts that differ only in their figures, those after this many count for little
 # The share of the chance that goes to what users said of themselves, by the kind of request.
-FOR_PERSONAL, FOR_OTHER = 0.75, 0.06
+FOR_QUESTION, FOR_HELP, FOR_REMARK = 0.06, 0.75, 0.35
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ def ranked(hits: Sequence[Scored], budget: int, now: datetime) -> list[Offer]:
         return []
     matches, variants = hits[0].matches, _variants(hits)
     leads = _leads(hits, variants)
-    share = FOR_PERSONAL if matches.request + matches.remark >= 0.5 else FOR_OTHER
+    share = max(FOR_QUESTION, FOR_HELP * matches.request + FOR_REMARK * matches.remark)
     offers = [
         Offer(hit, sentences, chance * part)
         for hit, chance in _scaled(_chances(leads, variants), 1 - share)
@@ -135,7 +135,7 @@ def _statements(leads: dict[Scored, float], now: datetime) -> dict[Part, float]:
     for hit, lead in leads.items():
         if not hit.statements:
             continue
-        lasting = LASTING * (hit.matches.request * hit.tells_a_taste + hit.tells_of_change)
+        lasting = LASTING * hit.matches.request * (hit.tells_a_taste + hit.tells_of_change)
         weight = 1 + lasting * (1 + FRESH * math.exp(-abs(now - hit.item.at) / FRESH_FOR))
         for part in [hit.best] if hit.is_brief else [(at,) for at in hit.statements]:
             odds = STATEMENT_BY_SCORE * lead + STATEMENT_BY_FIT * max(map(hit.fit, part))

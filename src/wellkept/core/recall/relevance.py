@@ -38,7 +38,9 @@ def _is_worth_a_guess(hit: Scored) -> bool:
     said, such a statement is worth its few tokens. After that, promotion has to carry it.
     """
     is_personal = speaks_of_self(hit.matches.query.text) or hit.matches.request > 0.5
-    return hit.matches.searched <= FEW and is_personal and hit.tells_a_taste and bool(hit.statements)
+    return (
+        hit.matches.searched <= FEW and is_personal and hit.tells_a_taste and bool(hit.statements)
+    )
 
 
 def strength(messages: Sequence[Scored]) -> float:
