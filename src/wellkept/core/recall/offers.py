@@ -28,7 +28,7 @@ BY_SCORE = 0.9  # what a point of score adds to the logarithm of a hit's chance
 STATEMENT_BY_SCORE, STATEMENT_BY_FIT = 0.4, 11
 LASTING = 5  # so many times more does help need a statement that tells of a taste, rule or change
 FRESH, FRESH_FOR = 5, timedelta(days=14)  # and more again if it has just been said
-LEAST_WORTH = 0.02  # over the budget in tokens
+LEAST_WORTH, USUAL_BUDGET = 2e-5, 1000  # a larger budget also takes what is worth less
 REST = 0.05  # the share of a hit's use that lies outside its better half
 LINE_CHARS = 50  # what a line costs besides its sentences: speaker, id and a share of a date
 SHORT_CHARS = 100  # a shorter message is quoted whole
@@ -65,11 +65,8 @@ def ranked(hits: Sequence[Scored], budget: int, now: datetime) -> list[Offer]:
     statements = _scaled(_statements(leads, now), share)
     offers += [Offer(hit, sentences, chance) for (hit, sentences), chance in statements]
     if not matches.query.asks_several:  # no hit shows that a list is complete
-        offers = [
-            offer
-            for offer in offers
-            if offer.worth * budget >= LEAST_WORTH or offer.hit in variants or _is_due(offer.hit)
-        ]
+        least = LEAST_WORTH * USUAL_BUDGET / max(budget, USUAL_BUDGET)
+        offers = [o for o in offers if o.worth >= least or o.hit in variants or _is_due(o.hit)]
     return sorted(offers, key=lambda offer: -offer.worth)
 
 
