@@ -1,10 +1,22 @@
-"""Forgetting, deleting, exporting and erasing, in the browser and on both stores."""
+"""Forgetting, deleting, exporting and erasing, in the browser and on every kind of store."""
 
 import json
+from functools import partial
 
 import pytest
 from browsing import press
 from playwright.sync_api import expect
+
+
+@pytest.fixture(params=["sqlite", "encrypted", "postgres"])
+def target(request):
+    return str(request.getfixturevalue("postgres_url" if request.param == "postgres" else "path"))
+
+
+@pytest.fixture
+def open_memory(open_memory, request):
+    is_encrypted = request.node.callspec.params["target"] == "encrypted"
+    return partial(open_memory, encryption_key="a long key") if is_encrypted else open_memory
 
 
 class Summariser:
@@ -37,6 +49,39 @@ def test_the_preview_marks_each_edit_and_takes_choices(page, url, user):
     press(page, "Erase for good")
     assert [message.text for message in thread.messages()] == [kept.text, "Buy stamps."]
     expect(page.locator("main .text")).to_have_text(["Buy stamps.", kept.text])  # left, and stayed
+
+
+def test_a_tick_takes_a_line_of_a_long_text_or_warns_that_it_takes_all(page, url, user):
+    fact, line = user.remember("Has type 2 diabetes"), "My diabetes is type 2."
+    chores = "Buy stamps and call the plumber. " * 20
+    notes = user.documents.put("notes.md", f"{chores}\n{line}\nWater the beans.")
+    entry = user.log(f"Ran five miles. {line}")
+    user.documents.put("form", {"condition": "diabetes, type 2", "town": "Ghent"})
+    open_forget(page, url, fact)
+    for words in ("notes.md", "Ran five miles"):
+        row = page.get_by_role("listitem").filter(has_text=words)
+        expect(row.locator("mark")).to_have_text([line])
+        row.get_by_label("Erase").check()
+    expect(page.get_by_role("listitem").filter(has_text="Ghent")).to_contain_text(
+        "the whole document"
+    )
+    press(page, "Erase for good")
+    assert user.get(notes.id).value == f"{chores}\nWater the beans."
+    assert user.get(entry.id).text == "Ran five miles."
+    expect(page.locator("h2:text('What went') + ul > li")).to_have_text(
+        ["1 version of a fact", "A part of 2 other items"]
+    )
+
+
+def test_a_tick_that_takes_more_than_it_marked_asks_again(page, url, user):
+    fact = user.remember("Has type 2 diabetes")
+    notes = user.documents.put("notes.md", "My diabetes is type 2. Water the beans.")
+    open_forget(page, url, fact)
+    tick(page, "notes.md").check()
+    user.documents.put("notes.md", f"{notes.text} Type 2 diabetes runs in the family.")
+    press(page, "Erase for good")
+    expect(page.get_by_role("alert")).to_contain_text("nothing was erased")
+    assert user.facts() == [fact]
 
 
 def test_a_promoted_fact_goes_from_its_source_a_summary_and_a_folder(

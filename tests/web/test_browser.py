@@ -92,7 +92,7 @@ def test_search_gives_its_reasons_and_the_exact_block(page, user):
     expect(page.get_by_label("Query")).to_have_value(query)
     press(page, "See the prompt block")
     assert page.locator("pre").text_content() == user.preview(query).text
-    page.get_by_label("Token budget").fill("60")
+    page.get_by_label("For memories").fill("60")
     press(page, "Preview")
     assert page.locator("pre").text_content() == user.preview(query, recall=60).text
 
@@ -206,6 +206,7 @@ def test_another_local_server_gets_neither_the_cookie_nor_a_form_through(tab, ho
     fact, cookies = user.remember("Owns a canoe"), []
     app, link = create_local_web(memory)
     tab.goto(host(app) + link)
+    press(tab, "Facts")
     press(tab, "Pin")
     retire = tab.url.replace("/facts", f"/items/{fact.id}/retire")
 

@@ -90,7 +90,7 @@ def test_another_scope_is_out_of_reach(sign_in, owner, key):
 def test_another_scopes_id_reads_like_one_never_given(sign_in, owner):
     client, id = sign_in(), owner.facts()[0].id
     theirs = client.read(f"/items/{id}").text
-    assert theirs.replace(f"id {id}.", "id 999.") == client.read("/items/999").text
+    assert theirs == client.read("/items/999").text
 
 
 def test_the_list_of_users_stops_at_the_key(memory, sign_in):

@@ -133,7 +133,7 @@ def test_forget_takes_only_what_was_previewed(visitor, user):
 def test_the_preview_names_the_messages_that_lose_a_part(visitor, user):
     fact = user.remember("The codeword is marzipan")
     said = user.thread("talk").add("assistant", "Hello. The codeword is marzipan. Goodbye.")
-    assert f"#{said.id}<" in visitor.read(f"/items/{fact.id}/forget").text
+    assert f'at={said.id}"' in visitor.read(f"/items/{fact.id}/forget").text
 
 
 @on_sqlite
@@ -142,7 +142,7 @@ def test_a_secret_is_stored_only_when_confirmed(visitor, user):
     for path in ("/facts/new", "/log"):
         refused = visitor.submit(path, text=text)
         assert refused.status_code == 422 and 'name="allow_secrets"' in refused.text
-        assert text in refused.text
+        assert text in refused.text and "or tick the box below" in refused.text
         assert visitor.submit(path, text=text, allow_secrets="yes").status_code == 200
     assert [item.text for item in user.facts() + user.logs()] == [text, text]
 
@@ -165,13 +165,17 @@ def test_what_was_typed_outlives_an_outage_and_a_revoked_key(visitor, memory, mo
 def test_bad_input_is_explained(visitor, user):
     fact, entry = user.remember("Owns a canoe"), user.log("Paddled")
     for answer, status, words in [
-        (visitor.read("/items/x"), 422, "id must be a whole number"),
-        (visitor.read("/items/" + "9" * 5000), 422, "id must be a whole number"),
-        (visitor.read("/facts", page="-1"), 422, "page must be a whole number"),
+        (visitor.read("/items/x"), 422, "is not a whole number"),
+        (visitor.read("/items/" + "9" * 5000), 422, "is not a whole number"),
+        (visitor.read("/facts", page="-1"), 422, "“-1” is not a whole number"),
         (visitor.read("/facts", page="9" * 18), 200, "list ends before"),
         (visitor.read("/facts", user="a\0b"), 422, "NUL"),
         (visitor.read("/facts", done="retired", about="inf"), 200, "Owns a canoe"),
-        (visitor.read("/log", day="soon"), 422, "Write it as 2026-03-01"),
+        (visitor.read("/log", day="soon"), 422, "The day is"),
+        (visitor.read("/items/999"), 404, "It may have been forgotten"),
+        (visitor.submit(f"/items/{entry.id}/retire"), 422, "That is a log"),
+        (visitor.submit("/search", query="boat", as_of="then"), 422, "“As of” is"),
+        (visitor.submit("/prompt", budget="9" * 18), 422, "“For memories” must be"),
         (visitor.read("/review", days="9" * 18), 200, "Nothing to review"),
         (visitor.read("/nowhere"), 404, "no page at this address"),
         (visitor.read(f"/items/{entry.id}/edit"), 404, "only facts can be edited"),

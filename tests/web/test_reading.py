@@ -33,9 +33,10 @@ def test_each_search_keeps_its_own_query_until_the_cookie_is_full(visitor):
 def test_search_looks_everywhere_until_told_otherwise(visitor, user):
     user.thread("t").add("user", "I bought a canoe")
     assert "I bought a canoe" in visitor.submit("/search", query="canoe").text
-    visitor.submit("/search", query="canoe", kinds=["fact", "document"])
-    assert ticks(visitor.read("/search")) == ["fact", "document"]
-    assert ticks(visitor.read("/prompt")) == ["fact", "log", "message", "document"]
+    narrow = visitor.submit("/search", query="canoe", kinds=["fact", "document"])
+    assert ticks(visitor.get(narrow.url)) == ["fact", "document"]
+    for elsewhere in (visitor.read("/search"), visitor.read("/search", user="u-7")):
+        assert ticks(elsewhere) == ["fact", "log", "message", "document"]
 
 
 def test_looking_is_not_a_use(visitor, user, clock):

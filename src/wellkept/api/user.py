@@ -478,8 +478,8 @@ class User(Handle):
 
         Threads lose the sentences that told it, its recalled copies, and the tool calls that
         carried it. A sentence or entry that repeats it word for word goes too. What only resembles
-        it is listed: give those ids as `also` to take them, a message only the sentences that tell
-        it. Give the ids of `edits` as `keep` to leave those items as they are.
+        it is listed: give those ids as `also` to take them, a longer text only the sentences that
+        tell it. Give the ids of `edits` as `keep` to leave those items as they are.
 
         It does so in this scope, and in the same person's among those that it is `including`.
         """

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from wellkept import limits
+from wellkept import limits, storage
 from wellkept.core import facts, undo
 from wellkept.errors import InvalidInput, OutOfDate, SideEffects
 from wellkept.storage import Transaction, items
-from wellkept.storage.stored import NEVER, from_micros
+from wellkept.storage.stored import NEVER, StoredItem, from_micros
 
 
 class Expectations:
@@ -22,7 +22,11 @@ class Expectations:
             raise OutOfDate(f"Fact {changed[0]} has changed since it was read.", changed)
         self._revision, self._last_id = tx.revision, tx.last_id()
         self._now = now
-        self._before = undo.Histories.read(tx, self._seen)
+        # A fact that comes back takes its key from whichever has it now.
+        keys = [fact.key for fact in items.each(tx, self._seen) if fact.key]
+        holders = (storage.facts.holders_outlasting(tx, key, now) for key in keys)
+        rivals = [fact.id for each in holders for fact in each]
+        self._before = undo.Histories.read(tx, {*self._seen, *rivals})
 
     def finish(self, tx: Transaction, secret: bytes) -> undo.Undo | None:
         """Refuse the write if it changed a fact that was not seen. Gives what takes it back."""
@@ -34,10 +38,14 @@ class Expectations:
         }
         unseen = changed - self._seen.keys() - past
         older = items.each(tx, [id for id in unseen if id <= self._last_id])
-        if others := [f for f in older if f.kind == "fact" and (f.until or NEVER) >= self._now]:
+        if others := [fact for fact in older if fact.kind == "fact" and self._held(fact)]:
             ends = {f.id: None if f.until is None else from_micros(f.until) for f in others}
             raise SideEffects(f"This would also change fact {others[0].id}.", ends)
         return None if unseen else undo.record(tx, self._before, secret)
+
+    def _held(self, fact: StoredItem) -> bool:
+        """Whether a changed fact had not ended before the write, which may backdate its end."""
+        return fact.id in self._before.versions or (fact.until or NEVER) >= self._now
 
 
 def _id_in(fingerprint: object) -> int:

@@ -42,7 +42,7 @@ class ErasureRequest:
     named: Set[int] = frozenset()  # those of them that the caller named, with their versions
     targets: Sequence[Target] = ()
     copies: Copies = field(default_factory=lambda: Copies(()))
-    picked: Set[int] = frozenset()  # messages that the caller says tell it
+    picked: Set[int] = frozenset()  # items that the caller says tell it, in some sentences
     kept: Set[int] = frozenset()  # items that the caller wants left as they are
     closeness: Closeness | None = None
     unexplained: Set[int] = frozenset()  # facts whose reason came from a message that goes

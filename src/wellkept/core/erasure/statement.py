@@ -180,6 +180,15 @@ class Copies:
         return found
 
 
+def picked(text: str, told: Sequence[ForgottenText], closeness: Closeness | None) -> set[str]:
+    """Return the sentences that tell any of these, in a text that the caller says does.
+
+    They are those with most of the key words or, failing that, the closest.
+    """
+    found = {s for s in split(text) if any(each.may_be_in(s) for each in told)}
+    return found or set().union(*(each.in_source(text, closeness) for each in told))
+
+
 def without(text: str, unwanted: Collection[str]) -> str:
     """Return the text without these sentences, and without any line that they leave bare."""
     if not unwanted:

@@ -16,6 +16,7 @@ from wellkept.core.messages import blocks, recalled
 from wellkept.core.topics import PROMOTED
 from wellkept.storage import Transaction, facts, items, links, mentions, neighbours, recent
 from wellkept.storage.stored import StoredItem
+from wellkept.text.sentences import split
 
 NOTES = ("fact", "log")  # these are hunted word for word. A message may well be said twice.
 VERSIONS = 10  # of a long history, only the vectors of the latest are compared
@@ -60,7 +61,8 @@ def subjects(
         raise scoped.not_found(tx, min(missing))
     messages = {item.id for item in chosen if item.kind == "message"}
     said = messages & choice.ids
-    named = {(i.kind, i.lineage or i.id): i for i in chosen if i.id not in messages - said}
+    whole = [item for item in chosen if item.id in choice.ids or not _can_lose_a_part(item)]
+    named = {(item.kind, item.lineage or item.id): item for item in whole}
     histories = (_versions(tx, item, scoped.now()) for item in named.values())
     groups = {frozenset(item.id for item in group): group for group in histories}.values()
     found = [_subject(tx, group, choice.keep, True) for group in groups]
@@ -81,6 +83,11 @@ def request(
 ) -> ErasureRequest:
     """Return what it takes to forget the chosen items here, and the `others` of other scopes."""
     own = subjects(scoped, tx, choice, others)
+    stated, lines = [subject.statement for subject in (*own, *others)], set[str]()
+    for entry in items.each(tx, choice.also - choice.ids):
+        if entry.kind != "message" and _can_lose_a_part(entry):
+            lines |= (told := _lines_telling(entry, stated, closeness))
+            own += [] if told else [_subject(tx, [entry], choice.keep, True)]
     gone = {item.id for subject in own for item in subject.versions}
     named = {item.id for subject in own if subject.is_named for item in subject.versions}
     targets, spared = [], set(choice.keep)
@@ -92,9 +99,23 @@ def request(
         ids = frozenset(copies | {item.id for item in subject.versions})
         sources = {*links.origins(tx, ids, links.SOURCE), *_led_up_to(tx, subject, closeness)}
         targets.append(Target(ids, subject.statement, frozenset(sources), subject.vectors))
-    texts = Copies(note.text for subject in (*own, *others) for note in subject.notes)
+    texts = Copies([*lines, *(note.text for subject in (*own, *others) for note in subject.notes)])
     picked, ended = choice.also - gone, links.made_from(tx, choice.ids, links.ENDING)
     return ErasureRequest(gone, named, targets, texts, picked, spared - gone, closeness, ended)
+
+
+def _can_lose_a_part(item: StoredItem) -> bool:
+    """A fact is one statement, and a JSON value would not survive the loss of a line."""
+    is_prose = item.kind == "log" or (item.kind == "document" and item.content == item.text)
+    return item.kind == "message" or (is_prose and len(split(item.text)) > 1)
+
+
+def _lines_telling(
+    entry: StoredItem, stated: Sequence[ForgottenText], closeness: Closeness | None
+) -> set[str]:
+    """The sentences of a picked entry that go, with their copies. With none, it goes whole."""
+    told = statement.picked(entry.text, stated, closeness)
+    return told if told < {*split(entry.text)} and all(map(statement.is_telling, told)) else set()
 
 
 def _subject(

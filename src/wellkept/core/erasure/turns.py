@@ -56,7 +56,8 @@ class ThreadCleaner:
                 for id, sentences in told.items():
                     unwanted[id] |= set() if request.spares_user else sentences
         for message in (message for message in turn if message.id in request.picked):
-            if sentences := self._picked_sentences(message):
+            stated = [target.statement for target in request.targets]
+            if sentences := statement.picked(message.text, stated, request.closeness):
                 unwanted[message.id] |= sentences
             else:
                 gone.add(message.id)
@@ -138,14 +139,6 @@ class ThreadCleaner:
                 given = {text.strip() for text in blocks.strings(call.arguments)}
                 found.update([call.id] if given & target.statement.texts else [])
         return found
-
-    def _picked_sentences(self, message: Message) -> set[str]:
-        """Those that have most of a target's key words or, failing that, come closest to one."""
-        request, text = self._request, message.text
-        near = request.by_key_word.having(statement.terms(text))
-        found = {s for s in split(text) if any(t.statement.may_be_in(s) for t in near)}
-        closest = (each.statement.in_source(text, request.closeness) for each in request.targets)
-        return found or set().union(*closest)
 
     def _in_reply(self, text: str, just_told: Collection[Target]) -> set[str]:
         def tells(sentence: str) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 from urllib.parse import urlencode
 
@@ -23,6 +23,7 @@ from wellkept import (
     ModelError,
     OutOfDate,
     Scope,
+    SecretRefused,
     SideEffects,
     StorageError,
     StoreUnavailable,
@@ -31,7 +32,7 @@ from wellkept.server.errors import STATUSES, Refusal, model_failure
 from wellkept.server.lanes import READS, WRITES
 from wellkept.server.logs import trace
 from wellkept.server.rates import RateLimit
-from wellkept.server.web import forms
+from wellkept.server.web import forms, wording
 from wellkept.server.web.access import Auth, KeyAuth, LinkAuth, from_another_site, same
 from wellkept.server.web.page_request import PageRequest
 from wellkept.server.web.routes import BY_KEY, BY_LINK, PAGES, WebPage
@@ -86,13 +87,15 @@ def create_local_web(
 
 
 def _site(
-    memory: Memory, auth: Auth, pages: Iterable[WebPage], rate: RateLimit | None = None
+    memory: Memory, auth: Auth, pages: Sequence[WebPage], rate: RateLimit | None = None
 ) -> Starlette:
+    addresses = {page.path for page in pages if page.method == "GET"}
+
     def route(page: WebPage) -> Route:
         async def endpoint(request: Request) -> Response:
             form = await request.form(max_files=0, max_fields=FORM_FIELDS, max_part_size=FORM_BYTES)
             lane = WRITES if page.needs == "write" and page.method == "POST" else READS
-            asked = PageRequest(memory, auth, request, form)
+            asked = PageRequest(memory, auth, request, form, has_address=page.path in addresses)
             return await lane.run(partial(_answer, page, asked, rate))
 
         return Route(page.path, endpoint, methods=[page.method], max_body_size=FORM_BYTES)
@@ -133,12 +136,15 @@ def _answer(page: WebPage, visit: PageRequest, rate: RateLimit | None) -> Respon
         return response
     except OutOfDate as error:
         return forms.out_of_date(visit, error)
+    except forms.NotAgreed as error:
+        return forms.ask(visit, consequences=error.consequences)
     except SideEffects as error:
         return forms.side_effects(visit, error)
     except Exception as error:
         status, reason = _explain(error, visit)
         if page.form and visit.scope and status != 404:
-            return visit.show(page.form, status, error=reason)
+            is_secret = isinstance(error, SecretRefused)
+            return visit.show(page.form, status, error=reason, is_secret=is_secret)
         return visit.show("problem", status, error=reason, typed=visit.typed("text"))
 
 
@@ -150,7 +156,7 @@ def _explain(error: Exception, visit: PageRequest) -> tuple[int, Exception | str
         return error.status, error.problem.detail
     for kind, (status, _) in STATUSES.items():
         if isinstance(error, kind):
-            return status, error
+            return status, wording.readable(error, visit)
     logger.error("A page failed.\n%s", trace(error))
     # A store's errors name its file or host, which is only its owner's business.
     shown = error if visit.local and isinstance(error, StorageError) else None

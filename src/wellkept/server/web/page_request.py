@@ -17,6 +17,7 @@ from wellkept.server.web.rendering import TEMPLATES
 
 SESSION = "wellkept_session"  # a cookie
 PAGE_SIZE = 50
+LEAD_IN = 10  # rows before the one that an address points at
 
 
 @dataclass
@@ -26,6 +27,7 @@ class PageRequest:
     request: Request
     form: FormData = field(default_factory=FormData)
     grant: Grant | None = None
+    has_address: bool = True  # whether there is a page to GET at this path
 
     @property
     def secret(self) -> str:
@@ -88,13 +90,13 @@ class PageRequest:
         """A whole number from the path, the form or the address."""
         written = self.request.path_params.get(name) or self.given(name)
         if written and not (written.isdecimal() and len(written) < 19):
-            raise InvalidInput(f"{name} must be a whole number.")
+            raise InvalidInput(f"“{written[:20]}” is not a whole number.")
         return int(written) if written else None
 
     def numbers(self, name: str) -> list[int]:
         written = self.ticked(name)
         if not all(each.isdecimal() and len(each) < 19 for each in written):
-            raise InvalidInput(f"{name} must be a whole number.")
+            raise InvalidInput("This address is damaged. Open the page again.")
         return [int(each) for each in written]
 
     @property
@@ -105,6 +107,11 @@ class PageRequest:
     def query(self) -> str:
         """What to search for: just posted, or named by a ticket in the address."""
         return self.typed("query").strip() or queries.kept(self.request).get(self.asked("q"), "")
+
+    @property
+    def lost_query(self) -> bool:
+        """Whether the address names a query that the browser no longer has."""
+        return bool(self.asked("q")) and self.asked("q") not in queries.kept(self.request)
 
     @property
     def page(self) -> int:
@@ -159,8 +166,15 @@ class PageRequest:
     @property
     def back(self) -> str | None:
         """The page that the form names to return to, as long as it is one of ours."""
-        back = self.typed("back")
+        back = self.given("back")
         return back if back.startswith(f"{self.root}/") and _plain(back) else None
+
+    @property
+    def address(self) -> str:
+        """Where Back and Reload lead from the answer to a form, which must not be sent again."""
+        if not self.has_address:
+            return self.back or self.url("/")
+        return self.here(q=queries.TOO_LONG) if self.typed("query") else self.here()
 
     def carry_query(self, **options: object) -> Response | None:
         """Send a posted query on to a page of its own. None means that it is to be shown here."""

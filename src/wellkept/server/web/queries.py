@@ -11,6 +11,7 @@ from starlette.requests import Request
 
 COOKIE = "wellkept_queries"
 COOKIE_CHARS = 3_000  # browsers and proxies stop at about 4,000
+TOO_LONG = "long"  # in place of a ticket, for a query that no cookie can hold
 
 
 def kept(request: Request) -> dict[str, str]:

@@ -4,14 +4,15 @@ import hashlib
 import json
 import re
 import secrets
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 from difflib import SequenceMatcher
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
-from wellkept import SecretRefused, as_dict
+from wellkept import as_dict
 
+AROUND_CHARS = 100
 _SENTENCE_END = re.compile(r"(?<=[.!?…;:]\s)|(?<=[。！？\n])")
 
 
@@ -22,7 +23,11 @@ def local(context: Context, moment: datetime) -> datetime:
 
 @pass_context
 def day(context: Context, moment: datetime) -> str:
-    there = local(context, moment)
+    return date_in(context["visit"].memory.timezone, moment)
+
+
+def date_in(zone: tzinfo, moment: datetime) -> str:
+    there = moment.astimezone(zone)
     return f"{there.day} {there:%b %Y}"
 
 
@@ -48,11 +53,31 @@ def excerpt(text: str, most: int = 400) -> str:
 
 
 def struck(before: str, after: str | None) -> list[tuple[str, bool]]:
-    """A text in pieces, each with whether it is missing from what is left."""
+    """A text in pieces, each with whether it is missing from what is left.
+
+    Of a long piece that stays, only the words next to what goes are given.
+    """
     pieces, left = _SENTENCE_END.split(before), _SENTENCE_END.split(after or "")
     matcher = SequenceMatcher(None, [*map(str.strip, pieces)], [*map(str.strip, left)])
-    runs = (("".join(pieces[a:b]), tag != "equal") for tag, a, b, _, _ in matcher.get_opcodes())
-    return [run for run in runs if run[0]]
+    runs = []
+    for tag, a, b, _, _ in matcher.get_opcodes():
+        if piece := "".join(pieces[a:b]):
+            if tag == "equal" and len(piece) > 3 * AROUND_CHARS:
+                piece = _ends(piece, first=a > 0 or b == len(pieces), last=b < len(pieces))
+            runs.append((piece, tag != "equal"))
+    return runs
+
+
+def _ends(text: str, *, first: bool, last: bool) -> str:
+    """A text's first words, its last or both, with an ellipsis for the rest."""
+    opening = text[:AROUND_CHARS].rsplit(" ", 1)[0] + " " if first else ""
+    closing = " " + text[-AROUND_CHARS:].split(" ", 1)[-1] if last else ""
+    return f"{opening}…{closing}"
+
+
+def unlisted(line: str) -> str:
+    """A line without the bullet that it had in a list."""
+    return re.sub(r"\A[-*•] +", "", line)
 
 
 def pretty(value: object) -> str:
@@ -74,7 +99,6 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters |= {
     function.__name__: function
-    for function in (local, day, clock, count, span, excerpt, struck, pretty, fingerprint)
+    for function in (local, day, clock, count, span, excerpt, struck, unlisted, pretty, fingerprint)
 }
 TEMPLATES.globals["random_token"] = secrets.token_urlsafe
-TEMPLATES.tests["secret_refused"] = lambda error: isinstance(error, SecretRefused)

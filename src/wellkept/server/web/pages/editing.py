@@ -6,7 +6,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from wellkept import Fact, InvalidInput, NotFound, OutOfDate, User
+from wellkept import Fact, InvalidInput, NotFound, OutOfDate, Receipt, User
 from wellkept.server.web import forms
 from wellkept.server.web.page_request import PageRequest
 from wellkept.server.web.rendering import fingerprint
@@ -20,7 +20,7 @@ def blank(visit: PageRequest) -> Response:
 
 
 def filled(visit: PageRequest) -> Response:
-    return _form(visit, _opened(_fact(visit)))
+    return _form(visit, _opened(fact_of(visit.user, visit.id)))
 
 
 def add(visit: PageRequest) -> Response:
@@ -34,7 +34,7 @@ def add(visit: PageRequest) -> Response:
 def save(visit: PageRequest) -> Response:
     """Only the fields that were edited count. So what another tab did to the rest stays, and a
     value that a form cannot hold as it is, such as a tag with a comma, is not spoilt."""
-    fact, arguments = _fact(visit), _arguments(visit)
+    fact, arguments = fact_of(visit.user, visit.id), _arguments(visit)
     edited = [
         name for name in FIELDS if fingerprint(visit.typed(name)) != visit.typed(f"was_{name}")
     ]
@@ -52,16 +52,21 @@ def save(visit: PageRequest) -> Response:
             until=_end_date(user, fact),
             allow_secrets=_allowed(visit),
         )
+        if successor.id == fact.id:  # the same words, with other spacing or capitals
+            return correct(user)
         # A replacement inherits these when they are left out, but here they were taken off.
         cleared = {n: edits[n] for n in ("key", "section", "pinned") if not edits.get(n, True)}
         return [user.update(successor.id, **cleared) if cleared else successor]
 
+    def outcome(receipt: Receipt) -> str:
+        return "saved" if fact.id in receipt.ids else "replaced"
+
     try:
         if visit.typed("how") == "replace" and "text" in edits:
-            return forms.perform(visit, replace, "replaced")
+            return forms.perform(visit, replace, outcome)
         return forms.perform(visit, correct, "saved")
     except OutOfDate as error:
-        fact = _fact(visit)
+        fact = fact_of(visit.user, visit.id)
         if error.ids != (fact.id,) or (fact.status == "past") != bool(visit.typed("ended")):
             raise  # the edit was meant for a fact that held, and must not rewrite history
     values = _opened(fact) | {name: visit.typed(name) for name in (*edited, "how")}
@@ -83,10 +88,9 @@ def restore(visit: PageRequest) -> Response:
     return forms.perform(visit, lambda user: [user.restore(visit.id)], "restored")
 
 
-def _fact(visit: PageRequest) -> Fact:
-    found = visit.user.get(visit.id)
-    if not isinstance(found, Fact):
-        raise NotFound(f"{found.id} is not a fact, and only facts can be edited.")
+def fact_of(user: User, id: int) -> Fact:
+    if not isinstance(found := user.get(id), Fact):
+        raise NotFound("That is not a fact, and only facts can be edited.")
     return found
 
 

@@ -31,14 +31,14 @@ def follow_link(visit: PageRequest) -> Response:
 
 
 def start(visit: PageRequest) -> Response:
-    """Go straight to the facts where there is only one scope to pick."""
+    """Go straight to the profile where there is only one scope to pick."""
     is_plain = visit.grant and not visit.grant.has_choice
     if visit.scope and (is_plain or visit.asked("user") or visit.asked("shared")):
-        return visit.go(visit.url("/facts"))
+        return visit.go(visit.url("/profile"))
     scopes = [scope for scope in _scopes(visit) if _is_in(scope, _place(visit))]
     is_theirs = visit.local or (visit.grant and visit.grant.user)  # else the one may be anybody
     if len(scopes) == 1 and is_theirs:
-        return visit.go(visit.url("/facts", scopes[0]))
+        return visit.go(visit.url("/profile", scopes[0]))
     return visit.go(visit.url("/users", **_place(visit)))
 
 
@@ -46,13 +46,14 @@ def users(visit: PageRequest) -> Response:
     wanted, place, every = visit.asked("find").strip(), _place(visit), _scopes(visit)
     scopes = [s for s in every if _is_in(s, place) and wanted.casefold() in s.user.casefold()]
     rows = [(s, visit.open(s).stats()) for s in scopes[visit.skip : visit.skip + PAGE_SIZE]]
-    new = None if any(scope.user == wanted for scope in scopes) else wanted
+    new = None if any(wanted in (scope.user, scope.shared) for scope in scopes) else wanted
     if visit.local and not (scopes or wanted):
         new = "default"  # the user that the command line means when none is named
     return visit.show(
         "users",
         rows=rows,
         people=sum(not scope.shared for scope in scopes),
+        shared=sum(bool(scope.shared) for scope in scopes),
         more=len(scopes) > visit.skip + PAGE_SIZE,
         new=new,
         place=place,

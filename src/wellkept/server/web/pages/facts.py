@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from wellkept import EmbedderMismatch, Fact, ModelError, Section
+from wellkept import EmbedderMismatch, Fact, ModelError, NotFound, Section
+from wellkept.server.web import reach
 from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
 from wellkept.server.web.rendering import count, fingerprint
 
@@ -13,6 +14,8 @@ from wellkept.server.web.rendering import count, fingerprint
 def current(visit: PageRequest) -> Response:
     if visit.query:
         return visit.carry_query() or _filtered(visit)
+    if visit.request.method == "POST":  # an empty filter
+        return visit.go(visit.url("/facts", visit.user.scope))
     sections = visit.user.sections()
     # A section's name is the user's own text, so addresses, which get logged, do not spell it.
     wanted = visit.asked("section")
@@ -31,6 +34,7 @@ def current(visit: PageRequest) -> Response:
 
 def _filtered(visit: PageRequest) -> Response:
     facts = visit.user.facts(containing=visit.query)
+    facts += visit.user.facts(containing=visit.query, upcoming=True)
     shown = facts[visit.skip : visit.skip + PAGE_SIZE]
     return visit.show(
         "facts",
@@ -61,7 +65,13 @@ def retired(visit: PageRequest) -> Response:
 
 
 def item(visit: PageRequest) -> Response:
-    found = visit.user.get(visit.id)
+    try:
+        found = visit.user.get(visit.id)
+    except NotFound:  # a thread may have recalled it from another scope
+        others = reach.shared_scopes(visit) + reach.other_projects(visit)
+        if (scope := reach.holder(visit, visit.id, others)) == visit.scope:
+            raise
+        return visit.go(visit.url(visit.path, scope))
     if not isinstance(found, Fact):
         return visit.show("item", item=found, sources=visit.user.sources(found.id))
     newest_first = visit.user.history(found.id)[::-1]

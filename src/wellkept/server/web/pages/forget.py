@@ -1,53 +1,45 @@
 """Forgetting, after a look at all that would go."""
 
 from collections.abc import Collection
-from contextlib import suppress
 
 from starlette.responses import Response
 
-from wellkept import Forgotten, Item, NotFound, User
+from wellkept import Forgotten, Item, NotFound, Scope
 from wellkept.server.access import without_paths
+from wellkept.server.web import forms, reach
 from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
 from wellkept.server.web.rendering import fingerprint
 
 LISTS = {"fact": "/facts", "log": "/log", "message": "/threads", "document": "/documents"}
 CHANGED = "This list has changed since you saw it, so nothing was erased. Look it over again."
-MORE = "What you ticked has traces of its own, so nothing was erased yet. Look them over too."
+MORE = "What you ticked takes more than was shown, so nothing was erased yet. Look it over."
 
 
 class _Person:
     """The page's scope, with the same person's other projects that the visitor may open."""
 
     def __init__(self, visit: PageRequest) -> None:
-        self._visit, own = visit, visit.user.scope
-        stored = (
-            visit.memory.scopes(environment=own.environment, user=own.user)
-            if not own.shared
-            else []
-        )
-        others = [s for s in stored if s != own and visit.grant and visit.grant.covers(s)]
-        self._users = [visit.user, *map(visit.open, others)]
         self.kind = visit.user.get(visit.id).kind
+        self._visit = visit
+        self._user = visit.user.including(*map(visit.open, reach.other_projects(visit)))
 
     def forget(self, also: Collection[int], keep: Collection[int], *, dry_run: bool) -> Forgotten:
-        visit = self._visit
-        user = visit.user.including(*self._users)
-        report = user.forget(visit.id, also=also, keep=keep, dry_run=dry_run)
-        return report if visit.local else without_paths(report)
+        report = self._user.forget(self._visit.id, also=also, keep=keep, dry_run=dry_run)
+        return report if self._visit.local else without_paths(report)
 
-    def holder(self, id: int) -> User:
-        for user in self._users if self._users[1:] else ():
-            with suppress(NotFound):
-                user.get(id)
-                return user
-        return self._visit.user
+    def holder(self, id: int) -> Scope:
+        return reach.holder(self._visit, id, self._user.included)
 
     def get(self, id: int) -> Item:
-        return self.holder(id).get(id)
+        return self._visit.open(self.holder(id)).get(id)
 
 
 def preview(visit: PageRequest) -> Response:
-    return _show(visit, _Person(visit), [], [])
+    person = _Person(visit)
+    try:
+        return _show(visit, person, visit.numbers("also"), visit.numbers("keep"))
+    except NotFound:
+        return _show(visit, person, [], [], 409, error=CHANGED)
 
 
 def forget(visit: PageRequest) -> Response:
@@ -61,6 +53,8 @@ def forget(visit: PageRequest) -> Response:
     ticked = set(visit.numbers("take"))
     also = [id for id in visit.numbers("optional") if id in ticked]
     keep = [id for id in visit.numbers("trace") if id not in ticked]
+    if visit.typed("look"):
+        return visit.go(visit.url(visit.path, also=also, keep=keep, back=visit.back))
     try:
         shown = person.forget(visit.numbers("also"), visit.numbers("keep"), dry_run=True)
         plan = person.forget(also, keep, dry_run=True)
@@ -68,14 +62,19 @@ def forget(visit: PageRequest) -> Response:
         return _show(visit, person, [], [], 409, error=CHANGED)
     if visit.typed("seen") != _seen(shown):
         return _show(visit, person, also, keep, 409, error=CHANGED)
-    if visit.typed("look"):
-        return _show(visit, person, also, keep)
-    if _touched(plan) - _touched(shown) - ticked:
+    if not _was_announced(visit, plan, shown):
         return _show(visit, person, also, keep, 409, error=MORE)
     report = person.forget(also, keep, dry_run=False)
     stayed = {id: person.get(id) for id in keep} | {h.id: h.item for h in report.resembling}
-    values = {"report": report, "stayed": [*stayed.values()], "onward": LISTS[person.kind]}
-    return visit.without_queries(visit.show("forgotten", 200, holder=person.holder, **values))
+    onward = visit.back or visit.url(LISTS[person.kind])
+    response = visit.show(
+        "forgotten",
+        report=report,
+        stayed=[*stayed.values()],
+        holder=person.holder,
+        address=forms.with_notice(onward, done="forgotten"),
+    )
+    return visit.without_queries(response)
 
 
 def _show(
@@ -87,14 +86,38 @@ def _show(
     **values: str,
 ) -> Response:
     plan = person.forget(also, keep, dry_run=True)
-    chosen = {"also": also, "keep": keep, "spared": [*map(person.get, keep)]}
-    shown = {"plan": plan, "seen": _seen(plan), "listed": PAGE_SIZE, "holder": person.holder}
-    return visit.show("forget", status, **shown, **chosen, **values)
+    listed = {*_left(plan), *keep}
+    similar = [hit.item for hit in plan.resembling if hit.id not in listed]
+    # A fact always goes whole. Of the rest, a trial tells what a tick would take.
+    tried = [item.id for item in similar if item.kind != "fact"]
+    left = _left(person.forget([*also, *tried], keep, dry_run=True)) if tried else {}
+    return visit.show(
+        "forget",
+        status,
+        plan=plan,
+        seen=_seen(plan),
+        also=also,
+        keep=keep,
+        spared=[*map(person.get, keep)],
+        offers=[(item, left.get(item.id)) for item in similar],
+        listed=PAGE_SIZE,
+        holder=person.holder,
+        **values,
+    )
+
+
+def _was_announced(visit: PageRequest, plan: Forgotten, shown: Forgotten) -> bool:
+    """Whether all that a plan touches was listed, or else is ticked and loses what was marked."""
+    listed, offered = {*_left(shown), *visit.numbers("keep")}, visit.ticked("offered")
+    return all(
+        id in listed or fingerprint([id, left]) in offered for id, left in _left(plan).items()
+    )
 
 
 def _seen(plan: Forgotten) -> str:
     return fingerprint([plan.items, plan.edits])
 
 
-def _touched(plan: Forgotten) -> set[int]:
-    return {*plan.ids, *(edit.id for edit in plan.edits)}
+def _left(plan: Forgotten) -> dict[int, str | None]:
+    """By id, the text that is left of each item that an erasure touches."""
+    return dict.fromkeys(plan.ids) | {edit.id: edit.after for edit in plan.edits}

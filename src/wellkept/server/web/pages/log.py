@@ -8,22 +8,24 @@ from starlette.responses import Response
 
 from wellkept import LogEntry, User
 from wellkept.server.web import forms
-from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
+from wellkept.server.web.page_request import LEAD_IN, PAGE_SIZE, PageRequest
 from wellkept.server.web.pages.editing import SOURCE
 
 
 def days(visit: PageRequest) -> Response:
+    at = visit.number("at")
     entries = visit.user.logs(
         until=visit.asked("day") or None,
         newest_first=True,
         limit=PAGE_SIZE + 1,
-        after=visit.number("after"),
+        after=_lead_in(visit, at) if at else visit.number("after"),
     )
     zone = visit.memory.timezone
     by_day = groupby(entries[:PAGE_SIZE], lambda entry: entry.at.astimezone(zone).date())
     return visit.show(
         "log",
         days=[(day, list(run)) for day, run in by_day],
+        at=at,
         next_day=_next_day(visit),
         today=visit.memory.now().date(),
         after=entries[PAGE_SIZE - 1].id if len(entries) > PAGE_SIZE else None,
@@ -37,6 +39,12 @@ def add(visit: PageRequest) -> Response:
         return [user.log(visit.typed("text").strip(), source=SOURCE, allow_secrets=allowed)]
 
     return forms.perform(visit, write, "logged", "/log")
+
+
+def _lead_in(visit: PageRequest, id: int) -> int | None:
+    """The entry after which a page must begin for another of that day to be on it."""
+    later = visit.user.logs(until=visit.asked("day") or None, limit=LEAD_IN + 1, after=id)
+    return later[-1].id if len(later) > LEAD_IN else None
 
 
 def _next_day(visit: PageRequest) -> date | None:

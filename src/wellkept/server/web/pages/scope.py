@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from wellkept import Forgotten, Scope
 from wellkept.server.access import without_paths
+from wellkept.server.web import reach
 from wellkept.server.web.page_request import PageRequest
 from wellkept.server.web.rendering import fingerprint
 
@@ -45,7 +46,4 @@ def _seen(plan: Forgotten) -> str:
 
 
 def _others(visit: PageRequest) -> list[Scope]:
-    """The same person's other scopes that the visitor may open."""
-    own, grant = visit.user.scope, visit.grant
-    found = visit.memory.scopes(user=own.user)
-    return [scope for scope in found if scope != own and grant and grant.covers(scope)]
+    return reach.other_projects(visit, any_environment=True)

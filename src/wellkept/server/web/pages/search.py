@@ -1,44 +1,36 @@
 """Search with its reasons, and the block that a message would put in the prompt."""
 
-from typing import get_args
+from functools import partial
+from typing import Any, get_args
 
 from starlette.responses import Response
 
-from wellkept import describe_signal
+from wellkept import User, describe_signal, limits
 from wellkept.records import Kind
+from wellkept.server.web import reach
 from wellkept.server.web.page_request import PageRequest
+from wellkept.server.web.rendering import fingerprint
 
 KINDS = list(get_args(Kind))
-TICKS = "wellkept_kinds"  # a cookie: the kinds that were last searched
 HITS, MOST_HITS = 10, 100
 LEAST = 0.005  # a smaller share of a score would read as 0.00
-BUDGET = 1_000
+WINDOW, RECALL = 4_000, 1_000  # tokens
 
 
 def hits(visit: PageRequest) -> Response:
-    kinds, as_of = _kinds(visit), visit.given("as_of")
-    k = min(visit.number("k") or HITS, MOST_HITS)
-    response = visit.carry_query(kinds=kinds, as_of=as_of, k=visit.number("k"))
-    response = response or _hits(visit, k, kinds, as_of or None)
-    if visit.request.method == "POST":
-        visit.keep(response, TICKS, "|".join(kind for kind in KINDS if kind in kinds))
-    return response
-
-
-def _kinds(visit: PageRequest) -> list[str]:
-    """The kinds that are ticked, or else those of this browser's last search, or else all."""
-    last = visit.request.cookies.get(TICKS, "").split("|")
-    return visit.ticked("kinds") or [kind for kind in KINDS if kind in last] or KINDS
-
-
-def _hits(visit: PageRequest, k: int, kinds: list[str], as_of: str | None) -> Response:
-    user, query = visit.user, visit.query
-    found = user.recall(query, k=k, kinds=kinds, as_of=as_of, mark_used=False) if query else []
+    options, k = _options(visit), min(visit.number("k") or HITS, MOST_HITS)
+    if carried := visit.carry_query(**options, k=visit.number("k")):
+        return carried
+    user, query = _reader(visit), visit.query
+    filters = {"kinds": options["kinds"], "as_of": options["as_of"]}
+    found = user.recall(query, k=k, **filters, mark_used=False) if query else []
     shown = [name for hit in found for name, share in hit.signals.items() if abs(share) >= LEAST]
     return visit.show(
         "search",
-        kinds=kinds,
+        options=options,
+        shared=reach.shared_scopes(visit),
         hits=found,
+        scopes={hit.id: reach.holder(visit, hit.id, user.included) for hit in found if hit.origin},
         signals={name: describe_signal(name) for name in shown},
         least=LEAST,
         widest=max((sum(max(0, s) for s in hit.signals.values()) for hit in found), default=0),
@@ -47,10 +39,30 @@ def _hits(visit: PageRequest, k: int, kinds: list[str], as_of: str | None) -> Re
 
 
 def block(visit: PageRequest) -> Response:
-    kinds, as_of = visit.ticked("kinds") or KINDS, visit.given("as_of")
-    budget = visit.number("budget")
-    if carried := visit.carry_query(kinds=kinds, as_of=as_of, budget=visit.given("budget")):
+    options = _options(visit)
+    recall, window = _tokens(visit, "budget", RECALL), _tokens(visit, "window", WINDOW)
+    if carried := visit.carry_query(**options, budget=str(recall), window=str(window)):
         return carried
-    budget = BUDGET if budget is None else budget
-    context = visit.user.preview(visit.query, recall=budget, kinds=kinds, as_of=as_of or None)
-    return visit.show("prompt", context=context, budget=budget)
+    form = {"shared": reach.shared_scopes(visit), "recall": recall, "window": window}
+    if visit.lost_query:
+        return visit.show("prompt", **form)
+    filters = {"kinds": options["kinds"], "as_of": options["as_of"]}
+    preview = partial(_reader(visit).preview, visit.query, recall=recall, **filters)
+    context, roomy = preview(budget=window), preview(budget=limits.BUDGET_TOKENS)
+    return visit.show("prompt", **form, context=context, is_capped=context.text != roomy.text)
+
+
+def _options(visit: PageRequest) -> dict[str, Any]:
+    """What Search and Prompt both ask for. It lives in the address, so each tab has its own."""
+    kinds, as_of = visit.ticked("kinds") or KINDS, visit.given("as_of") or None
+    return {"kinds": kinds, "as_of": as_of, "with": visit.ticked("with")}
+
+
+def _reader(visit: PageRequest) -> User:
+    ticked = visit.ticked("with")
+    offered = reach.shared_scopes(visit) if ticked else []
+    return visit.user.including(*(visit.open(s) for s in offered if fingerprint(s) in ticked))
+
+
+def _tokens(visit: PageRequest, name: str, default: int) -> int:
+    return default if (given := visit.number(name)) is None else given

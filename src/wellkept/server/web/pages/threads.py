@@ -1,19 +1,25 @@
 """Threads: the list, and one conversation from any place in it."""
 
+from contextlib import suppress
+
 from starlette.responses import Response
 
-from wellkept import Message, NotFound, Thread, ThreadInfo, message_parts
-from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
+from wellkept import Item, Message, NotFound, Thread, ThreadInfo, message_parts
+from wellkept.server.web.page_request import LEAD_IN, PAGE_SIZE, PageRequest
 from wellkept.server.web.rendering import fingerprint
 
-LEAD_IN = 10  # messages before the one that an address points at
+GIST_CHARS = 400  # of each digest in the list
 
 
 def listing(visit: PageRequest) -> Response:
     threads = visit.user.threads(limit=PAGE_SIZE + 1, cursor=visit.asked("after") or None)
-    infos = [info for thread in threads[:PAGE_SIZE] if (info := thread.info())]
+    rows = [
+        (info, thread.digest(size=GIST_CHARS))
+        for thread in threads[:PAGE_SIZE]
+        if (info := thread.info())
+    ]
     last = threads[PAGE_SIZE - 1].cursor if len(threads) > PAGE_SIZE else None
-    return visit.show("threads", threads=infos, last=last)
+    return visit.show("threads", threads=rows, last=last)
 
 
 def reading(visit: PageRequest) -> Response:
@@ -25,6 +31,8 @@ def reading(visit: PageRequest) -> Response:
     return visit.show(
         "thread",
         thread=info,
+        digest=thread.digest(),
+        made=_made(visit),
         messages=[(message, message_parts(message)) for message in messages],
         at=visit.number("at"),
         earlier=messages and thread.last(1, before=messages[0].id),
@@ -54,12 +62,19 @@ def _named_thread(visit: PageRequest) -> tuple[Thread, ThreadInfo]:
     name, at = visit.asked("name"), visit.number("at")
     if at and not name:
         if not isinstance(message := visit.user.get(at), Message):
-            raise NotFound(f"{at} is not a message.")
+            raise NotFound("That is not a message.")
         name = message.thread
     thread = visit.user.thread(name)
     if not (info := thread.info()) or not info.messages:
         raise NotFound("There is no such thread. It may have expired or been deleted.")
     return thread, info
+
+
+def _made(visit: PageRequest) -> Item | None:
+    """The fact from which the visitor came to the marked message."""
+    with suppress(NotFound):
+        return visit.user.get(id) if (id := visit.number("fact")) else None
+    return None
 
 
 def _asked_for(visit: PageRequest, thread: Thread) -> list[Message]:

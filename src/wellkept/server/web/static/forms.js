@@ -1,5 +1,4 @@
-// What every form needs of the browser: to be sent once, and to keep the reader's place.
-// The pages also work without this script.
+// Has each form sent once. The pages also work without their scripts.
 
 const PATIENCE = 10_000; // milliseconds until a form that led to no new page can be sent again
 const CONTROLS = "button, a.button, a.tool";
@@ -8,7 +7,6 @@ const CONTROLS = "button, a.button, a.tool";
 addEventListener("click", (event) => {
   const control = event.target.closest("form[method=post] button, [data-stay]");
   if (control && event.detail > 1) event.preventDefault();
-  else if (control) notePlace(control);
 });
 
 // So may an Enter key that is held down.
@@ -27,34 +25,3 @@ addEventListener("submit", (event) => {
 addEventListener("pageshow", (event) => {
   if (event.persisted) for (const form of document.forms) form.ariaBusy = null;
 });
-
-// A place is a row's height on the screen, and the rows that may stand there next, best first.
-// A control outside the rows, such as Undo, returns to the place that was noted last.
-function notePlace(control) {
-  const row = control.closest("[data-row]");
-  if (row) {
-    const ids = [...document.querySelectorAll("[data-row]")].map((each) => each.id);
-    const at = ids.indexOf(row.id);
-    sessionStorage.place = JSON.stringify({
-      ids: [...ids.slice(at), ...ids.slice(0, at).reverse()],
-      top: row.getBoundingClientRect().top,
-      control: [...row.querySelectorAll(CONTROLS)].indexOf(control),
-    });
-  }
-  if (row || control.closest(".notice")) sessionStorage.returningTo = location.pathname;
-}
-
-function returnToPlace({ ids, top, control }) {
-  const row = ids.map((id) => document.getElementById(id)).find(Boolean);
-  if (!row) return;
-  scrollBy(0, row.getBoundingClientRect().top - top);
-  const controls = row.querySelectorAll(CONTROLS);
-  (controls[control] ?? controls[0])?.focus({ preventScroll: true });
-}
-
-if (sessionStorage.returningTo === location.pathname && sessionStorage.place) {
-  returnToPlace(JSON.parse(sessionStorage.place));
-} else {
-  delete sessionStorage.place;
-}
-delete sessionStorage.returningTo;
