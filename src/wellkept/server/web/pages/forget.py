@@ -109,9 +109,9 @@ def _show(
 def _was_announced(visit: PageRequest, plan: Forgotten, shown: Forgotten) -> bool:
     """Whether all that a plan touches was listed, or else is ticked and loses what was marked."""
     listed, offered = {*_left(shown), *visit.numbers("keep")}, visit.ticked("offered")
-    return all(
-        id in listed or fingerprint([id, left]) in offered for id, left in _left(plan).items()
-    )
+    texts = {item.id: item.text for item in plan.items} | {e.id: e.before for e in plan.edits}
+    changes = ([id, texts[id], left] for id, left in _left(plan).items() if id not in listed)
+    return all(fingerprint(change) in offered for change in changes)
 
 
 def _seen(plan: Forgotten) -> str:

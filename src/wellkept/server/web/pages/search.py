@@ -43,13 +43,14 @@ def block(visit: PageRequest) -> Response:
     recall, window = _tokens(visit, "budget", RECALL), _tokens(visit, "window", WINDOW)
     if carried := visit.carry_query(**options, budget=str(recall), window=str(window)):
         return carried
-    form = {"shared": reach.shared_scopes(visit), "recall": recall, "window": window}
+    shared = reach.shared_scopes(visit)
+    show = partial(visit.show, "prompt", shared=shared, recall=recall, window=window)
     if visit.lost_query:
-        return visit.show("prompt", **form)
+        return show()
     filters = {"kinds": options["kinds"], "as_of": options["as_of"]}
     preview = partial(_reader(visit).preview, visit.query, recall=recall, **filters)
     context, roomy = preview(budget=window), preview(budget=limits.BUDGET_TOKENS)
-    return visit.show("prompt", **form, context=context, is_capped=context.text != roomy.text)
+    return show(context=context, is_capped=context.text != roomy.text)
 
 
 def _options(visit: PageRequest) -> dict[str, Any]:

@@ -73,7 +73,8 @@ def _named_thread(visit: PageRequest) -> tuple[Thread, ThreadInfo]:
 def _made(visit: PageRequest) -> Item | None:
     """The fact from which the visitor came to the marked message."""
     with suppress(NotFound):
-        return visit.user.get(id) if (id := visit.number("fact")) else None
+        if fact := visit.number("fact"):
+            return visit.user.get(fact)
     return None
 
 
