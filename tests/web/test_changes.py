@@ -221,7 +221,7 @@ def test_the_end_of_a_group_in_review_leaves_the_page_where_it_was(page, user, c
     press(page, "Review")
     pairs = page.locator(".pair")
     above = pairs.nth(pairs.count() - 2)
-    pairs.last.evaluate("row => row.scrollIntoView({block: 'center'})")
+    pairs.last.locator("footer").evaluate("row => row.scrollIntoView({block: 'center'})")
     top, id = above.bounding_box()["y"], above.get_attribute("id")
     press(page, "Keep both", pairs.last)
     expect(page.locator("li[data-row]").first.locator(":focus")).to_have_text("Still true")

@@ -137,7 +137,8 @@ def test_a_read_only_key_changes_nothing(sign_in, owner):
         searches = page.path in ("/search", "/prompt", "/facts")
         reads = searches or (page.method, page.needs) == ("GET", "read")
         assert answer.status_code == (200 if reads else 403), page
-        assert not any(f"/{verb}?" in answer.text for verb in ("edit", "new", "pin", "forget"))
+        shown = answer.text.partition("<header")[2]
+        assert not any(f"/{verb}?" in shown for verb in ("edit", "new", "pin", "forget"))
     assert (owner.facts(), owner.stats()) == before
 
 

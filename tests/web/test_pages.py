@@ -29,7 +29,7 @@ def test_paging_shows_everything_once(visitor, user):
     assert walk(visitor, unsectioned, "Next", r">(f\d+)<") == by_section[-28:]
     log = walk(visitor, visitor.read("/log"), "Older", r">(e\d+)<")
     assert log == [f"e{n}" for n in reversed(range(60))]
-    talk = walk(visitor, visitor.read("/thread", name="a/../b?"), "Later", r">(m\d+)<")
+    talk = walk(visitor, visitor.read("/thread", name="a/../b?"), "Later", r">(m\d+)</p>")
     assert talk == [f"m{n}" for n in range(60)]
     user.prune(max_facts=0)
     retired = walk(visitor, visitor.read("/facts/retired"), "Next", r">(f\d+)<")
@@ -175,7 +175,7 @@ def test_bad_input_is_explained(visitor, user):
         (visitor.read("/items/999"), 404, "It may have been forgotten"),
         (visitor.submit(f"/items/{entry.id}/retire"), 422, "That is a log"),
         (visitor.submit("/search", query="boat", as_of="then"), 422, "“As of” is"),
-        (visitor.submit("/prompt", budget="9" * 18), 422, "“For memories” must be"),
+        (visitor.submit("/prompt", budget="9" * 18), 422, "A number of tokens must be"),
         (visitor.read("/review", days="9" * 18), 200, "Nothing to review"),
         (visitor.read("/nowhere"), 404, "no page at this address"),
         (visitor.read(f"/items/{entry.id}/edit"), 404, "only facts can be edited"),

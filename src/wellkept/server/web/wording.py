@@ -11,8 +11,7 @@ MISSING = "This is not here. It may have been forgotten, or be in a memory that 
 LABELS = {  # an argument, and what the page calls it
     "as_of": "“As of”",
     "until": "The day",
-    "recall": "“For memories”",
-    "budget": "“Window”",
+    "budget": "A number of tokens",
     "containing": "The filter",
     "kinds": "The kinds",
     "skip": "The page",
