@@ -57,15 +57,15 @@ def read() -> tuple[Examples, Examples]:
     def part(text: str) -> Examples:
         return parts[zlib.crc32(text.encode()) % HELD_OUT == 0]
 
-    for labels, first, second in _lines("sentences"):
+    for labels, first, second in lines("sentences"):
         before, text = (first[3:], second) if second else ("", first)
         part(text).sentences.append(Sentence(text, _sentence_labels(labels), before))
-    for [report], text, _ in _lines("reports"):
+    for [report], text, _ in lines("reports"):
         part(text).sentences.append(Sentence(text, {"report": report}))
-    for [relation], older, newer in _lines("pairs"):
+    for [relation], older, newer in lines("pairs"):
         assert relation in RELATIONS, relation
         part(older).pairs.append(Pair(older, newer, relation))
-    for (kind, *labels), request, statement in _lines("requests"):
+    for (kind, *labels), request, statement in lines("requests"):
         known = {f"needs {topic}": topic in labels for topic in TOPICS}
         known = ({} if "leans" in labels else known) | {"kind": kind, "follows": "leans" in labels}
         if kind in ("general", "agenda", "recap", "lookup"):
@@ -99,13 +99,13 @@ def roughened(sentences: list[Sentence]) -> Iterator[Sentence]:
 
 def framed(sentences: list[Sentence]) -> Iterator[Sentence]:
     """Yield some of the statements inside one of the frames of frames.txt."""
-    frames = [(labels[0], frame) for labels, frame, _ in _lines("frames")]
+    frames = [(labels[0], frame) for labels, frame, _ in lines("frames")]
     told = [
         s for s in sentences if s.labels.get("act") == "tell" and not s.labels.get("leans", True)
     ]
     # From one file, so that new examples leave the cached vectors of the others valid.
     asides = [
-        text for labels, text, more in _lines("sentences-friends") if len(labels) == 1 and not more
+        text for labels, text, more in lines("sentences-friends") if len(labels) == 1 and not more
     ]
     for each in told:
         chance = random.Random(f"frame {each.text}")
@@ -152,7 +152,7 @@ def _with_apostrophe(match: re.Match[str]) -> str:
     return "i've" if match[0] == "ive" else f"{match[0][:-1]}'{match[0][-1]}"
 
 
-def _lines(kind: str) -> Iterator[tuple[list[str], str, str]]:
+def lines(kind: str) -> Iterator[tuple[list[str], str, str]]:
     for file in sorted(EXAMPLES.glob(f"{kind}*.txt")):
         for line in file.read_text(encoding="utf-8").splitlines():
             if line and not line.startswith("#"):

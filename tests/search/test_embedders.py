@@ -39,8 +39,8 @@ def filled(memory):
 def folder(tmp_path, embedder):
     embedder.embed(["Fetch it if need be."])
     (tmp_path / "model").mkdir()
-    shutil.copy(onnx._fetched(onnx.MODELS[0]), tmp_path / "model" / "model.onnx")
-    shutil.copy(onnx._fetched(onnx.TOKENIZER), tmp_path / "model")
+    shutil.copy(onnx.RELEASE.file(onnx.MODELS[0]), tmp_path / "model" / "model.onnx")
+    shutil.copy(onnx.RELEASE.file(onnx.TOKENIZER), tmp_path / "model")
     return tmp_path / "model"
 
 
@@ -149,13 +149,13 @@ def test_one_refused_text_is_not_taken_for_a_cap(endpoint):
     assert endpoint[0] == len(FACTS)
 
 
-@pytest.mark.parametrize("name", onnx.DIGESTS)
+@pytest.mark.parametrize("name", onnx.RELEASE.digests)
 def test_a_changed_file_of_the_default_model_is_refused(open_memory, path, monkeypatch, name):
     hub = path.parent.parent / "hub"
-    snapshot = hub / "models--Xenova--all-MiniLM-L6-v2" / "snapshots" / onnx.REVISION
+    snapshot = hub / "models--Xenova--all-MiniLM-L6-v2" / "snapshots" / onnx.RELEASE.revision
     (snapshot / "onnx").mkdir(parents=True)
-    for each in onnx.DIGESTS:
-        shutil.copy(onnx._fetched(each), snapshot / each)
+    for each in onnx.RELEASE.digests:
+        shutil.copy(onnx.RELEASE.file(each), snapshot / each)
     with (snapshot / name).open("ab") as file:
         file.write(b"\n" if name == onnx.TOKENIZER else b"\x32\x01x")  # it would still load
     monkeypatch.setenv("HF_HUB_CACHE", str(hub))

@@ -10,7 +10,7 @@ EmbedderSpec = Embedder | str | os.PathLike[str] | None
 
 
 def choose_embedder(spec: EmbedderSpec) -> Embedder:
-    """The default, an ONNX folder, `sentence-transformers:ID`, `openai:ID`, or an object."""
+    """`english`, `multilingual`, a folder, `sentence-transformers:ID`, `openai:ID`, or an object."""
     if spec is None:
         spec = os.environ.get("WELLKEPT_EMBEDDER") or None
     if spec is not None and not isinstance(spec, str | os.PathLike):
@@ -26,6 +26,10 @@ def choose_embedder(spec: EmbedderSpec) -> Embedder:
         from wellkept.models.other_embedders import OpenAIEmbedder
 
         return OpenAIEmbedder(model)
+    if spec == "multilingual":
+        from wellkept.models.multilingual import MultilingualEmbedder
+
+        return MultilingualEmbedder()
     from wellkept.models.onnx import OnnxEmbedder
 
-    return OnnxEmbedder(Path(spec).expanduser() if spec else None)
+    return OnnxEmbedder(Path(spec).expanduser() if spec and spec != "english" else None)
