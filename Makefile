@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
 SQL := \b(SELECT|INSERT INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA|WHERE)\b|\btx\.(run|run_many|rows?|tuples|column|value|script)\(|\bitems\.select\(
 
-.PHONY: demo test lint bench multilingual reader pins typescript
+.PHONY: demo test lint bench torch reader pins typescript
 
 demo: .venv/.core
 	$(BIN)/wellkept demo
@@ -25,14 +25,16 @@ lint: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks --data $(or $(DATA),$(error Name the data: make bench DATA=DIR))
 
-# Adds PyTorch, which is large, so that `make test` also covers the multilingual embedder.
-multilingual: .venv/.dev
-	$(PIP) -c requirements.txt -r requirements-multilingual.txt
+# Adds PyTorch, which is large. It trains the reader, and some tests compare embedders with it.
+torch: .venv/.dev
+	$(PIP) -c requirements.txt -r requirements-torch.txt
 
-# Trains the reader on benchmarks/reader/examples/, for the default embedder and for words alone.
-reader: multilingual
-	$(BIN)/python -m benchmarks.reader
+# Trains the reader on benchmarks/reader/examples/, for words alone and for each built-in embedder.
+reader: torch
 	$(BIN)/python -m benchmarks.reader --words
+	$(BIN)/python -m benchmarks.reader --foreign
+	$(BIN)/python -m benchmarks.reader
+	$(BIN)/python -m benchmarks.reader --embedder multilingual
 
 # Writes the TypeScript client's types from the OpenAPI document. Needs npm.
 typescript: .venv/.dev

@@ -6,9 +6,10 @@ import random
 import numpy as np
 import torch
 
-from benchmarks.reader import data, pairs, sentences
+from benchmarks.reader import data, foreign, heads, pairs, sentences
 from benchmarks.reader.data import Examples
 from benchmarks.reader.heads import Encodings
+from wellkept.models import onnx
 from wellkept.models.choice import choose_embedder
 from wellkept.text.reader import Reader, Text, weights_file
 from wellkept.text.reader.labels import GROUPS
@@ -43,22 +44,27 @@ def check(reader: Reader, examples: Examples, encodings: Encodings) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--embedder", help="another than the default")
+    parser.add_argument("--embedder", help="another than the default; it learns all languages")
     parser.add_argument("--words", action="store_true", help="train the reader of words alone")
+    parser.add_argument("--foreign", action="store_true", help="the same, for other languages")
     parser.add_argument("--check", action="store_true", help="hold a tenth out, and measure on it")
     parser.add_argument("--pairs", action="store_true", help="keep the head for sentences as it is")
     options = parser.parse_args()
-    embedder = choose_embedder(options.embedder)
-    file = weights_file(None if options.words else embedder.name)
     random.seed(0)
     torch.manual_seed(0)
     torch.set_num_threads(1)  # the batches are too small to gain from more
     torch.set_flush_denormal(True)
+    if options.foreign:
+        return foreign.train()
 
-    examples, rest = data.read()
+    embedder = choose_embedder(options.embedder or "english")
+    file = weights_file(None if options.words else embedder.name)
+    is_english = embedder.name == onnx.REPOSITORY
+    examples, rest = data.read(languages=not is_english)
     if not options.check:
-        examples = Examples(*(getattr(examples, part) + each for part, each in vars(rest).items()))
-    examples.sentences += [*data.roughened(examples.sentences), *data.framed(examples.sentences)]
+        examples += rest
+    copies = [*data.roughened(examples.sentences), *data.framed(examples.sentences)]
+    examples.sentences += copies if is_english else data.with_less_english(copies, 3)
     encodings = data.embedded(embedder, [*examples.texts(), *rest.texts()])
     width = 0 if options.words else len(next(iter(encodings.values()))[0])
     if options.pairs:
@@ -67,7 +73,7 @@ def main() -> None:
         weights = sentences.train(examples.sentences, encodings, width)
     weights |= pairs.train(examples, encodings, weights, width)
     weights |= pairs.bridge(examples.needs, encodings) if width else {}
-    np.savez(file, **{name: each.astype(np.float16) for name, each in weights.items()})
+    heads.save(file, weights)
     if options.check:
         check(Reader(weights), rest, encodings)
 

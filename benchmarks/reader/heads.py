@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -61,3 +62,7 @@ def fit(network: nn.Module, loss: Callable[[list], Tensor], epochs: Sequence[lis
         optimiser.step()
         schedule.step()
     return {name: each.numpy() for name, each in network.state_dict().items()}
+
+
+def save(file: Path, weights: Weights) -> None:
+    np.savez(file, **{name: each.astype(np.float16) for name, each in weights.items()})

@@ -2,7 +2,6 @@
 
 import math
 import random
-from collections import Counter
 from itertools import accumulate
 
 import numpy as np
@@ -20,6 +19,7 @@ from wellkept.text.reader.labels import FLAGS, GROUPS, LABELS
 EPOCHS = 5
 WORD, GIST, NARROW, PHRASE, BEFORE, HIDDEN = 32, 192, 96, 192, 48, 192
 COMMON, FRAMING = 0.33, 0.02  # a rarity, and a share of the requests to forget or to remember
+FEWEST = 4  # of those requests: two examples, and their roughened copies
 STARTS = list(accumulate(map(len, GROUPS.values()), initial=0))
 
 
@@ -84,15 +84,24 @@ def train(examples: list[Sentence], encodings: Encodings, width: int) -> Weights
 
 
 def _vocabulary(examples: list[Sentence]) -> Weights:
-    """Return each stem's rarity, from near 0 for "the" to 1, and whether it only frames."""
-    counts = Counter(stem for each in examples for stem in words_of(each.text).stems)
-    rarity = 1 - np.log([counts[bucket] + 1 for bucket in range(BUCKETS)]) / math.log(len(examples))
-    framing = rarity < COMMON
-    for act in ("forget", "note"):
-        asked = [words_of(each.text).stems for each in examples if each.labels.get("act") == act]
-        counts = Counter(stem for stems in asked for stem in stems)
-        framing[[stem for stem, count in counts.items() if count > FRAMING * len(asked)]] = True
-    return {"rarity": rarity, "framing": framing}
+    """Return each stem's rarity, from near 0 for "the" to 1, and whether it only frames.
+
+    A stem is as rare as in the language where it is most common.
+    """
+    rarity, framing = np.ones(BUCKETS), np.zeros(BUCKETS, bool)
+    for language in {each.language for each in examples}:
+        own = [each for each in examples if each.language == language]
+        counts = _counts(own)
+        rarity = np.minimum(rarity, 1 - np.log(counts + 1) / math.log(len(own)))
+        for act in ("forget", "note"):
+            asked = [each for each in own if each.labels.get("act") == act]
+            framing |= _counts(asked) > max(FRAMING * len(asked), FEWEST)
+    return {"rarity": rarity, "framing": framing | (rarity < COMMON)}
+
+
+def _counts(examples: list[Sentence]) -> np.ndarray:
+    stems = [stem for each in examples for stem in words_of(each.text).stems]
+    return np.bincount(stems, minlength=BUCKETS)
 
 
 def _targets(batch: list[Sentence]) -> tuple[Tensor, Tensor]:

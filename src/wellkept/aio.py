@@ -223,6 +223,7 @@ class AsyncMemory(_Twin[Memory]):
     rekey = _awaitable(Memory.rekey)
     reindex = _awaitable(Memory.reindex)
     doctor = _awaitable(Memory.doctor)
+    language_advice = _awaitable(Memory.language_advice)
     close = _awaitable(Memory.close)
 
     @property

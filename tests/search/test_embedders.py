@@ -122,6 +122,37 @@ def test_a_model_that_cannot_be_fetched_is_a_clear_error(cli, tmp_path):
     assert not done.stdout
 
 
+def test_a_download_waits_while_the_hub_is_busy(cli, embedder, tmp_path):
+    files = {name: onnx.RELEASE.file(name).read_bytes() for name in onnx.RELEASE.digests}
+    asked = []
+
+    class Hub(BaseHTTPRequestHandler):
+        """It turns away the first two requests of each kind for the tokenizer."""
+
+        def do_HEAD(self):
+            name = self.path.partition(f"{onnx.RELEASE.revision}/")[2]
+            asked.append((self.command, name))
+            is_busy = name == onnx.TOKENIZER and asked.count(asked[-1]) <= 2
+            body = b"" if is_busy else files.get(name, b"")
+            self.send_response(429 if is_busy else 200 if body else 404)
+            self.send_header("Retry-After", "0")
+            self.send_header("X-Repo-Commit", onnx.RELEASE.revision)
+            self.send_header("ETag", f'"{onnx.RELEASE.digests.get(name)}"')
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            return body
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        hub = f"http://127.0.0.1:{server.server_port}"
+        cli("remember", "Owns a canoe", env={"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": hub})
+        server.shutdown()
+    assert asked.count(("GET", onnx.TOKENIZER)) == 3
+
+
 def test_an_openai_compatible_endpoint(open_memory, path, endpoint):
     user = filled(open_memory(path, embedder="openai:small"))
     user.log("Renewed the TLS certificate")
@@ -224,7 +255,7 @@ def test_an_embedders_own_exception_is_a_model_error(open_memory, path):
     assert len(user.facts()) == len(FACTS)
 
 
-def test_a_multilingual_model(open_memory, path):
+def test_a_model_of_sentence_transformers(open_memory, path):
     pytest.importorskip("sentence_transformers")
     model = "sentence-transformers:paraphrase-multilingual-MiniLM-L12-v2"
     user = filled(open_memory(path, embedder=model))

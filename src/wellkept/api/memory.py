@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from wellkept.api.keys import ApiKeys
 from wellkept.api.user import User
-from wellkept.core import administration, checks, repair, storage_limit, transfer, unembedded
+from wellkept.core import administration, checks, languages, storage_limit, transfer, unembedded
 from wellkept.core.administration import Target
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Engine
@@ -20,7 +20,7 @@ from wellkept.core.transfer import File
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
 from wellkept.errors import InvalidInput, LocalOnly
-from wellkept.models.choice import EmbedderSpec, choose_embedder
+from wellkept.models.choice import EmbedderSpec, choose_embedder, following_store
 from wellkept.models.language import ModelSpec, choose_model
 from wellkept.records import ApiKey, Check, Forgotten, Scope, Swept
 from wellkept.search.index import Progress, SearchIndex
@@ -93,18 +93,19 @@ class Memory:
         vectors = choose_embedder(embedder)
         # Last, so that a bad argument leaves no file.
         store = open_store(administration.locate(target), encryption_key)
-        self._place = Engine(
-            store=store,
-            index=SearchIndex(store, vectors, cache_bytes),
-            clock=time,
-            last_used=References(store),
-            meter=meter,
-            model=language_model,
-            count_tokens=token_counter,
-            allow_secrets=allow_secrets,
-            topics=kept,
-        )
         try:
+            vectors = following_store(embedder, vectors, administration.embedder_of(store))
+            self._place = Engine(
+                store=store,
+                index=SearchIndex(store, vectors, cache_bytes),
+                clock=time,
+                last_used=References(store),
+                meter=meter,
+                model=language_model,
+                count_tokens=token_counter,
+                allow_secrets=allow_secrets,
+                topics=kept,
+            )
             self._engine.index.refresh_terms()
         except BaseException:
             store.close()
@@ -315,11 +316,16 @@ class Memory:
     def reindex(self, progress: Progress | None = None) -> int:
         """Switch the store to this `Memory`'s embedder, and give the number of items embedded.
 
-        It also embeds what is pending, and repairs what `doctor` finds wrong with the index. Others
-        may go on writing meanwhile. If interrupted, a second call carries on.
+        It also embeds what is pending, and repairs what `doctor` finds wrong with the index. After
+        a switch, old turns are read again for the profile. Others may go on writing meanwhile. If
+        interrupted, a second call carries on.
         """
-        switched = self._engine.index.rebuild(progress)
-        return switched + repair.repair(self._engine, progress) + self.embed_pending(progress)
+        return administration.reindex(self._engine, progress)
+
+    @adapted
+    def language_advice(self) -> str | None:
+        """How to switch embedders, if much of the text is not English and this one is."""
+        return languages.advice(self._engine)
 
     @adapted
     def doctor(self) -> list[Check]:

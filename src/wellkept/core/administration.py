@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from wellkept.core import checks, repair, unembedded
+from wellkept.core import checks, languages, repair, unembedded
 from wellkept.core.engine import Engine
 from wellkept.errors import InvalidInput, LocalOnly, WellkeptError
 from wellkept.records import Check, Scope
+from wellkept.search.index import Progress
 from wellkept.storage import Store, passages, scopes
 from wellkept.storage.sqlite import SqliteStore
 
@@ -65,7 +66,22 @@ def doctor(engine: Engine) -> list[Check]:
     except WellkeptError as error:
         embedding = Check("embedder", False, str(error))
     zone = Check("time zone", True, str(engine.clock.timezone))
-    return [opened, *store.check(), embedding, repair.check(engine), unembedded.check(engine), zone]
+    index = [repair.check(engine), unembedded.check(engine), *languages.checks(engine)]
+    return [opened, *store.check(), embedding, *index, zone]
+
+
+def reindex(engine: Engine, progress: Progress | None) -> int:
+    from wellkept.core.promotion.rereading import reread
+
+    embedded = engine.index.rebuild(progress) + repair.repair(engine, progress)
+    embedded += unembedded.embed(engine, progress=progress)
+    reread(engine, progress)
+    return embedded
+
+
+def embedder_of(store: Store) -> str | None:
+    with store.read() as tx:
+        return tx.setting("embedder")
 
 
 def encryption_key(given: str | None, variable: str = "WELLKEPT_ENCRYPTION_KEY") -> str | None:

@@ -26,7 +26,7 @@ FIELDS = {
     for type, names in {
         "scope": "user project environment",
         "thread": "id name created_at updated_at ttl archived private summary summarised_to "
-        "promoted_to scanned_to",
+        "promoted_to scanned_to left_out",
         "fact": _ITEM
         + "text key section tags importance pinned until source lineage referenced_at "
         + "reason expires scheduled",

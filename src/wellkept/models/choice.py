@@ -4,19 +4,23 @@ import os
 from pathlib import Path
 
 from wellkept.errors import InvalidInput
+from wellkept.models import multilingual, onnx
 from wellkept.models.embedders import Embedder
 
 EmbedderSpec = Embedder | str | os.PathLike[str] | None
 
 
 def choose_embedder(spec: EmbedderSpec) -> Embedder:
-    """`english`, `multilingual`, a folder, `sentence-transformers:ID`, `openai:ID`, or an object."""
-    if spec is None:
-        spec = os.environ.get("WELLKEPT_EMBEDDER") or None
-    if spec is not None and not isinstance(spec, str | os.PathLike):
+    """`english`, `multilingual`, a folder, `sentence-transformers:ID`, `openai:ID` or an object."""
+    spec = _named(spec)
+    if spec is None or spec == "english":
+        return onnx.OnnxEmbedder()
+    if not isinstance(spec, str | os.PathLike):
         if not (isinstance(getattr(spec, "name", None), str) and hasattr(spec, "embed")):
             raise InvalidInput("An embedder needs a `name` and an `embed(texts)` method.")
         return spec
+    if spec == "multilingual":
+        return multilingual.MultilingualEmbedder()
     provider, _, model = spec.partition(":") if isinstance(spec, str) else ("", "", "")
     if provider == "sentence-transformers" and model:
         from wellkept.models.other_embedders import SentenceTransformerEmbedder
@@ -26,10 +30,16 @@ def choose_embedder(spec: EmbedderSpec) -> Embedder:
         from wellkept.models.other_embedders import OpenAIEmbedder
 
         return OpenAIEmbedder(model)
-    if spec == "multilingual":
-        from wellkept.models.multilingual import MultilingualEmbedder
+    return onnx.OnnxEmbedder(Path(spec).expanduser())
 
-        return MultilingualEmbedder()
-    from wellkept.models.onnx import OnnxEmbedder
 
-    return OnnxEmbedder(Path(spec).expanduser() if spec and spec != "english" else None)
+def following_store(spec: EmbedderSpec, chosen: Embedder, stored: str | None) -> Embedder:
+    """With no embedder named, a store that was switched to the multilingual one opens with it."""
+    if _named(spec) is None and stored == multilingual.MultilingualEmbedder.name:
+        return multilingual.MultilingualEmbedder()
+    return chosen
+
+
+def _named(spec: EmbedderSpec) -> EmbedderSpec:
+    named = os.environ.get("WELLKEPT_EMBEDDER") if spec is None else spec
+    return None if named == "" else named

@@ -57,7 +57,8 @@ class Release:
         except Exception as error:
             raise ModelError(
                 f"Could not fetch the embedding model {self.repository} ({error}). "
-                "Go online once, or set WELLKEPT_EMBEDDER to a folder that holds it."
+                "Go online once, copy the Hugging Face cache from a machine that has it, or set "
+                "WELLKEPT_EMBEDDER to a folder with an ONNX model."
             ) from error
 
 

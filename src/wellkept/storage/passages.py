@@ -13,6 +13,7 @@ from wellkept.storage import items, shortlist, unembedded
 from wellkept.storage.store import Row, Transaction
 from wellkept.storage.stored import NEVER, StoredItem
 
+SWITCHED = "turns to read again"  # a setting, which a switch of embedder leaves
 FIXED_POINT = 32_767
 _REPAIR = "`wellkept reindex` embeds again whatever does not fit."
 
@@ -70,7 +71,8 @@ def require_embedder(tx: Transaction, name: str) -> None:
     if (stored := tx.setting("embedder")) not in (None, name):
         raise EmbedderMismatch(
             f"This store was indexed with {stored}, and is now open with {name}. "
-            "Open it with the first, or switch it over with `wellkept reindex`."
+            "Open it with the first, or switch it over with `wellkept reindex`. "
+            "If it was switched while this program ran, start the program again."
         )
 
 
@@ -219,6 +221,8 @@ def switch_to(tx: Transaction, embedder: str) -> None:
     tx.run("DELETE FROM passages WHERE embedder <> :embedder", embedder=embedder_code(embedder))
     unembedded.drop_other_embedders(tx, embedder_code(embedder))
     void_caches(tx)
+    if tx.setting("embedder") not in (None, embedder):
+        tx.set_setting(SWITCHED, "yes")
     tx.set_setting("embedder", embedder)
     tx.set_setting("next embedder", None)
 

@@ -1,4 +1,4 @@
-"""What the user said shortly before a moment, in any thread."""
+"""What the user said lately, in any thread."""
 
 from wellkept.storage import items
 from wellkept.storage.store import Transaction
@@ -12,3 +12,13 @@ def user_messages(tx: Transaction, first: int, last: int, most: int) -> list[Sto
         ORDER BY at DESC, id DESC LIMIT :most
     """
     return items.select(tx, condition, first=first, last=last, most=most)
+
+
+def own_words(tx: Transaction, most: int) -> list[str]:
+    """Return the openings of the newest items, but for the assistant's turns and tools' results."""
+    sql = """
+        SELECT substr(text, 1, 300) FROM items
+        WHERE scope = :scope AND text <> '' AND (kind <> 'message' OR role = 'user')
+        ORDER BY id DESC LIMIT :most
+    """
+    return tx.column(sql, most=most)

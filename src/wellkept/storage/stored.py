@@ -154,6 +154,7 @@ class StoredThread:
     summarised_to: int = 0  # the summary covers the messages up to this id
     promoted_to: int = 0  # a model has read the messages for facts up to this id
     scanned_to: int = 0  # and promotion with no model, up to this one
+    left_out: str | None = None  # the topics that it was told not to keep, with spaces between
     revision: int = 0  # goes up when a message is removed or rewritten
     layout: str | None = None  # how the last window was cut, as JSON
 

@@ -119,6 +119,9 @@ class RemoteStore(Remote):
                 done += self.at(scope).embed_pending(progress, limit and limit - done)
         return done
 
+    def language_advice(self) -> None:
+        """The embedder is the concern of whoever runs the server."""
+
     def doctor(self) -> list[Check]:
         about = self._ask_about()
         return [

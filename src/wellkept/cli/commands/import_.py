@@ -58,6 +58,8 @@ def app(
         embed(session.memory, imported)
         imported = replace(imported, pending=0)
     changes = build_profiles(session.memory, imported.scopes) if profile else 0
+    if imported.added and (advice := session.memory.language_advice()):
+        warn(advice)
     if as_json:
         return print_json(imported)
     if imported.pending:

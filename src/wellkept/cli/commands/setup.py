@@ -75,6 +75,8 @@ def app(
         say(f"\n{host.last_step}\nTo take it out: wellkept setup {host.name} --undo")
     if import_history or (capture and import_history is None and not session.is_remote):
         _offer_import(session, host, agreed=bool(import_history), dry_run=dry_run)
+    if not dry_run and (advice := session.memory.language_advice()):
+        warn(advice)
 
 
 def _apply(changes: list[SettingsChange], verb: str, dry_run: bool) -> None:

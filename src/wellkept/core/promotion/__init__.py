@@ -21,6 +21,8 @@ def promote(
     others = [_same_person(scoped, user) for user in checks.several(also, "also")]
     others = [other for other in others if other.scope != scoped.scope]
     chosen = scoped.engine.topics & topics.chosen(only)
+    if left_out := topics.chosen(None) - chosen:
+        _note_left_out(scoped, name, left_out)
     done = Promotion()
     for step in _steps(scoped, name, others, chosen):  # each is stored, even if the next one fails
         retired = len(step.changes) - len(step.facts)
@@ -37,9 +39,22 @@ def promote(
 def promote_all(scoped: Scoped, only: Iterable[str] | None) -> Promotion:
     """Read all threads in the order in which they began, so that the newer news wins."""
     chosen = topics.chosen(only)
+    steps = (promote(scoped, thread.name, (), chosen) for thread in in_order(scoped))
+    return sum(steps, Promotion())
+
+
+def in_order(scoped: Scoped) -> list[StoredThread]:
     with scoped.read() as tx:
-        every = sorted(threads.every(tx), key=lambda thread: _began(tx, thread))
-    return sum((promote(scoped, thread.name, (), chosen) for thread in every), Promotion())
+        return sorted(threads.every(tx), key=lambda thread: _began(tx, thread))
+
+
+def _note_left_out(scoped: Scoped, name: str, left_out: frozenset[str]) -> None:
+    """Keep the choice with the thread, which a switch of embedder reads again."""
+    with scoped.read() as tx:
+        thread = threads.find(tx, name)
+    if thread and not left_out <= (noted := {*(thread.left_out or "").split()}):
+        with scoped.write() as tx:
+            threads.update(tx, thread.id, left_out=" ".join(sorted(left_out | noted)))
 
 
 def _began(tx: Transaction, thread: StoredThread) -> int:

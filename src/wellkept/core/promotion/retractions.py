@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 
 from wellkept.core import erasure
 from wellkept.core.engine import Scoped
 from wellkept.core.facts import restore
-from wellkept.core.promotion import changes, matching
+from wellkept.core.promotion import changes, matching, periods
 from wellkept.core.promotion.changes import Promotion, Proposal
 from wellkept.core.promotion.matching import Known
 from wellkept.core.recall import search
@@ -37,8 +38,12 @@ def carry_out(
             done += _undo_previous(scoped, message)
         elif reading.best("act") == "forget":
             for each in (scoped, *also):
-                facts = _named(sentence, reading, matching.known(each, message.speaker), labeller)
-                turns = [] if facts else _turns_telling(each, sentence, labeller)
+                # An old request, read late, does not mean what was said after it.
+                asked = each.clock.local(message.at)
+                known = matching.known(each, message.speaker)
+                known = [fact for fact in known if periods.said(fact.fact) <= asked]
+                facts = _named(sentence, reading, known, labeller)
+                turns = [] if facts else _turns_telling(each, sentence, asked, labeller)
                 done += _end(each, message, facts, turns)
     return done
 
@@ -103,13 +108,13 @@ def _traces(scoped: Scoped, fact: Fact) -> tuple[int, ...]:
     return tuple({*told, *_with_replies(scoped, sources)})
 
 
-def _turns_telling(scoped: Scoped, request: str, labeller: Labeller) -> list[int]:
+def _turns_telling(scoped: Scoped, request: str, asked: datetime, labeller: Labeller) -> list[int]:
     subject = labeller.reader.subject(Text(request))
     found = search.search(scoped, request, TURNS, Filter(("message",)))
     return [
         each.hit.id
         for each in found
-        if each.relevant and labeller.reader.rare(subject)
+        if each.relevant and each.hit.at <= asked and labeller.reader.rare(subject)
         if any(
             labeller.reader.share(subject, Text(s)) >= NAMED for s in sentences.split(each.hit.text)
         )

@@ -11,7 +11,7 @@ from wellkept.core.engine import Scoped
 from wellkept.core.promotion import changes, drafts, matching, periods, retractions, statements
 from wellkept.core.promotion.changes import Change, Promotion, Proposal
 from wellkept.core.promotion.matching import Effect, Known
-from wellkept.core.promotion.statements import Findings, Line, Statement
+from wellkept.core.promotion.statements import Line, Statement
 from wellkept.core.threads import transcripts
 from wellkept.errors import NotFound
 from wellkept.records import Fact
@@ -29,6 +29,23 @@ ELSEWHERE = "Taken back in another project."
 
 
 @dataclass(frozen=True)
+class Batch:
+    """Some messages of a thread. Those before `start` are context, and `hidden` off the record."""
+
+    thread: StoredThread
+    messages: list[StoredItem]
+    start: int
+    hidden: set[int]
+
+    def turns(self) -> Iterator[tuple[StoredItem, list[StoredItem]]]:
+        """Yield each of the user's messages, with those shortly before it."""
+        for at, message in enumerate(self.messages[self.start :], self.start):
+            if _by_user(message):
+                before = self.messages[max(at - CONTEXT, 0) : at]
+                yield message, [each for each in before if each.id not in self.hidden]
+
+
+@dataclass(frozen=True)
 class Promoter:
     """Reads one thread. Its turns may also end personal facts of the scopes in `also`."""
 
@@ -39,43 +56,57 @@ class Promoter:
     labeller: Labeller
 
     def steps(self) -> Iterator[Promotion]:
-        while unread := self._unread():
+        while unread := self._batch():
             with suppress(threads.Stale):  # the batch is then read again
-                yield self._promote_first(*unread)
+                yield self._promote_first(unread)
 
-    def _unread(self) -> tuple[StoredThread, list[StoredItem], int, set[int]] | None:
-        """Return the thread, some messages, how many were read before, and those off the record."""
+    def read_again(self) -> None:
+        """Read the turns that an earlier reading with no model made nothing of."""
+        after = 0
+        while (batch := self._batch(after)) and after < batch.thread.scanned_to:
+            with suppress(threads.Stale):
+                for message, earlier in batch.turns():
+                    if message.id <= batch.thread.scanned_to and not self._was_used(message):
+                        self._promote(batch, message, earlier, bookmark={})
+                after = batch.messages[-1].id
+
+    def _batch(self, after: int | None = None) -> Batch | None:
+        """Return the next messages that no model has read: after an id, or else the unread."""
         with self.scoped.read() as tx:
             if not (thread := threads.find(tx, self.name, self.scoped.now())) or thread.private:
                 return None
-            seen = max(thread.promoted_to, thread.scanned_to)
+            seen = max(thread.promoted_to, thread.scanned_to if after is None else after)
             if not (batch := list(islice(threads.messages(tx, thread.id, after=seen), BATCH))):
                 return None
             back = threads.messages(tx, thread.id, before=seen + 1, back=True)
             earlier = list(islice(back, CONTEXT))[::-1] if any(map(_by_user, batch)) else []
             hidden = links.off_record_among(tx, [each.id for each in earlier + batch])
-        return thread, earlier + batch, len(earlier), hidden
+        return Batch(thread, earlier + batch, len(earlier), hidden)
 
-    def _promote_first(
-        self, thread: StoredThread, messages: list[StoredItem], start: int, hidden: set[int]
-    ) -> Promotion:
+    def _was_used(self, message: StoredItem) -> bool:
+        """Whether a fact came of it or was ended by it, whatever has become of that fact since."""
+        with self.scoped.read() as tx:
+            return any(links.made_from(tx, [message.id], r) for r in (links.SOURCE, links.ENDING))
+
+    def _promote_first(self, batch: Batch) -> Promotion:
         """Read up to the first message that changes something, since the next may take it back."""
-        for at, message in enumerate(messages[start:], start):
-            if not _by_user(message):
-                continue
-            if message.id in hidden:
-                done = retractions.carry_out(self.scoped, message, self.also, self.labeller)
-                changes.commit(self.scoped, thread, [], [], scanned_to=message.id)
+        for message, earlier in batch.turns():
+            done = self._promote(batch, message, earlier, {"scanned_to": message.id})
+            if done is not None:
                 return done
-            earlier = [m for m in messages[max(at - CONTEXT, 0) : at] if m.id not in hidden]
-            found = statements.find(_lines(message), _context(earlier, message), self.labeller)
-            if (found.statements or found.undoes) and not self._in_role_play(thread, message):
-                return self._promote_message(thread, message, earlier, found)
-        return changes.commit(self.scoped, thread, [], [], scanned_to=messages[-1].id)
+        return changes.commit(self.scoped, batch.thread, [], [], scanned_to=batch.messages[-1].id)
 
-    def _promote_message(
-        self, thread: StoredThread, message: StoredItem, earlier: list[StoredItem], found: Findings
-    ) -> Promotion:
+    def _promote(
+        self, batch: Batch, message: StoredItem, earlier: list[StoredItem], bookmark: dict[str, int]
+    ) -> Promotion | None:
+        """Store what a message gives, with the bookmark. If it has nothing, return None."""
+        if message.id in batch.hidden:
+            done = retractions.carry_out(self.scoped, message, self.also, self.labeller)
+            changes.commit(self.scoped, batch.thread, [], [], **bookmark)
+            return done
+        found = statements.find(_lines(message), _context(earlier, message), self.labeller)
+        if not (found.statements or found.undoes) or self._in_role_play(batch.thread, message):
+            return None
         safe = [each for each in found.statements if secrets.MASK not in each.text]
         rejected = ("add: It holds a credential.",) * sum(
             each.kept for each in found.statements if each not in safe
@@ -93,7 +124,7 @@ class Promoter:
         # First, because a failure here must leave the message unread.
         elsewhere = [c for other in self.also for c in self._end_elsewhere(other, message, safe)]
         touched = [seen[proposal.old] for proposal in proposals if proposal.old]
-        stored = changes.commit(self.scoped, thread, proposals, touched, scanned_to=message.id)
+        stored = changes.commit(self.scoped, batch.thread, proposals, touched, **bookmark)
         return stored + Promotion(tuple(elsewhere), rejected)
 
     def _proposals(

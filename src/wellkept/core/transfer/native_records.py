@@ -159,6 +159,7 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
     "name": checks.name,
     "relation": checks.name,
     "summary": _long_text,
+    "left_out": checks.text,
     "archived": checks.flag,
     "private": checks.flag,
     "scheduled": checks.flag,
@@ -169,6 +170,6 @@ _CHECKS: dict[str, Callable[[Any, str], Any]] = {
 }
 _OWN_FIELDS = {*ID_FIELDS, *_TIMES, *_CHECKS}
 _OPTIONAL = {
-    **dict.fromkeys(("until", "expires", "reason", "referenced_at", "summary", "ttl")),
+    **dict.fromkeys(("until", "expires", "reason", "referenced_at", "summary", "ttl", "left_out")),
     **dict.fromkeys(("archived", "private", "scheduled", *_BOOKMARKS), 0),
 }

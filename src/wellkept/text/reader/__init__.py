@@ -18,12 +18,14 @@ from numpy.typing import NDArray
 
 from wellkept.text.reader import features
 from wellkept.text.reader.features import Words
+from wellkept.text.reader.foreign import is_foreign
 from wellkept.text.reader.labels import GROUPS, LABELS, TOPICS, Reading, Relation
 
 __all__ = ["Reader", "Reading", "Relation", "Text", "reader_for"]
 
 Floats = NDArray[np.float32]
 
+FOREIGN_WORDS = Path(__file__).with_name("words-foreign.npz")
 RARE = 0.52
 MAIN_AXES = 48
 TOKEN_LENGTH = 10
@@ -174,13 +176,28 @@ class Reader:
         return [phrases.max(axis=0), phrases.mean(axis=0), phrases[1]]
 
 
+class WordReader(Reader):
+    """Reads the words alone. Other languages have weights apart, or they would crowd English."""
+
+    def _scores(self, sentence: Text, before: Text | None) -> Floats:
+        if is_foreign(sentence.text):
+            return _foreign_reader()._scores(sentence, before)
+        return super()._scores(sentence, before)
+
+
+@cache
+def _foreign_reader() -> Reader:
+    with np.load(FOREIGN_WORDS) as stored:
+        return Reader(stored)
+
+
 @cache
 def reader_for(embedder: str | None) -> Reader:
     """Return the reader for the embedder of this name or, failing that, the one of words alone."""
     if embedder is not None and not weights_file(embedder).is_file():
         return reader_for(None)
     with np.load(weights_file(embedder)) as stored:
-        return Reader(stored)
+        return Reader(stored) if embedder else WordReader(stored)
 
 
 def weights_file(embedder: str | None) -> Path:
