@@ -47,7 +47,7 @@ def complete_prompts(tuning: bool, verbose: bool) -> accuracy.Scores:
 
 def cost(data: Path) -> dict[str, float]:
     """Time both embedders in turns on one conversation, where embedding the query weighs most."""
-    conversation = datasets.locomo(data)[0]
+    conversation = next(datasets.locomo(data))
     times: dict[tuple[str, str], list[float]] = {}
     with TemporaryDirectory() as folder, ExitStack() as stack:
         users = {
