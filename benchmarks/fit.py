@@ -106,11 +106,13 @@ def rescored(examples: Sequence[Example], weights: np.ndarray) -> dict[str, floa
 def main() -> None:
     arguments = accuracy.parser(__doc__)
     arguments.add_argument("--ablate", action="store_true")
+    arguments.add_argument("--skip", nargs="+", default=[], help="such as 'BEAM 2' or 'BEAM'")
     options = arguments.parse_args()
     conversations = [
         each
         for each in accuracy.conversations_in(options.data)
         if each.dataset in SHARES and (each.tuning or options.ablate)
+        if not {each.dataset, f"{each.dataset} {each.name}"} & {*options.skip}
     ]
     conversations += mixed([each for each in conversations if each.tuning])
     with accuracy.loaded(conversations, options) as memory:

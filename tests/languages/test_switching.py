@@ -34,7 +34,14 @@ def switched(open_memory, multilingual):
         (SPANISH, True),
         (SPANISH + ENGLISH, True),
         (SPANISH + ENGLISH * 4, False),
-        (["Da marzo abito a Genova con mia sorella", "Mam alergię na orzechy", "牛乳を買うのを忘れた"], True),
+        (
+            [
+                "Da marzo abito a Genova con mia sorella",
+                "Mam alergię na orzechy",
+                "牛乳を買うのを忘れた",
+            ],
+            True,
+        ),
         (
             ["kubectl apply -f ingress.yaml fails", "Call Rafael Nuñez", "git rebase -i HEAD~3"],
             False,

@@ -35,7 +35,7 @@ def choose_embedder(spec: EmbedderSpec) -> Embedder:
 
 def following_store(spec: EmbedderSpec, chosen: Embedder, stored: str | None) -> Embedder:
     """With no embedder named, a store that was switched to the multilingual one opens with it."""
-    if _named(spec) is None and stored == multilingual.MultilingualEmbedder.name:
+    if _named(spec) is None and stored == multilingual.NAME:
         return multilingual.MultilingualEmbedder()
     return chosen
 

@@ -3,8 +3,14 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from wellkept.models.embedders import Embedder, encode
+from wellkept.models import multilingual
+from wellkept.models.embedders import Embedder, Encoding, encode, unit
+from wellkept.search import text
+from wellkept.search.analysis import word_vectors
+from wellkept.text.detection import language_of
 from wellkept.text.reader import Reader, Reading, Text, reader_for
+
+TRANSLATION = 0.35  # the cosine of two words
 
 
 class Labeller:
@@ -12,7 +18,7 @@ class Labeller:
 
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
-        self._texts: dict[str, Text] = {}
+        self._encodings: dict[str, Encoding] = {}
 
     @cached_property
     def reader(self) -> Reader:
@@ -33,8 +39,25 @@ class Labeller:
                 return rough
         return self.reader.read(self.embedded(sentence), self.embedded(before) if before else None)
 
-    def embedded(self, text: str) -> Text:
-        if text not in self._texts and self._embedder:
-            [encoding] = encode(self._embedder, [text])
-            self._texts[text] = Text(text, encoding.vector, encoding.tokens)
-        return self._texts.get(text) or Text(text)
+    def embedded(self, said: str) -> Text:
+        if not self._embedder:
+            return Text(said)
+        encoding = self._encoding(said)
+        return Text(said, encoding.vector, encoding.tokens)
+
+    def in_words_of(self, request: str, said: str) -> Text:
+        """Return a sentence of another language as those words of a request that it has too."""
+        is_multilingual = self._embedder and self._embedder.name == multilingual.NAME
+        if not is_multilingual or language_of(request) is language_of(said):
+            return Text(said)
+        asked, told = (word_vectors(self._encoding(t), text.words(t)) for t in (request, said))
+        assert asked is not None and told is not None
+        closest = (unit(asked) @ unit(told).T).max(axis=1, initial=0)
+        words = zip(text.words(request), closest, strict=True)
+        return Text(" ".join(request[w.start : w.end] for w, cos in words if cos >= TRANSLATION))
+
+    def _encoding(self, said: str) -> Encoding:
+        assert self._embedder
+        if said not in self._encodings:
+            [self._encodings[said]] = encode(self._embedder, [said])
+        return self._encodings[said]

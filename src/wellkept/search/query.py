@@ -7,6 +7,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from wellkept.models import multilingual
 from wellkept.models.embedders import Embedder, encode
 from wellkept.search import text
 from wellkept.search.analysis import word_vectors
@@ -77,6 +78,7 @@ class Query:
     only_a_date: bool
     asks_several: bool  # the answer is a list or a count
     assistant_wanted: int  # 2 if it asks what the assistant said, 0 if either side, else -1
+    is_multilingual: bool  # it was embedded by the multilingual embedder
     reader: Reader
     reading: Reading
     needed: NDArray[np.float32]  # a unit vector near the statements that the query calls for
@@ -120,6 +122,7 @@ def read_query(query: str, embedder: Embedder, now: datetime) -> Query:
         only_a_date=bool(mentions) and _names_no_subject(english, mentions),
         asks_several=bool(_ASKS_SEVERAL.search(lower)),
         assistant_wanted=wanted,
+        is_multilingual=embedder.name == multilingual.NAME,
         reader=reader,
         reading=reader.read(Text(query, encoding.vector, encoding.tokens)),
         needed=reader.needed(encoding.vector),

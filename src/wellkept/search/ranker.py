@@ -1,4 +1,4 @@
-"""The one ranker: a weighted sum of signals, the same for every kind, store and embedder."""
+"""The one ranker: a weighted sum of signals, the same for every kind and store."""
 
 # NumPy types the result of most arithmetic as Any.
 # mypy: disable-error-code="no-any-return"
@@ -27,8 +27,9 @@ class Ranked:
 
 def rank(found: Candidates, k: int, texts: Texts) -> list[Ranked]:
     """The `k` best candidates. Of equals, the one stored last comes first."""
-    weights = np.array(list(signals.FITTED.values())) @ found.scan.blend
-    fitted = _shares(found, dict(zip(signals.FITTED, weights, strict=True)))
+    own = signals.fitted_for(found.query)
+    weights = np.array(list(own.values())) @ found.scan.blend
+    fitted = _shares(found, dict(zip(own, weights, strict=True)))
     newer = signals.newer(found, fitted.sum(axis=0), texts)
     table = np.vstack([fitted, newer, _shares(found, signals.FIXED)]) + 0.0  # no minus on a zero
     shares = dict(zip(signals.BY_NAME, table, strict=True))
@@ -64,7 +65,10 @@ def _shares(found: Candidates, weights: dict[signals.Signal, float]) -> Scores:
     return table * np.fromiter(weights.values(), float)[:, None]
 
 
-def _is_short_and_foreign(query: Query) -> bool:
+def _is_unreadable(query: Query) -> bool:
+    """Whether it is short, in another script, and embedded by what may be an English model."""
+    if query.word_vectors is None or query.is_multilingual:
+        return False
     return len(query.text) <= 16 and not any(
         map(str.isalnum, query.text.encode("ascii", "ignore").decode())
     )
@@ -76,7 +80,7 @@ def _relevant(found: Candidates, shares: dict[str, Scores]) -> Flags:
     if found.query.only_a_date:
         return certain | found.holds[:, found.query.in_date[found.scan.words]].all(axis=1)
     held = found.weighted(found.holds)
-    if found.query.word_vectors is not None and _is_short_and_foreign(found.query):
+    if _is_unreadable(found.query):
         return certain | (held > 0.3)  # to an English model, all such words look alike
     evidence = found.cosines + 0.5 * found.closeness + 0.2 * held
     answers = found.has(traits.QUESTION)[found.before] & (evidence[found.before] > 2 * RELEVANT)

@@ -13,6 +13,7 @@ from wellkept.errors import InvalidInput
 from wellkept.models.embedders import unit
 from wellkept.search import traits
 from wellkept.search.candidates import Candidates
+from wellkept.search.query import Query
 from wellkept.search.replacements import Texts, replacements
 from wellkept.search.scan import Flags, Scores
 
@@ -195,6 +196,8 @@ FITTED: dict[Signal, Weights] = {
     detail: Weights(0.5, 0.5, 0),
     brevity: Weights(1.1, 1.1, 2),
 }
+# From `python -m benchmarks.fit --embedder multilingual`
+FITTED_MULTILINGUAL: dict[Signal, Weights] = dict(FITTED)
 # These keep promises that the benchmarks do not test, and have the last word over `newer`.
 FIXED: dict[Signal, float] = {
     importance: 3,
@@ -204,3 +207,7 @@ FIXED: dict[Signal, float] = {
     exact: 100,
 }
 BY_NAME = {signal.__name__: signal for signal in (*FITTED, newer, *FIXED)}
+
+
+def fitted_for(query: Query) -> dict[Signal, Weights]:
+    return FITTED_MULTILINGUAL if query.is_multilingual else FITTED

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
+from operator import itemgetter
 
 from wellkept.core import erasure
 from wellkept.core.engine import Scoped
@@ -24,7 +25,7 @@ from wellkept.text.reader import Reading, Text
 
 REASON = "Asked to forget it."
 NAMED = 0.6  # the share of a request's subject that a text must have
-ALIKE = 0.5  # a cosine
+ALIKE, ALIKE_IN_TRANSLATION = 0.5, 0.4  # cosines
 TURNS = 20  # that are searched for what was said and never became a fact
 
 
@@ -71,11 +72,17 @@ def _named(
         return [each.fact for each, share in zip(facts, shares, strict=True) if share > best - 0.1]
     vector = labeller.embedded(request).vector
     assert vector is not None
+    likeness = [(float(f.text.vector @ vector), f) for f in facts if f.text.vector is not None]
+    # Across languages, words match only roughly, so just the closest fact may be meant.
+    cosine, closest = max(likeness, key=itemgetter(0), default=(0, None))
+    if closest and cosine >= ALIKE_IN_TRANSLATION:
+        words = labeller.in_words_of(request, closest.text.text)
+        if labeller.reader.share(subject, words) >= NAMED:
+            return [closest.fact]
     alike = [
         each.fact
-        for each in facts
-        if each.text.vector is not None
-        if reading.chances.get(each.topic or "", 0) >= 0.5 or each.text.vector @ vector >= ALIKE
+        for cosine, each in likeness
+        if reading.chances.get(each.topic or "", 0) >= 0.5 or cosine >= ALIKE
     ]
     # "My allergy" may mean the only one there is, and "my cat allergy" does not mean another.
     return alike if len(alike) == 1 and not labeller.reader.rare(subject) else []
@@ -116,7 +123,8 @@ def _turns_telling(scoped: Scoped, request: str, asked: datetime, labeller: Labe
         for each in found
         if each.relevant and each.hit.at <= asked and labeller.reader.rare(subject)
         if any(
-            labeller.reader.share(subject, Text(s)) >= NAMED for s in sentences.split(each.hit.text)
+            labeller.reader.share(subject, labeller.in_words_of(request, sentence)) >= NAMED
+            for sentence in sentences.split(each.hit.text)
         )
     ]
 

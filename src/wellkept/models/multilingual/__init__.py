@@ -15,9 +15,10 @@ from wellkept.errors import ModelError
 from wellkept.models import hub, local
 from wellkept.models.embedders import Encoding, unit
 
+NAME = "ibm-granite/granite-embedding-97m-multilingual-r2"
 WEIGHTS = "model.safetensors"
 RELEASE = hub.Release(
-    "ibm-granite/granite-embedding-97m-multilingual-r2",
+    NAME,
     "d0638e6c9b1f30388df3fd3187951b547c422883",
     {
         WEIGHTS: "f3ea88b230492811046145513710e76b4cc8c2ad49e8708da0e7247e548903be",
@@ -33,7 +34,7 @@ Tensors = dict[str, NDArray[Any]]
 
 
 class MultilingualEmbedder(local.LocalEmbedder):
-    name = RELEASE.repository
+    name = NAME
 
     def _load(self) -> local.Encode:
         return Model(GRAPH).encode
