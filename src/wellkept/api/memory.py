@@ -320,7 +320,9 @@ class Memory:
         a switch, old turns are read again for the profile. Others may go on writing meanwhile. If
         interrupted, a second call carries on.
         """
-        return administration.reindex(self._engine, progress)
+        from wellkept.core import reindexing
+
+        return reindexing.reindex(self._engine, progress)
 
     @adapted
     def language_advice(self) -> str | None:

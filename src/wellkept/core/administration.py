@@ -8,7 +8,6 @@ from wellkept.core import checks, languages, repair, unembedded
 from wellkept.core.engine import Engine
 from wellkept.errors import InvalidInput, LocalOnly, WellkeptError
 from wellkept.records import Check, Scope
-from wellkept.search.index import Progress
 from wellkept.storage import Store, passages, scopes
 from wellkept.storage.sqlite import SqliteStore
 
@@ -68,15 +67,6 @@ def doctor(engine: Engine) -> list[Check]:
     zone = Check("time zone", True, str(engine.clock.timezone))
     index = [repair.check(engine), unembedded.check(engine), *languages.checks(engine)]
     return [opened, *store.check(), embedding, *index, zone]
-
-
-def reindex(engine: Engine, progress: Progress | None) -> int:
-    from wellkept.core.promotion.rereading import reread
-
-    embedded = engine.index.rebuild(progress) + repair.repair(engine, progress)
-    embedded += unembedded.embed(engine, progress=progress)
-    reread(engine, progress)
-    return embedded
 
 
 def embedder_of(store: Store) -> str | None:
