@@ -88,6 +88,7 @@ def commit(
     with scoped.write() as tx:
         if thread:
             threads.require_unrevised(tx, thread, "private", *bookmark)
+        if thread and bookmark:
             threads.update(tx, thread.id, **bookmark)
         now = items.fetch(tx, [fact.id for fact in seen], scoped.now())
         if [(f.id, f.text, f.at) for f in now] != [(f.id, f.text, f.at) for f in seen]:
