@@ -94,17 +94,23 @@ def roughened(sentences: list[Sentence]) -> Iterator[Sentence]:
         if "act" not in each.labels and each.labels.get("kind") in (None, "help", "remark"):
             continue  # there are enough of these
         # Seeded by the text, so that new examples leave the cached vectors of the others valid.
-        text, before, chance = each.text, each.before, random.Random(each.text)
-        if each.language != "en":
-            pass  # the openings and closings are English
-        elif each.labels.get("act") in PLAIN_ACTS and chance.random() < 0.3:
+        text, chance = each.text, random.Random(each.text)
+        if each.language != "en":  # they vary enough, and the openings and closings are English
+            yield replace(each, before=_elsewhere(each, earlier, chance))
+            continue
+        if each.labels.get("act") in PLAIN_ACTS and chance.random() < 0.3:
             text = chance.choice(OPENINGS) + text[0].lower() + text[1:]
         elif each.labels.get("act") == "tell" and chance.random() < 0.15:
             text = text.rstrip(".!") + chance.choice(CLOSINGS)
         text = retyped(text, chance)
-        if "act" in each.labels and not each.labels["leans"]:
-            before = chance.choice(earlier[each.language]) if chance.random() < 0.8 else ""
-        yield replace(each, text=text, before=before)
+        yield replace(each, text=text, before=_elsewhere(each, earlier, chance))
+
+
+def _elsewhere(sentence: Sentence, earlier: dict[str, list[str]], chance: random.Random) -> str:
+    """Return something else to come before a sentence, unless it leans on what does."""
+    if "act" not in sentence.labels or sentence.labels["leans"]:
+        return sentence.before
+    return chance.choice(earlier[sentence.language]) if chance.random() < 0.8 else ""
 
 
 def framed(sentences: list[Sentence]) -> Iterator[Sentence]:
@@ -145,7 +151,7 @@ def retyped(text: str, chance: random.Random) -> str:
         text = re.sub(r"\b(im|ive|dont|cant|wont|shes|hes|thats)\b", _with_apostrophe, text)
         text = re.sub(r"\bi\b", "I", text[0].upper() + text[1:])
         return text + "." * text[-1].isalnum()
-    text = re.sub(r"['’¿¡]|[.!?。！？]$", "", text.lower()) or text
+    text = re.sub(r"['’]|[.!?]$", "", text.lower()) or text
     if len(text) > 20 and chance.random() < 0.3:
         at = chance.randrange(len(text) - 1)
         text = text[:at] + text[at + 1] + text[at] + text[at + 2 :]

@@ -6,7 +6,6 @@ from benchmarks.reader import data, heads, sentences
 from benchmarks.reader.data import Sentence
 from wellkept.text.reader import FOREIGN_WORDS, foreign
 
-REPEATS = 2  # of the other languages' examples, which are few
 SMOOTHING = 1e-5  # a frequency, under which a run of letters says little
 
 
@@ -16,7 +15,6 @@ def train() -> None:
     np.save(foreign.WEIGHTS, _odds(given).astype(np.float16))
     # With some English, since a short text may be taken for foreign by mistake.
     examples = data.with_less_english([*given, *data.roughened(given)], 5)
-    examples += [each for each in examples if each.language != "en"] * (REPEATS - 1)
     weights = sentences.train(examples, {}, 0)
     heads.save(FOREIGN_WORDS, {n: w for n, w in weights.items() if n not in ("rarity", "framing")})
 

@@ -16,7 +16,7 @@ from wellkept.text import reader
 from wellkept.text.reader.features import BUCKETS
 from wellkept.text.reader.labels import FLAGS, GROUPS, LABELS
 
-EPOCHS = 5
+EPOCHS, WORDLESS = 5, 0.4
 WORD, GIST, NARROW, PHRASE, BEFORE, HIDDEN = 32, 192, 96, 192, 48, 192
 COMMON, FRAMING = 0.33, 0.02  # a rarity, and a share of the requests to forget or to remember
 FEWEST = 4  # of those requests: two examples, and their roughened copies
@@ -24,10 +24,15 @@ STARTS = list(accumulate(map(len, GROUPS.values()), initial=0))
 
 
 class Network(nn.Module):
-    """With a `width` of 0 it reads only the words, and so serves any embedder."""
+    """With a `width` of 0 it reads only the words, and so serves any embedder.
 
-    def __init__(self, width: int, encodings: Encodings) -> None:
+    A share `wordless` of the sentences are shown without their words. What it learns from those
+    carries over to the languages whose words it has seen less.
+    """
+
+    def __init__(self, width: int, encodings: Encodings, wordless: float) -> None:
         super().__init__()
+        self.wordless = wordless
         self.width, self.encodings, self.drop = width, encodings, nn.Dropout(0.25)
         self.words = heads.Words(WORD, 0.5, 3) if width else heads.Words(WORD, 0.4, 10)
         self.gist = nn.Linear(WORD + width, GIST)
@@ -52,6 +57,8 @@ class Network(nn.Module):
         words = self.words([words_of(text).buckets if text else [] for text in texts])
         if not self.width:
             return words
+        if self.wordless:
+            words = functional.dropout1d(words, self.wordless)
         vectors = [self.encodings[t][0] if t else np.zeros(self.width, "f4") for t in texts]
         scaled = torch.from_numpy(np.array(vectors)) * self.width**0.5 / 2
         return torch.cat([words, self.drop(scaled)], 1)
@@ -67,7 +74,8 @@ class Network(nn.Module):
 
 
 def train(examples: list[Sentence], encodings: Encodings, width: int) -> Weights:
-    network = Network(width, encodings)
+    is_multilingual = any(each.language != "en" for each in examples)
+    network = Network(width, encodings, WORDLESS * is_multilingual)
 
     def loss(batch: list[Sentence]) -> Tensor:
         groups, flags = _targets(batch)

@@ -9,6 +9,7 @@ from wellkept.search import text
 from wellkept.search.analysis import word_vectors
 from wellkept.text.detection import language_of
 from wellkept.text.reader import Reader, Reading, Text, reader_for
+from wellkept.text.reader.foreign import is_foreign
 
 TRANSLATION = 0.35  # the cosine of two words
 
@@ -29,10 +30,16 @@ class Labeller:
         """Whether the reader was trained for this embedder."""
         return bool(self.reader.width)
 
+    @property
+    def _is_multilingual(self) -> bool:
+        return self._embedder is not None and self._embedder.name == multilingual.NAME
+
     def read(
         self, sentence: str, before: str = "", *, if_: Callable[[Reading], bool] | None = None
     ) -> Reading:
         """Label a sentence. If its words alone do not pass `if_`, their reading is the result."""
+        if self._is_multilingual and is_foreign(sentence):
+            if_ = None  # other languages' words are not read well enough to rule anything out
         if if_ or not self.knows_meanings:
             rough = reader_for(None).read(Text(sentence), Text(before) if before else None)
             if not (self.knows_meanings and if_ and if_(rough)):
@@ -47,8 +54,7 @@ class Labeller:
 
     def in_words_of(self, request: str, said: str) -> Text:
         """Return a sentence of another language as those words of a request that it has too."""
-        is_multilingual = self._embedder and self._embedder.name == multilingual.NAME
-        if not is_multilingual or language_of(request) is language_of(said):
+        if not self._is_multilingual or language_of(request) is language_of(said):
             return Text(said)
         asked, told = (word_vectors(self._encoding(t), text.words(t)) for t in (request, said))
         assert asked is not None and told is not None

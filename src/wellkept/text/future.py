@@ -176,8 +176,8 @@ _FORMS: tuple[Form, ...] = (
     (rf"{YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T[\d:.]+Z?)?", _date),
     (rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?:(?P=mark){YEAR})?(?![-\d]| {MONTH})",
      _numeric),
-    (rf"{_ON_WEEKDAY}(?:the )?(?:\d\d?-)?(?<!:){DAY}\.? ?(?:of )?{MONTH}(?! (?:be|have|not)\b)"
-     rf"(?! \d\d?(?:st|nd|rd|th))(?:,? {YEAR})?", _date),
+    (rf"{_ON_WEEKDAY}(?:the )?(?:\d\d?-)?(?<!:){DAY}\.? ?(?:of )?{MONTH}"
+     rf"(?!(?<=may) (?:be|have|not)\b)(?! \d\d?(?:st|nd|rd|th))(?:,? {YEAR})?", _date),
     (rf"{_ON_WEEKDAY}{MONTH} ?(?:the )?{DAY}(?!:\d)(?:,? {YEAR})?", _date),
     (rf"(?:the )?{DAY}(?= {_LINK} (?:the )?\d\d?(?:st|nd|rd|th)? (?:of )?{MONTH})", _date),
     (rf"(?:{_WEEKDAY},? (?:the )?|the |(?<=\bon )|(?<=til )|(?<=till ))(?=\d\d?[snrt]){DAY}"
