@@ -152,6 +152,7 @@ class AsyncUser(_Twin[User]):
     context = _awaitable(User.context)
     preview = _awaitable(User.preview)
     quote = _awaitable(User.quote)
+    excerpts = _awaitable(User.excerpts)
     forget = _awaitable(User.forget)
     erase = _awaitable(User.erase)
     feedback = _awaitable(User.feedback)

@@ -196,6 +196,11 @@ def arguments(user, a, b):
         "recall context": {"query": "codeword"},
         "preview": {"message": "What is the codeword?"},
         "quote": {"found": [as_dict(user.get(a)) | {"text": "As given"}]},
+        "excerpts": {
+            "found": [as_dict(user.get(a)) | {"text": "As given"}],
+            "query": "codeword",
+            "size": 5,
+        },
         "facts_under": {"section": None},
         "remember": {"text": "Owns a canoe", "replaces": a},
         "remember_many": {"facts": [{"text": "Owns a canoe", "replaces": a}]},

@@ -86,6 +86,34 @@ def test_what_is_cut_in_a_thread_can_be_shown_whole(page, user):
     expect(page.get_by_text("xyz")).to_be_visible()
 
 
+def test_a_long_item_shows_the_sentence_that_matches(page, url, user):
+    chores = " ".join(f"Task {n} is to sweep room {n}." for n in range(90))
+    fact, line = user.remember("Allergic to peanuts"), "Peanuts give me an allergic rash."
+    user.documents.put("form", {"notes": f"{chores} {line} {chores}"})
+    press(page, "Search")
+    search(page, "which nuts make me ill?")
+    expect(page.locator(".hits")).to_contain_text(line)
+    press(page, "Show all")
+    expect(page.locator("article > .text")).to_contain_text(f"{chores} {line}")
+    page.goto(f"{url}/items/{fact.id}/forget?user=u-42")
+    expect(page.locator(".offers")).to_contain_text(line)
+
+
+def test_each_tool_result_names_its_call_and_says_if_it_failed(page, url, user):
+    thread = user.thread("t")
+    thread.add("user", "Weather?")
+    calls = [
+        {"type": "tool_use", "id": c, "name": "sky", "input": {"in": c}} for c in ("Oslo", "Rome")
+    ]
+    thread.add("assistant", calls)
+    rome = {"type": "tool_result", "tool_use_id": "Rome", "content": "Timed out", "is_error": True}
+    thread.add("user", [rome, {"type": "tool_result", "tool_use_id": "Oslo", "content": "Rain"}])
+    page.goto(f"{url}/thread?user=u-42&name=t")
+    expect(page.locator(".talk > li").last.locator("summary")).to_have_text(
+        ['failed Result of sky { "in": "Rome" }', 'Result of sky { "in": "Oslo" }']
+    )
+
+
 def test_see_that_day_shows_the_entry_on_a_busy_day(page, url, user):
     entries = user.log_many({"text": f"e{n}", "at": "2026-07-01T09:00"} for n in range(70))
     for entry in entries[3], entries[-2]:

@@ -463,6 +463,14 @@ class User(Handle):
 
         return context.quote(self._scoped, list(found), query)
 
+    @call(READS)
+    def excerpts(self, found: Iterable[Item], query: str, *, size: int = 400) -> list[str]:
+        """Each item's text, cut to about `size` characters: the sentences that fit `query` best."""
+        from wellkept.core.recall import context
+
+        size = checks.whole(size, "size", 1, limits.CONTENT_CHARS)
+        return context.shortened(self._scoped, list(found), checks.text(query, "query"), size)
+
     # Erasure
 
     @call(TAKES)

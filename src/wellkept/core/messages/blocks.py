@@ -34,6 +34,7 @@ class Call:
 class Result:
     id: str
     content: Any
+    failed: bool = False  # only Anthropic's shape says
 
 
 def of(content: Content) -> list[Block]:
@@ -60,9 +61,9 @@ def results(message: Message) -> list[Result]:
     if message.tool_call_id is not None:
         return [Result(message.tool_call_id, message.content)]
     return [
-        Result(_pair_id(block), block.get("content", block.get("output")))
-        for block in of(message.content)
-        if block.get("type") in RESULTS
+        Result(_pair_id(each), each.get("content", each.get("output")), bool(each.get("is_error")))
+        for each in of(message.content)
+        if each.get("type") in RESULTS
     ]
 
 

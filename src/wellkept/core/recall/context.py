@@ -125,18 +125,28 @@ def _fill(block: Block, asked: Request, found: Material, updates: Updates) -> No
     block.take_facts([*best, *claims.saved], budget)
 
 
+def shortened(scoped: Scoped, items: Sequence[Item], query: str, size: int) -> list[str]:
+    """Each item's text or, of a long one, the sentences that fit a query best."""
+    cuts = _best_sentences(
+        scoped, frozenset(i.id for i in items if len(i.text) > size), query, size
+    )
+    return [cuts.get(item.id) or limits.cut(item.text, size) for item in items]
+
+
+def _best_sentences(scoped: Scoped, ids: frozenset[int], query: str, size: int) -> dict[int, str]:
+    """By id, as many of an item's best sentences as fit in `size` characters, and at least one."""
+    only, cuts = Filter(checks.KINDS, among=ids), {}
+    for hit in excerpts.of_hits(search.search_joined(scoped, query, len(ids), only) if ids else []):
+        order = hit.by_worth()
+        sizes = accumulate(len(hit.sentences[at]) + 3 for at in order)
+        cuts[hit.item.id] = hit.quotation(order[: max(1, sum(s <= size for s in sizes))])
+    return cuts
+
+
 def quote(scoped: Scoped, items: Sequence[Item], query: str | None) -> str:
     """Items as a block. With a query, a long one is cut to the sentences that fit it best."""
     long = frozenset(i.id for i in items if i.kind != "fact" and len(i.text) > prompt.EXCERPT_CHARS)
-    cuts = {}
-    if query and long:
-        only = Filter(("log", "message", "document"), among=long)
-        for hit in excerpts.of_hits(search.search_joined(scoped, query, len(long), only)):
-            order = hit.by_worth()
-            sizes = accumulate(len(hit.sentences[at]) + 3 for at in order)
-            cuts[hit.item.id] = hit.quotation(
-                order[: sum(s <= prompt.EXCERPT_CHARS for s in sizes)]
-            )
+    cuts = _best_sentences(scoped, long, query, prompt.EXCERPT_CHARS) if query else {}
     origins = included.origins(scoped, [item.id for item in items])
     notes = [Note(item, cuts.get(item.id), origin=origins.get(item.id)) for item in items]
     text, engine = prompt.render(notes, 0, scoped.clock.timezone), scoped.engine

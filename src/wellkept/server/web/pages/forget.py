@@ -1,16 +1,18 @@
 """Forgetting, after a look at all that would go."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 from starlette.responses import Response
 
-from wellkept import Forgotten, Item, NotFound, Scope
+from wellkept import Forgotten, Item, NotFound, Scope, WellkeptError
 from wellkept.server.access import without_paths
 from wellkept.server.web import forms, reach
 from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
 from wellkept.server.web.rendering import fingerprint
 
 LISTS = {"fact": "/facts", "log": "/log", "message": "/threads", "document": "/documents"}
+QUERY_CHARS = 1_000
 CHANGED = "This list has changed since you saw it, so nothing was erased. Look it over again."
 MORE = "What you ticked takes more than was shown, so nothing was erased yet. Look it over."
 
@@ -19,13 +21,20 @@ class _Person:
     """The page's scope, with the same person's other projects that the visitor may open."""
 
     def __init__(self, visit: PageRequest) -> None:
-        self.kind = visit.user.get(visit.id).kind
+        self.item = visit.user.get(visit.id)
         self._visit = visit
         self._user = visit.user.including(*map(visit.open, reach.other_projects(visit)))
 
     def forget(self, also: Collection[int], keep: Collection[int], *, dry_run: bool) -> Forgotten:
         report = self._user.forget(self._visit.id, also=also, keep=keep, dry_run=dry_run)
         return report if self._visit.local else without_paths(report)
+
+    def excerpts(self, items: list[Item]) -> dict[int, str]:
+        """By id, the words of each item that come closest to what is to be forgotten."""
+        with suppress(WellkeptError):  # forgetting must work without an embedder
+            words = self._user.excerpts(items, self.item.text[:QUERY_CHARS])
+            return {item.id: each for item, each in zip(items, words, strict=True)}
+        return {}
 
     def holder(self, id: int) -> Scope:
         return reach.holder(self._visit, id, self._user.included)
@@ -66,7 +75,7 @@ def forget(visit: PageRequest) -> Response:
         return _show(visit, person, also, keep, 409, error=MORE)
     report = person.forget(also, keep, dry_run=False)
     stayed = {id: person.get(id) for id in keep} | {h.id: h.item for h in report.resembling}
-    onward = visit.back or visit.url(LISTS[person.kind])
+    onward = visit.back or visit.url(LISTS[person.item.kind])
     response = visit.show(
         "forgotten",
         report=report,
@@ -100,6 +109,7 @@ def _show(
         keep=keep,
         spared=[*map(person.get, keep)],
         offers=[(item, left.get(item.id)) for item in similar],
+        excerpts=person.excerpts([*plan.items[:PAGE_SIZE], *similar]),
         listed=PAGE_SIZE,
         holder=person.holder,
         **values,

@@ -30,6 +30,7 @@ def hits(visit: PageRequest) -> Response:
         options=options,
         shared=reach.shared_scopes(visit),
         hits=found,
+        excerpts=user.excerpts([hit.item for hit in found], query) if found else [],
         scopes={hit.id: reach.holder(visit, hit.id, user.included) for hit in found if hit.origin},
         signals={name: describe_signal(name) for name in shown},
         least=LEAST,

@@ -1,10 +1,12 @@
 """Threads: the list, and one conversation from any place in it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 from starlette.responses import Response
 
-from wellkept import Item, Message, NotFound, Thread, ThreadInfo, message_parts
+from wellkept import Item, Message, MessageParts, NotFound, Thread, ThreadInfo, message_parts
 from wellkept.server.web.page_request import LEAD_IN, PAGE_SIZE, PageRequest
 from wellkept.server.web.rendering import fingerprint
 
@@ -28,14 +30,15 @@ def reading(visit: PageRequest) -> Response:
     messages = _asked_for(visit, thread) or (
         thread.messages(limit=PAGE_SIZE) if visit.asked("before") else thread.last(PAGE_SIZE)
     )
+    earlier = thread.last(LEAD_IN, before=messages[0].id) if messages else []
     return visit.show(
         "thread",
         thread=info,
         digest=thread.digest(),
         made=_made(visit),
-        messages=[(message, message_parts(message)) for message in messages],
+        messages=[*_with_calls(earlier + messages)][len(earlier) :],
         at=visit.number("at"),
-        earlier=messages and thread.last(1, before=messages[0].id),
+        earlier=earlier,
         later=messages and thread.messages(limit=1, after=messages[-1].id),
     )
 
@@ -68,6 +71,15 @@ def _named_thread(visit: PageRequest) -> tuple[Thread, ThreadInfo]:
     if not (info := thread.info()) or not info.messages:
         raise NotFound("There is no such thread. It may have expired or been deleted.")
     return thread, info
+
+
+def _with_calls(messages: list[Message]) -> Iterator[tuple[Message, MessageParts, list[Any]]]:
+    """Each message with its parts and, for each of its results, the call that it answers."""
+    calls: dict[str, tuple[str, Any]] = {}
+    for message in messages:
+        parts = message_parts(message)
+        calls.update(zip(parts.call_ids, parts.calls, strict=True))
+        yield message, parts, [calls.get(id) for id in parts.result_ids]
 
 
 def _made(visit: PageRequest) -> Item | None:
