@@ -225,3 +225,11 @@ def test_the_cookie_is_kept_from_scripts_and_plain_http(visitor, memory):
     )
     flags = set(answer.headers.get_list("set-cookie")[0].split("; ")[1:])
     assert flags == {"HttpOnly", "Path=/ui", "SameSite=lax", "Secure"}
+
+
+def test_text_in_other_languages_is_pointed_out_once_to_whoever_sees_every_user(user, sign_in):
+    for text in ("Vive en una granja", "Tiene alergia al sésamo", "Trabaja de noche en el puerto"):
+        user.remember(text)
+    command, operator = "wellkept reindex --embedder multilingual", sign_in()
+    assert command not in sign_in(user="u-42").read("/profile").text
+    assert [command in operator.read("/profile").text for _ in range(2)] == [True, False]

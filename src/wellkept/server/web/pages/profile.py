@@ -9,6 +9,7 @@ from wellkept import TOPICS, Person, User
 from wellkept.server.web.page_request import PAGE_SIZE, PageRequest
 
 OPEN = ("plans", "todo")  # these topics, and "people", have parts of the page to themselves
+ADVISED = "wellkept_advised"  # a cookie, so that the advice on languages comes once
 UNFOLDED = 6  # lines of each card
 
 
@@ -19,8 +20,13 @@ def overview(visit: PageRequest) -> Response:
     people = _people(user, but={fact.id for facts in open_topics.values() for fact in facts})
     placed = {fact.id for person in people for fact in person.facts}
     others = [fact for fact in topics.pop("people", []) if fact.id not in placed]
-    return visit.show(
+    # It is about the whole store, so it is not for a visitor who may open only their own memory.
+    may_advise = visit.local or bool(visit.grant and visit.grant.user is None)
+    is_due = may_advise and ADVISED not in visit.request.cookies
+    advice = visit.memory.language_advice() if is_due else None
+    page = visit.show(
         "profile",
+        advice=advice,
         topics=topics,
         open_topics=open_topics,
         people=people,
@@ -30,6 +36,9 @@ def overview(visit: PageRequest) -> Response:
         listed=PAGE_SIZE,
         has_threads=bool(user.threads(limit=1)),
     )
+    if advice:
+        visit.keep(page, ADVISED, "yes")
+    return page
 
 
 def source(visit: PageRequest) -> Response:
