@@ -59,6 +59,14 @@ def parser(description: str | None) -> ArgumentParser:
     return arguments
 
 
+def add_halves(arguments: ArgumentParser) -> None:
+    """`halves` then holds the values of `tuning` that are wanted."""
+    arguments.set_defaults(halves=(True, False))
+    for name, tuning in ("tuning", True), ("untuned", False):
+        only = {"dest": "halves", "action": "store_const", "const": (tuning,)}
+        arguments.add_argument(f"--{name}", help=f"only the {name} halves", **only)
+
+
 def load(data: Path) -> list[Conversation]:
     return [*locomo(data), *(beam(data) if (data / "beam").is_dir() else ()), everyday()]
 

@@ -163,13 +163,13 @@ def judge(person: Person, request: Request, block: str, verbose: bool) -> dict[s
 def main() -> None:
     parser = datasets.parser(__doc__)
     parser.add_argument("--only", nargs="+", default=["Years", *TUNING], help="these data sets")
-    parser.add_argument("--tuning", action="store_true", help="only the tuning halves")
+    datasets.add_halves(parser)
     parser.add_argument("--embedder", help="another than the default")
     parser.add_argument("--verbose", action="store_true", help="print the tuning halves' misses")
     parser.add_argument("--json", type=Path, help="also write the figures here")
     options = parser.parse_args()
     people = [*years(), *(person for name in TUNING for person in public(options.data, name))]
-    chosen = [p for p in people if p.dataset in options.only and (p.tuning or not options.tuning)]
+    chosen = [p for p in people if p.dataset in options.only and p.tuning in options.halves]
     scores = measure(chosen, options.embedder, options.verbose)
     accuracy.show(scores)
     if options.json:

@@ -88,11 +88,11 @@ def measure(
 
 def main() -> None:
     arguments = accuracy.parser(__doc__)
-    arguments.add_argument("--tuning", action="store_true", help="only the tuning halves")
+    datasets.add_halves(arguments)
     arguments.add_argument("--every", type=int, default=1, help="sample the two long lists")
     arguments.add_argument("--json", type=Path, help="also write the figures here")
     options = arguments.parse_args()
-    chosen = [c for c in conversations(options.data) if c.tuning or not options.tuning]
+    chosen = [c for c in conversations(options.data) if c.tuning in options.halves]
     with accuracy.loaded(chosen, options) as memory:
 
         def blocks(conversation: Conversation, request: str) -> str:

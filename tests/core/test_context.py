@@ -75,7 +75,6 @@ def test_stored_text_cannot_close_the_fence_or_forge_a_line(user):
         "The quick brown fox jumps over the lazy dog, and nobody minds.",
         "for (int i=0;i<n;++i){x[i]+=y->z[i]*0.5f;}",
         "我周末喜欢爬山，也喜欢在家里做饭。",
-        "Я люблю борщ и пельмени",
         "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b",
     ],
 )

@@ -1,7 +1,9 @@
 """The topics of a profile, and how the facts of each are treated."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from wellkept.core import checks
 from wellkept.errors import InvalidInput
@@ -81,3 +83,10 @@ def of(fact: Fact) -> str | None:
     """Return a fact's main topic: the first that one of its tags, or else its section, names."""
     labels = (*fact.tags, (fact.section or "").casefold())
     return next((_BY_TAG[label] for label in labels if label in _BY_TAG), None)
+
+
+def said(fact: Fact) -> datetime:
+    """Return when a fact was stated. A plan is dated on its day, which is later."""
+    with suppress(KeyError, TypeError, ValueError, OverflowError):  # its owner may edit metadata
+        return datetime.fromisoformat(fact.metadata[SAID]).astimezone(fact.at.tzinfo)
+    return fact.at

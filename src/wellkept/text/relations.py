@@ -94,6 +94,7 @@ _DESCRIBING = _FORMER | frozenset(
     great best close good dear lovely late elderly teenage year yr month line next door upstairs
     downstairs rescue own other two three four""".split()
 )
+_AFTER_A_NOUN = frozenset("in as or too again though here there abroad back nearby whose".split())
 _NAMING = frozenset({"called", "named", "name"})
 _CALENDAR = frozenset(
     """monday tuesday wednesday thursday friday saturday sunday january february march july
@@ -260,7 +261,9 @@ def _is_own(said: Sequence[Word], start: int, at: int, name: str | None) -> bool
     """Return whether the words before `start` make the relation at `at` the speaker's."""
     word, before = said[at].plain, [each.plain for each in said[max(0, start - 2) : start]]
     last = before[-1] if before else ""
-    if last in _OWNERS or (last in ("a", "an") and before[0] in _HAVING):
+    if last in ("a", "an") and before[0] in _HAVING:
+        return not (said[at + 1 :] and _is_noun(said[at + 1]))  # "I have a cat allergy"
+    if last in _OWNERS:
         return True
     if last == "the" or (last in _HAVING and start < at):
         return word in _AFTER_THE or last != "the"
@@ -268,6 +271,14 @@ def _is_own(said: Sequence[Word], start: int, at: int, name: str | None) -> bool
         return False
     is_titled = said[at].written.istitle() and name is not None  # Aunt Ines
     return word in _AS_NAMES or is_titled or (start == 0 and (name is not None or said[at].owns))
+
+
+def _is_noun(word: Word) -> bool:
+    """Return whether the word after "I have a dog" is likely a noun. It cannot be a verb."""
+    english, plain = languages.language("en"), word.plain
+    is_minor = any(plain in english.words(each) for each in ("signs", "openers", "lead-ins"))
+    is_minor |= plain in _SHORTHAND | _AFTER_A_NOUN or plain.endswith(("ed", "ing", "ly"))
+    return word.written.islower() and is_common(plain) and not is_minor
 
 
 def _courted(said: Sequence[Word], at: int) -> Iterator[Reference]:

@@ -13,7 +13,6 @@ import numpy as np
 from wellkept import storage
 from wellkept.core import topics
 from wellkept.core.engine import Scoped
-from wellkept.core.promotion import periods
 from wellkept.core.promotion.statements import Statement
 from wellkept.records import Fact
 from wellkept.search.filters import Filter
@@ -82,8 +81,8 @@ def effect(new: Statement, at: datetime, facts: Sequence[Known], labeller: Label
     text, reader = labeller.embedded(new.text), labeller.reader
     leaned_on = new.context.text if new.context else None
     closest = [each for each in _closest(new, text, facts) if each.text.text != leaned_on]
-    older = [each for each in closest if periods.said(each.fact) <= at]
-    later = [(text, each.text) for each in closest if periods.said(each.fact) > at]
+    older = [each for each in closest if topics.said(each.fact) <= at]
+    later = [(text, each.text) for each in closest if topics.said(each.fact) > at]
     if any(max(each.outdates, each.same) >= OUTDATED for each in reader.compare(later)):
         return Effect()  # an old thread must not undo what was said since
     relations = reader.compare([(each.text, text) for each in older])

@@ -3,8 +3,7 @@
 from datetime import datetime, time, timedelta
 
 from wellkept.core.promotion.statements import Statement
-from wellkept.core.topics import OPEN, SAID
-from wellkept.records import Fact
+from wellkept.core.topics import OPEN
 from wellkept.text import future
 
 OVERDUE = timedelta(days=7)  # for so long after its date, a thing is still to be done
@@ -28,16 +27,3 @@ def period(statement: Statement, said: datetime) -> tuple[datetime, datetime | N
     if statement.reading.best("time") == "while" or statement.is_ending:
         return said, said + (UNDATED_NEED if topic == "health" or statement.is_ending else UNDATED)
     return said, None
-
-
-def said(fact: Fact) -> datetime:
-    """Return when a fact was stated."""
-    try:
-        return datetime.fromisoformat(fact.metadata[SAID]).astimezone(fact.at.tzinfo)
-    except (
-        KeyError,
-        TypeError,
-        ValueError,
-        OverflowError,
-    ):  # its owner may have edited the metadata
-        return fact.at

@@ -6,10 +6,10 @@ from datetime import datetime
 from itertools import islice
 from operator import itemgetter
 
-from wellkept.core import erasure
+from wellkept.core import erasure, topics
 from wellkept.core.engine import Scoped
 from wellkept.core.facts import restore
-from wellkept.core.promotion import changes, matching, periods
+from wellkept.core.promotion import changes, matching
 from wellkept.core.promotion.changes import Promotion, Proposal
 from wellkept.core.promotion.matching import Known
 from wellkept.core.recall import search
@@ -42,7 +42,7 @@ def carry_out(
                 # An old request, read late, does not mean what was said after it.
                 asked = each.clock.local(message.at)
                 known = matching.known(each, message.speaker)
-                known = [fact for fact in known if periods.said(fact.fact) <= asked]
+                known = [fact for fact in known if topics.said(fact.fact) <= asked]
                 facts = _named(sentence, reading, known, labeller)
                 turns = [] if facts else _turns_telling(each, sentence, asked, labeller)
                 done += _end(each, message, facts, turns)

@@ -9,7 +9,7 @@ from wellkept import limits, secrets
 from wellkept.core import checks, log, topics
 from wellkept.core.engine import Scoped
 from wellkept.core.erasure import withheld
-from wellkept.core.promotion import changes, drafts, periods, retractions
+from wellkept.core.promotion import changes, drafts, retractions
 from wellkept.core.promotion.changes import Promotion, Proposal
 from wellkept.core.promotion.decisions import PROMPT, SYSTEM, Decision, Decisions
 from wellkept.core.recall import search
@@ -140,7 +140,7 @@ def _checked(
     if action not in ("add", "log"):
         if (old := decision.fact) is None or old not in shown:
             raise InvalidInput("It names a fact that the model was not shown.")
-        if action != "skip" and shown[old].status == "current" and at < periods.said(shown[old]):
+        if action != "skip" and shown[old].status == "current" and at < topics.said(shown[old]):
             raise InvalidInput(f"Fact {old} is newer than the messages it cites.")
     if action == "skip":
         return Proposal(action, sources, old=old)

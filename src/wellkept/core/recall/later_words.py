@@ -32,7 +32,7 @@ def after(
     def is_rival(fact: Fact, hit: Scored, at: int) -> bool:
         return (
             hit.speaker == fact.metadata.get("speaker", "user")
-            and _is_later(hit, fact)
+            and (hit.item.at, hit.item.id) > (topics.said(fact), fact.id)
             and not updates.made_of(hit.item.id, hit.sentences[at])
             and reader.read(text_of(hit, at)).chance("tell", "rule") >= 0.5
         )
@@ -42,8 +42,3 @@ def after(
         near = (said[n] for n in np.argsort(-alike)[: np.count_nonzero(alike > ALIKE)].tolist())
         rivals = (((hit, [at]), text_of(hit, at)) for hit, at in near if is_rival(fact, hit, at))
         yield from outdating(Text(fact.text, vectors[fact.id]), [*islice(rivals, RIVALS)], reader)
-
-
-def _is_later(hit: Scored, fact: Fact) -> bool:
-    """A plan is dated on its day, and not when it was made, so the order of storing has to tell."""
-    return hit.item.id > fact.id if topics.SAID in fact.metadata else hit.item.at > fact.at

@@ -19,7 +19,8 @@ from wellkept.search.query import Query
 from wellkept.search.small_talk import is_small_talk
 
 SHORTEST_LINE = 3  # in tokens by any count, which bounds how many facts can fit
-TOKENS_A_HIT = 16  # about as many hits are looked at as could fit if all were short
+# About as many hits are looked at as could fit if all were this short, by the caller's count.
+SHORT_LINE = "- user: We should probably leave before the traffic starts (#4)"
 LEAST_HITS, MOST_HITS = 30, 400
 
 
@@ -80,7 +81,8 @@ def gather(scoped: Scoped, asked: Request) -> Material:
     query = None
     if _needs_search(scoped, sources, asked, top, total):
         query = follow_ups.parse(scoped, asked.query, asked.earlier)
-    k = min(max(asked.budget // TOKENS_A_HIT, LEAST_HITS), MOST_HITS)
+    line = max(scoped.engine.count_tokens(SHORT_LINE), 1)
+    k = min(max(asked.budget // line, LEAST_HITS), MOST_HITS)
     k += min(total, k)  # so that facts do not crowd out the rest
     ranked = found = sources.search(query, k) if query else []
     named = persons.subject(scoped, sources, query, found, asked.only)
