@@ -112,6 +112,7 @@ def main() -> None:
         accuracy = figures(sys.executable, "accuracy", "benchmarks.accuracy", *store)
         accuracy |= figures(sys.executable, "prompt", "benchmarks.prompt", *store)
     accuracy |= figures(sys.executable, "profile", "benchmarks.profile")
+    accuracy |= figures(sys.executable, "languages", "benchmarks.languages")
     speed = figures(sys.executable, "speed", "benchmarks.speed")
     figures(peer, "mem0_accuracy", "benchmarks.peer_mem0", "accuracy")
     mem0 = figures(peer, "mem0_speed", "benchmarks.peer_mem0", "speed")

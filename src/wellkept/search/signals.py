@@ -196,8 +196,24 @@ FITTED: dict[Signal, Weights] = {
     detail: Weights(0.5, 0.5, 0),
     brevity: Weights(1.1, 1.1, 2),
 }
-# From `python -m benchmarks.fit --embedder multilingual`
-FITTED_MULTILINGUAL: dict[Signal, Weights] = dict(FITTED)
+# The same with `--embedder multilingual`. Requests and remarks lie halfway to the weights above.
+FITTED_MULTILINGUAL: dict[Signal, Weights] = {
+    meaning: Weights(3.5, 3.5, 7),
+    need: Weights(0, 3, 9.4),
+    words: Weights(8.9, 12.2, 1),
+    keywords: Weights(0.6, 1, 0.15),
+    earlier_turns: Weights(5.3, 2.5, 0),
+    nearby_turns: Weights(5.2, 8.1, 0),
+    reply: Weights(2.7, 1, 0),
+    episode: Weights(4.4, 1, 0),
+    subject: Weights(2.2, 0, 0),
+    date: Weights(5.8, 2.9, 1),
+    standing: Weights(0, 3.2, 0.55),
+    role: Weights(1.2, 1.2, 1.2),
+    statement: Weights(0.3, 0.4, 3.9),
+    detail: Weights(0.8, 0.25, 0),
+    brevity: Weights(1.1, 1.1, 2),
+}
 # These keep promises that the benchmarks do not test, and have the last word over `newer`.
 FIXED: dict[Signal, float] = {
     importance: 3,
