@@ -14,6 +14,7 @@ DOUBTFUL, SURE = -0.03, 0.08  # between these margins over chance, the allowance
 LEAST_TOKENS = 60
 FEW = 50  # items
 FLOOR, SHARE_OF_BEST = 0.3, 0.36  # of cosine plus half of closeness
+MULTILINGUAL_GAP = 0.08  # by which its cosines lie under those of the English embedder
 OWN_CHARS = 180  # in a longer request, an "I" is ever more likely to be part of a pasted text
 
 
@@ -49,7 +50,7 @@ def strength(messages: Sequence[Scored]) -> float:
     query = matches.query
     is_own = speaks_of_self(query.text) * min(1, OWN_CHARS / len(query.text))
     return (
-        0.5 * max(each.match.cosine for each in messages)
+        0.5 * max(map(_cosine, messages))
         + 0.2 * max(each.match.closeness for each in messages)
         + 0.3 * max((max(each.fits) for each in messages if each.by_user), default=0)
         + 0.04 * matches.request
@@ -62,6 +63,10 @@ def strength(messages: Sequence[Scored]) -> float:
 
 def on_topic(excerpts: Sequence[Scored]) -> set[Scored]:
     """Those that are not just the least unrelated of the rest."""
-    evidence = {each: each.match.cosine + 0.5 * each.match.closeness for each in excerpts}
+    evidence = {each: _cosine(each) + 0.5 * each.match.closeness for each in excerpts}
     least = max(FLOOR, SHARE_OF_BEST * max(evidence.values(), default=0))
     return {each for each, value in evidence.items() if each.found.relevant or value > least}
+
+
+def _cosine(hit: Scored) -> float:
+    return hit.match.cosine + MULTILINGUAL_GAP * hit.matches.query.is_multilingual
