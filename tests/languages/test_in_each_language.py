@@ -1,4 +1,4 @@
-"""The multilingual embedder and its reader. None of these sentences is among its examples."""
+"""The profile, dates and follow-ups with the multilingual embedder and its reader."""
 
 from datetime import date
 from typing import NamedTuple
@@ -10,6 +10,7 @@ class Phrases(NamedTuple):
     allergy: str
     dinner: str
     forget: str
+    forget_cats: str
     home: str
     moved: str
     plan: str
@@ -24,7 +25,8 @@ LANGUAGES = {
         "Tengo alergia al sésamo, y bastante grave.",
         "Propón algo para cenar esta noche",
         "Olvida lo de mi alergia al sésamo.",
-        "Vivo en Zamora.",
+        "Olvida lo de mi alergia a los gatos.",
+        "Vivo en Madrid.",
         "Me acabo de mudar a Cádiz.",
         "Tengo cita con el notario el 3 de agosto.",
         "Qué día más gris hace hoy. ¿Cuántos gramos tiene una onza?",
@@ -36,6 +38,7 @@ LANGUAGES = {
         "Ich bin stark allergisch gegen Sesam.",
         "Schlag mir was fürs Abendessen vor",
         "Vergiss bitte meine Allergie gegen Sesam.",
+        "Vergiss bitte meine Allergie gegen Katzen.",
         "Ich wohne in Celle.",
         "Ich bin gerade nach Passau gezogen.",
         "Am 3. August habe ich einen Termin beim Notar.",
@@ -48,6 +51,7 @@ LANGUAGES = {
         "Je fais une grosse allergie au sésame.",
         "Propose-moi quelque chose pour le dîner",
         "Oublie mon allergie au sésame.",
+        "Oublie mon allergie aux chats.",
         "J'habite à Vannes.",
         "Je viens de déménager à Colmar.",
         "J'ai rendez-vous chez le notaire le 3 août.",
@@ -60,6 +64,7 @@ LANGUAGES = {
         "Tenho uma alergia forte a gergelim.",
         "Sugere alguma coisa para o jantar",
         "Esquece a minha alergia a gergelim.",
+        "Esquece a minha alergia a gatos.",
         "Moro em Sorocaba.",
         "Acabei de me mudar para Maceió.",
         "Tenho hora marcada no cartório no dia 3 de agosto.",
@@ -72,6 +77,7 @@ LANGUAGES = {
         "У меня сильная аллергия на кунжут.",
         "Предложи что-нибудь на ужин",
         "Забудь про мою аллергию на кунжут.",
+        "Забудь про мою аллергию на кошек.",
         "Я живу в Пскове.",
         "Я только что переехала в Калугу.",
         "3 августа у меня запись к нотариусу.",
@@ -84,6 +90,7 @@ LANGUAGES = {
         "我对芝麻严重过敏。",
         "今晚吃什么好，给我出个主意",
         "请忘掉我对芝麻过敏这件事。",
+        "请忘掉我对猫过敏这件事。",
         "我住在绍兴。",
         "我刚搬到了珠海。",
         "8月3日我约了去公证处。",
@@ -96,6 +103,7 @@ LANGUAGES = {
         "私はひどいごまアレルギーがあります。",
         "今夜の夕飯を何か提案して",
         "ごまアレルギーのことは忘れてください。",
+        "猫アレルギーのことは忘れてください。",
         "松本に住んでいます。",
         "最近、函館に引っ越しました。",
         "8月3日に公証役場の予約があります。",
@@ -108,6 +116,7 @@ LANGUAGES = {
         "저는 참깨 알레르기가 심해요.",
         "오늘 저녁 메뉴 좀 추천해 줘",
         "제 참깨 알레르기 얘기는 잊어 주세요.",
+        "제 고양이 알레르기 얘기는 잊어 주세요.",
         "저는 군산에 살아요.",
         "얼마 전에 춘천으로 이사했어요.",
         "8월 3일에 공증 사무소 예약이 있어요.",
@@ -143,9 +152,9 @@ def test_a_change_replaces_what_was_said_in_english(ana, say, said):
 
 @pytest.mark.parametrize("in_english", [False, True])
 def test_a_request_to_forget_ends_that_fact_alone(ana, say, prompt, said, in_english):
-    allergy = "I have a bad sesame allergy." if in_english else said.allergy
+    allergy = "I have a bad cat allergy." if in_english else said.allergy
     say(ana, allergy, "I'm allergic to penicillin too.", said.home)
-    left = say(ana, said.forget, thread="later")
+    left = say(ana, said.forget_cats if in_english else said.forget, thread="later")
     assert sorted(left) == sorted(["I'm allergic to penicillin too.", said.home])
     assert allergy not in prompt(ana, said.allergy)
 
