@@ -218,6 +218,13 @@ def test_a_password_is_not_written_into_the_settings(cli):
     assert "swordfish" not in done.stderr
 
 
+def test_text_in_other_languages_is_pointed_out_once(cli, project, home):
+    for text in ("Las pruebas necesitan Postgres", "Nunca subas las claves", "Usamos pnpm en todo"):
+        project.remember(text)
+    done = cli("setup", "claude-code")
+    assert (done.stdout + done.stderr).count("wellkept reindex --embedder multilingual") == 1
+
+
 def test_history_and_notes_are_imported_on_request(cli, memory, project, home, site, repository):
     secret = repository("secret")
     for folder in (site, secret):
