@@ -47,8 +47,6 @@ HARDER = {
     "uuids": " ".join(str(uuid.UUID(int=seeded.getrandbits(128))) for _ in range(5)),
     "base64": base64.b64encode(seeded.randbytes(300)).decode(),
     "numbers": "3.14159265358979 +351 912 345 678 1,204,337.50 20260301093000",
-    "german": "Ich wohne seit drei Jahren in München und fahre am Wochenende gern in die Berge.",
-    "spanish": "Mi hermana vive en Sevilla y trabaja como enfermera en un hospital pequeño.",
     "polish": "W przyszłym tygodniu jadę do Krakowa odwiedzić rodziców.",
     "indonesian": "Saya tinggal di Bandung dan bekerja sebagai guru sekolah dasar.",
     "arabic": "أسكن في القاهرة وأعمل مهندسا",
@@ -67,6 +65,8 @@ def test_anything_else_is_counted_high(real, text):
 @pytest.mark.parametrize(
     ("text", "by_cl100k"),
     [
+        ("Ich wohne seit drei Jahren in München und fahre am Wochenende gern in die Berge.", 23),
+        ("Mi hermana vive en Sevilla y trabaja como enfermera en un hospital pequeño.", 19),
         ("Я люблю борщ и пельмени, а по выходным езжу к родителям в Казань.", 35),
         ("Наступного тижня я їду до Львова, щоб відвідати своїх батьків.", 43),
         ("我周末喜欢爬山，也喜欢在家里做饭。", 26),
@@ -75,12 +75,12 @@ def test_anything_else_is_counted_high(real, text):
         ("저는 주말에 등산하는 것을 좋아합니다.", 17),
     ],
 )
-def test_scripts_that_gpt2_spells_out_are_counted_like_a_hosted_model(text, by_cl100k):
-    assert 0.9 * by_cl100k <= count_tokens(text) <= 2 * by_cl100k
+def test_the_languages_with_a_file_are_counted_like_a_hosted_model(text, by_cl100k):
+    assert 0.9 * by_cl100k <= count_tokens(text) <= 1.6 * by_cl100k
 
 
 def test_lines_add_up_so_that_a_block_can_be_filled_line_by_line():
-    lines = (CHAT + NOTES + HARDER["german"]).splitlines(keepends=True)
+    lines = (CHAT + NOTES + HARDER["polish"]).splitlines(keepends=True)
     assert count_tokens("".join(lines)) == sum(map(count_tokens, lines))
 
 

@@ -3,13 +3,15 @@
 Tokenizers hold most English words whole, and cut names and other languages much finer. So a line
 is counted in pieces, and its words cost more the less it reads as English. The weights follow
 GPT-2, which needs more tokens than most of its successors. `benchmarks/tokens.py` checks them.
-GPT-2 spells out Russian, Chinese, Japanese and Korean nearly byte by byte, as no hosted model does.
-So theirs follow GPT-4's cl100k, which needs about half as many again as GPT-4o's tokenizer.
+For the languages in `text/languages/`, which GPT-2 cuts far finer than any hosted model does, they
+follow GPT-4's cl100k. That needs a fifth to a half more than GPT-4o's tokenizer.
 """
 
 import math
 import re
 from collections.abc import Callable
+
+from wellkept.text.detection import language_of
 
 TokenCounter = Callable[[str], int]
 
@@ -56,24 +58,34 @@ _SCRIPTS = (
     # Chinese characters, Hangul
     (re.compile("[\u4e00-\u9fff\uac00-\ud7af]"), 1.6),
 )
+_NEIGHBOURS_LETTER = re.compile("[\u0100-\u0151\u0154-\u024f\u0452-\u04ffåæø]")
 _ASCII = re.compile(r"[\x00-\x7f]+")
 
 
 def count_tokens(text: str) -> int:
     """Estimate the tokens in a text, erring high. Pass `token_counter=` to use an exact count."""
     lines = text.splitlines(keepends=True)
-    return sum(math.ceil(_count_ascii(line) + _count_other(line)) for line in lines)
+    return sum(math.ceil(_count_line(line)) for line in lines)
 
 
-def _count_ascii(line: str) -> float:
+def _count_line(line: str) -> float:
     tokens: float = _PIECE.subn("", line)[1]
     tokens += _EXTRA_FOR_A_RANDOM_CHARACTER * sum(map(len, _RANDOM.findall(line)))
     english = _how_english(line)
     tokens += english * _EXTRA_FOR_A_NAME * len(_NAME.findall(line))
+    foreign = _count_other(line)
     if english < 1:
         words = _WORD.findall(line)
-        tokens += (1 - english) * max(0, sum(map(len, words)) / _LETTERS_FOR_A_TOKEN - len(words))
-    return tokens
+        foreign += (1 - english) * max(0, sum(map(len, words)) / _LETTERS_FOR_A_TOKEN - len(words))
+    return tokens + (foreign and foreign * _share_needed(line))
+
+
+def _share_needed(line: str) -> float:
+    """Tokenizers know some languages well. A letter that is not its own gives away a neighbour."""
+    language = language_of(line)
+    if not language or _NEIGHBOURS_LETTER.search(line):
+        return 1
+    return float(next(iter(language.words("token share")), 1))
 
 
 def _how_english(line: str) -> float:
