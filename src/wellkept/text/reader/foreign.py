@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 WEIGHTS = Path(__file__).with_name("foreign.npy")
 BUCKETS = 1 << 15
 MOST_CHARS = 300
-# Log odds. A word of another script is sure to be foreign, and no word alone counts for more.
-SURE, FOREIGN = 4.0, 3.5
+# Log odds. One word in Latin letters never decides, since English has borrowed so many.
+MOST_FOR_A_WORD, FOREIGN, OTHER_SCRIPT = 4.0, 4.5, 5.0
 NAME_SHARE = 0.3
 
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W\d_\u3040-\u9fff]{1,30}")
@@ -45,9 +45,9 @@ def buckets(word: str) -> list[int]:
 @lru_cache(maxsize=50_000)
 def _odds(word: str) -> float:
     if not is_latin(word):
-        return SURE
+        return OTHER_SCRIPT
     whole, *runs = _weights()[buckets(word)].tolist()
-    return float(max(-SURE, min(whole + sum(runs) / 2, SURE)))
+    return float(max(-MOST_FOR_A_WORD, min(whole + sum(runs) / 2, MOST_FOR_A_WORD)))
 
 
 @cache
