@@ -50,7 +50,7 @@ def strength(messages: Sequence[Scored]) -> float:
     query = matches.query
     is_own = speaks_of_self(query.text) * min(1, OWN_CHARS / len(query.text))
     return (
-        0.5 * max(map(_cosine, messages))
+        0.5 * max(each.match.cosine for each in messages)
         + 0.2 * max(each.match.closeness for each in messages)
         + 0.3 * max((max(each.fits) for each in messages if each.by_user), default=0)
         + 0.04 * matches.request
@@ -63,10 +63,7 @@ def strength(messages: Sequence[Scored]) -> float:
 
 def on_topic(excerpts: Sequence[Scored]) -> set[Scored]:
     """Those that are not just the least unrelated of the rest."""
-    evidence = {each: _cosine(each) + 0.5 * each.match.closeness for each in excerpts}
+    gap = MULTILINGUAL_GAP * any(each.matches.query.is_multilingual for each in excerpts)
+    evidence = {each: each.match.cosine + gap + 0.5 * each.match.closeness for each in excerpts}
     least = max(FLOOR, SHARE_OF_BEST * max(evidence.values(), default=0))
     return {each for each, value in evidence.items() if each.found.relevant or value > least}
-
-
-def _cosine(hit: Scored) -> float:
-    return hit.match.cosine + MULTILINGUAL_GAP * hit.matches.query.is_multilingual
