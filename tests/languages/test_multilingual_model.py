@@ -44,7 +44,12 @@ def test_it_needs_no_pytorch(multilingual, path):
 
 def test_a_question_finds_its_answer_in_another_language(open_memory, path, multilingual):
     user = open_memory(path, embedder=multilingual).user("u")
-    facts = ["Lives in Porto", "Allergic to peanuts", "Plays the violin", "Has a beagle called Miso"]
+    facts = [
+        "Lives in Porto",
+        "Allergic to peanuts",
+        "Plays the violin",
+        "Has a beagle called Miso",
+    ]
     user.remember_many({"text": text} for text in facts)
     entry = user.log(TEXTS[2])
     assert user.recall("Welches Instrument spielt sie?")[0].text == facts[2]

@@ -29,6 +29,7 @@ STATEMENT_BY_SCORE, STATEMENT_BY_FIT = 0.35, 14
 LASTING = 5  # so many times more does help need a statement that tells of a taste, rule or change
 FRESH, FRESH_FOR = 5, timedelta(days=14)  # and more again if it has just been said
 LEAST_WORTH, USUAL_BUDGET = 2e-5, 1000  # a larger budget also takes what is worth less
+OPEN_ENDED = 0.1  # of that for help and remarks, which no one hit settles
 REST = 0.05  # the share of a hit's use that lies outside its better half
 LINE_CHARS = 50  # what a line costs besides its sentences: speaker, id and a share of a date
 SHORT_CHARS = 100  # a shorter message is quoted whole
@@ -66,6 +67,7 @@ def ranked(hits: Sequence[Scored], budget: int, now: datetime) -> list[Offer]:
     offers += [Offer(hit, sentences, chance) for (hit, sentences), chance in statements]
     if not matches.query.asks_several:  # no hit shows that a list is complete
         least = LEAST_WORTH * USUAL_BUDGET / max(budget, USUAL_BUDGET)
+        least *= OPEN_ENDED ** (matches.request + matches.remark)
         offers = [o for o in offers if o.worth >= least or o.hit in variants or _is_due(o.hit)]
     return sorted(offers, key=lambda offer: -offer.worth)
 
