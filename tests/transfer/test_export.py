@@ -73,7 +73,7 @@ def fill(user, clock):
         links.add(tx, [Link(canoe.id, said.id, "source")])
         id = threads.find(tx, "plan", user._scoped.now()).id
         threads.update(tx, id, summary="Boats", summarised_to=said.id, promoted_to=last.id)
-        threads.update(tx, id, scanned_to=last.id)
+        threads.update(tx, id, scanned_to=last.id, left_out="diet health")
     user.thread("aside", ttl=timedelta(days=30), private=True).add("user", "Between us")
     thread.archive()
 
