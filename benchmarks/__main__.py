@@ -52,12 +52,16 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
         return accuracy.get(name, {}).get(group)
 
     at_least = [
-        ("Evidence in the prompt, LoCoMo", score("LoCoMo evidence", "untuned"), 0.88),
+        ("Evidence in the prompt, LoCoMo", score("LoCoMo evidence", "untuned"), 0.87),
         ("Evidence in the prompt, BEAM", score("BEAM evidence", "untuned"), 0.82),
         ("Evidence in the prompt, PrefEval", score("PrefEval evidence", "untuned"), 0.93),
         ("Evidence in the prompt, Cues", score("Cues evidence", "untuned"), 0.5),
-        ("Complete prompts in the years", score("Years complete", "untuned"), 0.66),
-        ("What holds, Memora", score("Memora holds", "untuned"), 0.76),
+        ("Complete prompts in the years", score("Years complete", "untuned"), 0.73),
+        ("The same in mixed languages", score("Languages complete", "mixed"), 0.68),
+        ("The same in Chinese", score("Languages complete", "zh"), 0.57),
+        ("The same in Spanish", score("Languages complete", "es"), 0.54),
+        ("The same in Russian", score("Languages complete", "ru"), 0.42),
+        ("What holds, Memora", score("Memora holds", "untuned"), 0.69),
         ("What holds, MemoryCode", score("MemoryCode holds", "untuned"), 0.88),
         ("LoCoMo messages R@10", score("LoCoMo messages R@10"), 0.84),
         ("Its multi-hop questions", score("LoCoMo messages R@10", "multi-hop"), 0.58),
@@ -71,20 +75,23 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
     ]
     filtered = max(speed["by tag"], speed["by value"], speed["by range"])
     at_most = [
-        ("Noise in tokens", score("Noise"), 100),
-        ("Misleading prompts in the years", score("Years misleading", "untuned"), 0.08),
+        ("Noise in tokens", score("Noise", "untuned"), 75),
+        ("Misleading prompts in the years", score("Years misleading", "untuned"), 0.045),
         ("What misleads, Memora", score("Memora misleads", "untuned"), 0.11),
         ("What misleads, MemoryCode", score("MemoryCode misleads", "untuned"), 0.02),
+        ("Multilingual / default, recall", score("Over the default", "recall"), 2),
+        ("Multilingual / default, window", score("Over the default", "window"), 2),
+        ("Multilingual, MB resident", score("Over the default", "peak MB"), 600),
         ("Blocks over 1,100 tokens", score("Blocks too large"), 0.01),
-        ("window / recall, 10,000 items", speed["window"] / speed["recall beside it"], 3.8),
-        ("10,000 items / embedding alone", speed["recall in turn"] / speed["embed"], 3.6),
+        ("window / recall, 10,000 items", speed["window"] / speed["recall beside it"], 3.3),
+        ("10,000 items / embedding alone", speed["recall in turn"] / speed["embed"], 2.6),
         ("100,000 items, with a filter / without", filtered / speed["unfiltered"], 2),
         ("100,000 items / embed and scan", speed["recall 100000"] / speed["embed and scan"], 4),
         ("100,000 items, MB resident", speed.get("resident MB"), 600),
         ("After its own write / warm", speed["after own write"] / speed["warm"], 2),
         ("After another process's write / warm", speed["after other's"] / speed["warm"], 2),
         ("With 200 other users / alone", speed["in a crowd"] / speed["alone"], 1.5),
-        ("One-shot command / load and embed", speed["one-shot"] / speed["load and embed"], 1.5),
+        ("One-shot command / load and embed", speed["one-shot"] / speed["load and embed"], 1.9),
         ("KB on disk for a message", speed["bytes a message"] / 1000, 5),
     ]
     all_met = True

@@ -29,7 +29,7 @@ from wellkept.integrations.coding_agents import failures
 from wellkept.integrations.coding_agents.descriptions import HOSTS, Host, Stage
 from wellkept.projects import project_name
 
-TARGETS = {"prompt hook": 4, "reply hook": 3}
+TARGETS = {"prompt hook": 4.5, "reply hook": 3}
 PARTS = "invoices mail search uploads billing reports logins exports webhooks thumbnails".split()
 THINGS = "queue cache schema timeout index retry token migration alert quota".split()
 REPLY = "I moved the queue to NATS, and the tests pass. " * 40

@@ -41,7 +41,7 @@ def complete_prompts(tuning: bool, verbose: bool) -> accuracy.Scores:
     for language in dict.fromkeys(each.name.split()[1] for each in people):
         chosen = [each for each in people if each.name.endswith(f" {language}")]
         for name, by_group in profile.measure(chosen, "multilingual", verbose).items():
-            scores.setdefault(name, {})[language] = by_group["all"]
+            scores.setdefault(name.replace("Years", "Languages"), {})[language] = by_group["all"]
     return scores
 
 

@@ -24,8 +24,8 @@ def advice(engine: Engine) -> str | None:
     if sum(foreign) < max(FEWEST, MUCH * len(foreign)):
         return None
     return (
-        f"About {sum(foreign) / len(foreign):.0%} of this store's text is not English, which is "
-        "all that its embedder understands. To switch: wellkept reindex --embedder multilingual"
+        f"About {sum(foreign) / len(foreign):.0%} of this store's text is not English, and its "
+        "embedder knows only English. To switch: wellkept reindex --embedder multilingual"
     )
 
 
