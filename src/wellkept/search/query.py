@@ -24,7 +24,8 @@ DATE_WORD_EMPHASIS = 0.3  # "March" says when a thing was stored more often than
 
 _ASKS_SEVERAL = re.compile(
     r"\b(?:what|which)(?: \w+){0,3}? \w+[^su' ]s (?:has|have|does|do|did|are|were)\b"
-    r"|\b(?:what|which|who|where) (?:are|were|has|have)\b|\b(?:how many|how much|total|both|list|all the)\b"
+    r"|\b(?:what|which|who|where) (?:are|were|has|have)\b"
+    r"|\b(?:how many|how much|total|both|list|all the)\b"
 )
 _ASKS_ASSISTANT = re.compile(
     r"\b(?:did|had|have|were) you\b|\bthe assistant\b"
