@@ -131,3 +131,10 @@ def test_erasing_a_fact_that_was_taken_back_brings_nothing_back(ana, say):
 def test_an_answer_keeps_its_question_and_not_what_led_up_to_it(ana, say):
     asked = "A: Given that you have asthma, do you have any allergies?"
     assert say(ana, asked, "just prawns") == ["do you have any allergies? just prawns"]
+
+
+def test_a_fact_that_was_saved_for_a_later_day_can_be_taken_back(ana, say, clock):
+    ana.remember("Flies to Reykjavik", at=clock.now.replace(month=12))
+    clock.advance(days=1)
+    say(ana, "Please forget what I told you about Reykjavik.")
+    assert ana.facts(upcoming=True) == []

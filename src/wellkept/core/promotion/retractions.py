@@ -39,14 +39,18 @@ def carry_out(
             done += _undo_previous(scoped, message)
         elif reading.best("act") == "forget":
             for each in (scoped, *also):
-                # An old request, read late, does not mean what was said after it.
                 asked = each.clock.local(message.at)
                 known = matching.known(each, message.speaker)
-                known = [fact for fact in known if topics.said(fact.fact) <= asked]
+                known = [fact for fact in known if not _came_after(fact.fact, message, asked)]
                 facts = _named(sentence, reading, known, labeller)
                 turns = [] if facts else _turns_telling(each, sentence, asked, labeller)
                 done += _end(each, message, facts, turns)
     return done
+
+
+def _came_after(fact: Fact, request: StoredItem, asked: datetime) -> bool:
+    """An old request, read late, does not mean what was both said and stored after it."""
+    return topics.said(fact) > asked and fact.id > request.id
 
 
 def _end(
