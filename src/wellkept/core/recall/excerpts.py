@@ -16,7 +16,7 @@ from wellkept.search import text, traits
 from wellkept.search.index import Found
 from wellkept.search.matches import Match, Matches
 from wellkept.text import forms, sentences
-from wellkept.text.grammar import speaks_of_self as speaks_of_self
+from wellkept.text.grammar import speaks_of_self
 from wellkept.text.reader import Text, reader_for
 from wellkept.text.sentences import is_question
 from wellkept.text.translation import in_english

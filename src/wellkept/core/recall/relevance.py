@@ -6,7 +6,8 @@ The numbers were chosen on the tuning halves of `benchmarks/prompt.py`.
 import math
 from collections.abc import Sequence
 
-from wellkept.core.recall.excerpts import Scored, speaks_of_self
+from wellkept.core.recall.excerpts import Scored
+from wellkept.text.grammar import speaks_of_self
 
 # The strength that unrelated messages reach by chance grows with their number.
 CHANCE, CHANCE_SPREAD, MOST_CHANCE = 0.195, 0.064, 0.46
