@@ -40,7 +40,7 @@ def test_mem0(memory):
 
 def test_two_users_are_never_mixed(memory, user):
     dump = [{"memory": "Rows", "user_id": "ada"}, {"memory": "Sails", "user_id": 7}]
-    with pytest.raises(InvalidInput, match=r"Record 2: .* mixed"):
+    with pytest.raises(InvalidInput, match=r"Record 2: user 'ada' .* and user '7' .* mixed"):
         user.import_(file(dump))
     memory.import_(file(dump), project="boats")
     assert memory.scopes() == [Scope("7", "boats"), Scope("ada", "boats")]

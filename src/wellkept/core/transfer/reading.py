@@ -115,7 +115,7 @@ class FileReader:
         earlier = self._sources.get(scope)
         if origin and earlier and (origin != earlier or self.format == native.HEADER):
             raise InvalidInput(
-                f"{earlier} and {origin} would be mixed into one scope. "
+                f"{_named(earlier)} and {_named(origin)} would be mixed into one scope. "
                 "Import the file without choosing a user or project, or split it."
             )
         self._sources[scope], self.tally.scopes[scope] = origin or earlier, None
@@ -159,3 +159,8 @@ class FileReader:
                     self.marks[scope].append(checked)
                 yield IncomingRecord(position, scope, checked)
         raise InvalidInput("This export was cut short: its last line, of type 'end', is missing.")
+
+
+def _named(scope: Scope) -> str:
+    whose = f"shared scope {scope.shared!r}" if scope.shared else f"user {scope.user!r}"
+    return f"{whose} (project {scope.project!r}, environment {scope.environment!r})"
