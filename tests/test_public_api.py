@@ -18,7 +18,7 @@ import typer
 
 import wellkept
 from wellkept import Memory
-from wellkept.cli import app
+from wellkept.cli.root import app
 from wellkept.server import create_app
 
 PINNED = Path(__file__).with_name("public_api.txt")

@@ -6,7 +6,8 @@ import typer
 from typer.testing import CliRunner
 
 from wellkept import InvalidInput, limits
-from wellkept.cli import app, idle
+from wellkept.cli import idle
+from wellkept.cli.root import app
 
 
 def test_a_fact_from_start_to_end(cli):

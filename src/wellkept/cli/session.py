@@ -19,7 +19,7 @@ import wellkept
 from wellkept import InvalidInput, NotFound
 from wellkept.cli import idle
 
-if TYPE_CHECKING:  # the library is imported only once `main` has set the collector up
+if TYPE_CHECKING:  # the library is imported only by a command that opens a store
     from wellkept import Memory, User
     from wellkept.integrations.coding_agents.scopes import FolderMemory
 

@@ -83,6 +83,8 @@ def open_session(graph: Path, weights: Mapping[str, NDArray[Any]] | None = None)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
+    # The last level is for convolutions, and adds a fifth to the time that loading takes.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     if weights:
         values = list(map(onnxruntime.OrtValue.ortvalue_from_numpy, weights.values()))
         options.add_external_initializers(list(weights), values)

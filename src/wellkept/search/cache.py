@@ -2,12 +2,10 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from threading import Thread
 
 from wellkept import forks
-from wellkept.errors import WellkeptError
 from wellkept.records import Scope
 from wellkept.search.corpus import Corpus
 from wellkept.storage import shortlist
@@ -63,23 +61,9 @@ class CorpusCache:
             slot.corpus = corpus
             yield tx, corpus
 
-    @contextmanager
-    def preloading(self, scope: Scope, embedder: str) -> Iterator[None]:
-        """The first search also has a model to load. Read the scope while the caller does that."""
-        if self._kept:
-            yield
-            return
-
-        def load() -> None:
-            with suppress(WellkeptError), self.open(scope, embedder):
-                pass  # the search will raise any error again
-
-        loader = Thread(target=load, name="wellkept-preload")
-        loader.start()
-        try:
-            yield
-        finally:
-            loader.join()
+    @property
+    def is_empty(self) -> bool:
+        return not self._kept
 
     def _make_room(self, scope: Scope, slot: _Slot) -> None:
         nbytes = SLOT_BYTES + (slot.corpus.nbytes if slot.corpus else 0)

@@ -1,15 +1,17 @@
 """What is indexed, and how a search runs: parse, choose candidates, score, fetch."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from threading import Thread
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wellkept import secrets
+from wellkept.errors import WellkeptError
 from wellkept.models.embedders import Embedder
 from wellkept.records import Hit, Item, Message, Scope
 from wellkept.search.analysis import Searchable, analyse, without_vectors
@@ -27,6 +29,7 @@ from wellkept.storage import Store, Transaction, items, outdated, passages, scop
 from wellkept.storage.passages import Passage
 from wellkept.storage.shortlist import Probe
 from wellkept.storage.stored import StoredItem
+from wellkept.text.reader import reader_for
 
 Progress = Callable[[int, int], None]
 """Called with the number done and the total."""
@@ -124,8 +127,26 @@ class SearchIndex:
 
     def parse(self, scope: Scope, query: str, now: datetime) -> Query:
         """Embed a query, and read its words and dates. `now` is in the store's time zone."""
-        with self.cache.preloading(scope, self.embedder.name):
+        with self._preloading(scope) if self.cache.is_empty else nullcontext():
             return read_query(query, self._last.embedder_for(scope.user), now)
+
+    @contextmanager
+    def _preloading(self, scope: Scope) -> Iterator[None]:
+        """The first search waits for its model. Load all else that it needs in the meantime."""
+        name = self.embedder.name
+
+        def load() -> None:
+            reader_for(name)
+            reader_for(None)
+            with suppress(WellkeptError), self.cache.open(scope, name):
+                pass  # the search will raise any error again
+
+        loader = Thread(target=load, name="wellkept-preload")
+        loader.start()
+        try:
+            yield
+        finally:
+            loader.join()
 
     def search(self, scope: Scope, query: Query, k: int, only: Filter, now: int) -> list[Found]:
         """The `k` best matches among the items that pass a filter."""

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,8 @@ _FOR_CORPUS = f"""
            coalesce(role, '') = 'assistant', importance, subject,
            traits, length, vector, terms, section
     FROM passages JOIN items ON items.scope = passages.scope AND items.id = passages.item
-    WHERE passages.scope = :scope AND embedder = :embedder AND {{which}} ORDER BY item, position
+    WHERE passages.scope = :scope AND {{embedder}} = :embedder AND {{which}}
+    ORDER BY item, embedder, position
 """
 
 
@@ -145,9 +147,13 @@ def item_ids(tx: Transaction) -> list[int]:
 def for_corpus(tx: Transaction, embedder: str, ids: list[int] | range) -> list[tuple[Any, ...]]:
     """The passages of these items, each with what a search needs to know of its item."""
     code = embedder_code(embedder)
+    # Given the bare column, SQLite would sort rows that its index gives in order: a third slower.
+    select = partial(
+        _FOR_CORPUS.format, embedder="+embedder" if tx.dialect == "sqlite" else "embedder"
+    )
     if isinstance(ids, list):
-        return tx.tuples(_FOR_CORPUS.format(which="item IN :ids"), embedder=code, ids=ids)
-    sql = _FOR_CORPUS.format(which="item >= :start AND item < :stop")
+        return tx.tuples(select(which="item IN :ids"), embedder=code, ids=ids)
+    sql = select(which="item >= :start AND item < :stop")
     return tx.tuples(sql, embedder=code, start=ids.start, stop=ids.stop)
 
 
