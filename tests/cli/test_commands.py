@@ -125,7 +125,10 @@ def test_recall_imports_only_what_it_needs(cli):
         "huggingface_hub",
         "numpy.ma",
         "wellkept.secrets.credentials",
-        "wellkept.core.review.claims",
+        "wellkept.core.promotion.changes",
+        "wellkept.core.review.contradictions",
+        "wellkept.core.sync.reports",
+        "wellkept.core.transfer.reports",
         "wellkept.formats.foreign",
         "wellkept.formats.markdown.reading",
     }

@@ -6,9 +6,11 @@ from datetime import datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+import wellkept
+from wellkept import core
 from wellkept.api.keys import ApiKeys
 from wellkept.api.user import User
-from wellkept.core import administration, checks, languages, storage_limit, transfer, unembedded
+from wellkept.core import administration, checks, languages, storage_limit, unembedded
 from wellkept.core.administration import Target
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Engine
@@ -16,9 +18,6 @@ from wellkept.core.last_used import References
 from wellkept.core.meter import Meter
 from wellkept.core.tokens import TokenCounter, count_tokens
 from wellkept.core.topics import chosen as topics_chosen
-from wellkept.core.transfer import File
-from wellkept.core.transfer.reports import Imported
-from wellkept.core.transfer.tally import Options
 from wellkept.errors import InvalidInput, LocalOnly
 from wellkept.models.choice import EmbedderSpec, choose_embedder, following_store
 from wellkept.models.language import ModelSpec, choose_model
@@ -205,19 +204,15 @@ class Memory:
     @local_only(ONE_SCOPE)
     def erase(self, user: str, *, dry_run: bool = False) -> Forgotten:
         """Erase all about one user for good, in every project and environment."""
-        from wellkept.core import erasure
-
-        return erasure.erase_everywhere(self._engine, user, dry_run)
+        return core.erasure.erase_everywhere(self._engine, user, dry_run)
 
     @local_only("it erases what has expired by itself.")
     def sweep(self) -> Swept:
         """Erase the expired threads and documents of every scope. Promoted facts stay."""
-        from wellkept.core import erasure
-
-        return erasure.sweep(self._engine)
+        return core.erasure.sweep(self._engine)
 
     @local_only(ONE_SCOPE)
-    def export(self, file: File, *, user: str | None = None) -> int:
+    def export(self, file: "core.transfer.File", *, user: str | None = None) -> int:
         """Write every scope, or every scope of one user, as of one moment, as JSON Lines.
 
         Gives the number of items.
@@ -225,12 +220,12 @@ class Memory:
         from wellkept.core.transfer import exporting
 
         chosen = None if user is None else administration.scopes_of(self._engine.store, user)
-        return transfer.export(self._engine, exporting.records(self._engine, chosen), file)
+        return core.transfer.export(self._engine, exporting.records(self._engine, chosen), file)
 
     @adapted
     def import_(
         self,
-        file: File,
+        file: "core.transfer.File",
         *,
         project: str | None = None,
         environment: str | None = None,
@@ -242,14 +237,14 @@ class Memory:
         ttl: timedelta | None = None,
         defer: bool = False,
         include_forgotten: bool = False,
-    ) -> Imported:
+    ) -> "wellkept.Imported":
         """Like `User.import_`, but each record goes to the user that the file names, or "default".
 
         A coding agent's transcripts and notes go to their repository's project, unless that is in
         `exclude_projects`. `user`, `project` and `environment` take the place of those in the file.
         """
         given = {"user": user, "project": project, "environment": environment}
-        options = Options(
+        options = core.transfer.Options(
             {part: name for part, name in given.items() if name is not None},
             thread=thread,
             allow_secrets=allow_secrets,
@@ -259,7 +254,7 @@ class Memory:
             defer=defer,
             progress=progress,
         )
-        return transfer.import_(self._engine, file, options)
+        return core.transfer.import_(self._engine, file, options)
 
     @adapted
     def embed_pending(

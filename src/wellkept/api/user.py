@@ -1,6 +1,6 @@
 """One scope's memory.
 
-Threads, documents, erasure and blocks are imported on first use, so that a search starts sooner.
+What a search does not need is imported on first use, so that it starts sooner.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,6 +10,7 @@ from functools import partial
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, cast
 
+import wellkept
 from wellkept import core, limits
 from wellkept.core import (
     checks,
@@ -17,25 +18,12 @@ from wellkept.core import (
     included,
     log,
     profile,
-    promotion,
-    receipts,
-    review,
-    sync,
-    transfer,
     unembedded,
     upkeep,
     versions,
 )
 from wellkept.core.clock import When
-from wellkept.core.promotion import Promotion
 from wellkept.core.recall import search
-from wellkept.core.receipts import Receipt
-from wellkept.core.review import Review
-from wellkept.core.sync import FolderPath
-from wellkept.core.sync.reports import Synced
-from wellkept.core.transfer import File
-from wellkept.core.transfer.reports import Imported
-from wellkept.core.transfer.tally import Options
 from wellkept.errors import InvalidInput
 from wellkept.records import (
     ApiKey,
@@ -200,9 +188,9 @@ class User(Handle):
         return profile.by_topic(self._scoped)
 
     @call(SETTLES, uses_model=True)
-    def build_profile(self, *, topics: Iterable[str] | None = None) -> Promotion:
+    def build_profile(self, *, topics: Iterable[str] | None = None) -> "wellkept.Promotion":
         """Promote every thread's unread turns, the oldest thread first, as after an import."""
-        return promotion.promote_all(self._scoped, topics)
+        return core.promotion.promote_all(self._scoped, topics)
 
     @call(READS)
     def people(self) -> list[Person]:
@@ -491,9 +479,7 @@ class User(Handle):
 
         It does so in this scope, and in the same person's among those that it is `including`.
         """
-        from wellkept.core import erasure
-
-        return erasure.forget(self._scoped, (id, *more), also, keep, dry_run)
+        return core.erasure.forget(self._scoped, (id, *more), also, keep, dry_run)
 
     @call(TAKES)
     def erase(self, *, dry_run: bool = False) -> Forgotten:
@@ -505,9 +491,7 @@ class User(Handle):
         Its lines leave the linked Markdown files, and the folders are unlinked. A file that is
         out of reach gives a warning, and keeps its lines.
         """
-        from wellkept.core import erasure
-
-        return erasure.erase(self._scoped, dry_run)
+        return core.erasure.erase(self._scoped, dry_run)
 
     # Upkeep
 
@@ -518,14 +502,14 @@ class User(Handle):
         stale_after: timedelta = timedelta(days=30),
         limit: int | None = None,
         use_model: bool = True,
-    ) -> Review:
+    ) -> "wellkept.Review":
         """Facts not referenced for `stale_after`, likely conflicts, and near-duplicates.
 
         With a model, it judges the pairs of related facts, and finds the facts that recent log
         entries and messages contradict. `limit` cuts each list. Settle the findings with
         `confirm`, `merge`, `replace` and `retire`.
         """
-        return review.review(self._scoped, stale_after, limit, use_model)
+        return core.review.review(self._scoped, stale_after, limit, use_model)
 
     @call(STORES)
     def feedback(self, id: int, *, helpful: bool) -> Fact:
@@ -575,25 +559,26 @@ class User(Handle):
     # Files
 
     @local_only(NO_FOLDERS)
-    def sync(self, folder: FolderPath, *, dry_run: bool = False) -> Synced:
+    def sync(self, folder: "core.sync.FolderPath", *, dry_run: bool = False) -> "wellkept.Synced":
         """Bring a folder's `MEMORY.md` and daily logs into step with this scope, both ways.
 
         The folder stays linked, so that what is forgotten leaves its files too.
         """
-        return sync.open_folder(self._scoped, folder).sync(dry_run=checks.flag(dry_run, "dry_run"))
+        workspace = core.sync.open_folder(self._scoped, folder)
+        return workspace.sync(dry_run=checks.flag(dry_run, "dry_run"))
 
     @local_only(NO_FOLDERS)
-    def watch(self, folder: FolderPath) -> Iterator[Synced]:
+    def watch(self, folder: "core.sync.FolderPath") -> Iterator["wellkept.Synced"]:
         """Sync now, and again whenever either side has changed, for as long as you iterate.
 
         After the first sync, trouble that may pass is reported in `skipped` instead of raised.
         """
-        yield from sync.open_folder(self._scoped, folder).watch()
+        yield from core.sync.open_folder(self._scoped, folder).watch()
 
     @local_only(NO_FOLDERS)
-    def unlink(self, folder: FolderPath) -> None:
+    def unlink(self, folder: "core.sync.FolderPath") -> None:
         """Stop keeping a folder in step. Its files stay as they are, whatever is forgotten."""
-        sync.unlink(self._scoped, folder)
+        core.sync.unlink(self._scoped, folder)
 
     @adapted
     def records(self) -> Iterator[dict[str, Any]]:
@@ -603,22 +588,22 @@ class User(Handle):
         return exporting.records(self._scoped.engine, [self.scope])
 
     @adapted
-    def export(self, file: File) -> int:
+    def export(self, file: "core.transfer.File") -> int:
         """Write all that this scope holds as JSON Lines, and give the number of items."""
-        return transfer.export(self._scoped.engine, self.records(), file)
+        return core.transfer.export(self._scoped.engine, self.records(), file)
 
     @local_only("it applies your key to `export` by itself.")
-    def export_for(self, key: ApiKey, file: File) -> int:
+    def export_for(self, key: ApiKey, file: "core.transfer.File") -> int:
         """Like `export`, for a key's holder. It says nothing of scopes that they may not read."""
         from wellkept.core.transfer.relinking import within_reach
 
         records = within_reach(self._scoped, key, self.records())
-        return transfer.export(self._scoped.engine, records, file)
+        return core.transfer.export(self._scoped.engine, records, file)
 
     @adapted
     def import_(
         self,
-        file: File,
+        file: "core.transfer.File",
         *,
         thread: str | None = None,
         allow_secrets: bool = False,
@@ -627,7 +612,7 @@ class User(Handle):
         defer: bool = False,
         include_forgotten: bool = False,
         keep_ids: bool = True,
-    ) -> Imported:
+    ) -> "wellkept.Imported":
         """Take chat history, notes, an export or another tool's file into this scope.
 
         `file` may be a zip or a folder. What is already here is not added again, nor what was
@@ -637,7 +622,7 @@ class User(Handle):
         An export keeps its ids where they are free. For a stranger's file, which could use up the
         store's ids that way, pass `keep_ids=False`.
         """
-        options = Options(
+        options = core.transfer.Options(
             asdict(self.scope),
             thread=thread,
             allow_secrets=allow_secrets,
@@ -647,7 +632,7 @@ class User(Handle):
             defer=defer,
             progress=progress,
         )
-        return transfer.import_(self._scoped.engine, file, options)
+        return core.transfer.import_(self._scoped.engine, file, options)
 
     @adapted
     @call(SETTLES)
@@ -667,7 +652,7 @@ class User(Handle):
         request: bytes = b"",
         keep: timedelta | None = None,
         expect: Iterable[str] | None = None,
-    ) -> Receipt:
+    ) -> "wellkept.Receipt":
         """Call `write`, unless a write with this token has already been done in this scope.
 
         `write` makes one call, such as `log`, on the `User` it is given. The token is remembered
@@ -676,7 +661,7 @@ class User(Handle):
         `expect` holds the `fingerprint` of each fact that the caller has seen. Nothing is written
         if one has changed since (`OutOfDate`), or if another fact would change (`SideEffects`).
         """
-        once = receipts.Once(self._scoped, token, request, keep, expect)
+        once = core.receipts.Once(self._scoped, token, request, keep, expect)
         if once.due():
             with once.writing() as scoped:
                 once.record(write(User(scoped)))
@@ -688,7 +673,7 @@ class User(Handle):
 
         With `expect`, those are the writes that retire, restore, confirm, merge, replace or pin.
         """
-        return receipts.take_back(self._scoped, token)
+        return core.receipts.take_back(self._scoped, token)
 
 
 def write_once(
@@ -698,6 +683,6 @@ def write_once(
     *,
     request: bytes = b"",
     keep: timedelta | None = None,
-) -> Receipt:
+) -> "wellkept.Receipt":
     """The same as `user.write_once`."""
     return user.write_once(token, write, request=request, keep=keep)

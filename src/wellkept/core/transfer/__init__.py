@@ -15,6 +15,8 @@ from wellkept.errors import InvalidInput, using_files
 from wellkept.formats import native
 from wellkept.storage import outputs
 
+__all__ = ["File", "Options", "export", "import_", "write"]
+
 File = str | os.PathLike[str] | IO[str] | IO[bytes]
 """A path, or a file that is already open."""
 
