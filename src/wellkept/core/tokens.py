@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable
 
 from wellkept.text.detection import language_of
+from wellkept.text.patterns import on_first_use
 
 TokenCounter = Callable[[str], int]
 
@@ -48,17 +49,17 @@ _LETTERS_FOR_A_TOKEN = 2.1  # in any other line
 # Tokens for a character outside ASCII. One that is not listed costs a token for each byte.
 _SCRIPTS = (
     # Russian small letters
-    (re.compile("[а-я]"), 0.55),
+    (on_first_use("[а-я]"), 0.55),
     # Kana, and the punctuation of Chinese and Japanese
-    (re.compile("[\u3000-\u30ff！（），：；？]"), 1.1),
+    (on_first_use("[\u3000-\u30ff！（），：；？]"), 1.1),
     # Western accents, Greek and other Cyrillic, Hebrew and Arabic
-    (re.compile("[\u0080-\u00ff\u0370-\u04ff\u0590-\u06ff]"), 1.5),
+    (on_first_use("[\u0080-\u00ff\u0370-\u04ff\u0590-\u06ff]"), 1.5),
     # Devanagari, Thai, dashes and curly quotes
-    (re.compile("[\u0900-\u097f\u0e00-\u0e7f\u2010-\u2027]"), 2.1),
+    (on_first_use("[\u0900-\u097f\u0e00-\u0e7f\u2010-\u2027]"), 2.1),
     # Chinese characters, Hangul
-    (re.compile("[\u4e00-\u9fff\uac00-\ud7af]"), 1.6),
+    (on_first_use("[\u4e00-\u9fff\uac00-\ud7af]"), 1.6),
 )
-_NEIGHBOURS_LETTER = re.compile("[\u0100-\u0151\u0154-\u024f\u0452-\u04ffåæø]")
+_NEIGHBOURS_LETTER = on_first_use("[\u0100-\u0151\u0154-\u024f\u0452-\u04ffåæø]")
 _ASCII = re.compile(r"[\x00-\x7f]+")
 
 

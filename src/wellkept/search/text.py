@@ -13,6 +13,7 @@ import Stemmer
 
 from wellkept.text.forms import caseless, unaccented
 from wellkept.text.languages import Language
+from wellkept.text.patterns import on_first_use
 
 PASSAGE_CHARS = 640
 _LONGEST_WORD = 64
@@ -22,7 +23,7 @@ _LONGEST_WORD = 64
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # `\w` leaves them out
 _WORD = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_MARKS}]){{1,{_LONGEST_WORD}}}")
-_PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")
+_PAIR = on_first_use(rf"(?=([{UNSPACED}]{{2}}))")
 _BREAKS = tuple(map(re.compile, (r"\n\s*\n", r"[.!?]\s|[\n。！？]", r"\s")))
 
 _CAMEL_CASE = re.compile(

@@ -8,6 +8,7 @@ import re
 import unicodedata
 
 from wellkept.text import lists
+from wellkept.text.patterns import on_first_use
 
 # A letter of Chinese, Japanese or Korean, near enough. Their own ranges are slow to compile.
 CJK = r"[^\W\x00-\u0eff]"
@@ -16,7 +17,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _VARIANTS = str.maketrans("−–‐", "---", "'’\u00ad\u200b\ufe0f\ufeff")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})([^*\n]+)\1")
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(
+_TOKEN = on_first_use(
     rf"""
     (?: (?<![\w.-]) -?\.? (?=\d) )?                             # -5 and .5
     (?: [^\W_{_IDEOGRAPHS}]++ | (?<=\d) [-.,:] (?=\d) )++       # a word, 1.5 or 8:30

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from wellkept.text import languages
 from wellkept.text.detection import language_of
 from wellkept.text.forms import CJK
+from wellkept.text.patterns import on_first_use
 
 Span = tuple[int, int]
 
 # A line ends a sentence too, since lists, code and chat have no full stops.
-_END = re.compile(
+_END = on_first_use(
     rf"""[.!?…]++ (?:[ \u00a0\u202f]»)? ["'”’“»«)\]*_]*+ (?=\s|$)
     | [。｡！？]++ (?: [」』”）]++ (?!と|って) | (?![」』”）]) )  # 「はい。」と言った goes on
     | [.．!?]++ (?<={CJK}.) (?={CJK})  # between words that need no space
@@ -22,7 +23,7 @@ _LAST_WORD = re.compile(r"(?<![\w'’/°])(?:[^\W\d]\. (?=[^\W\d]{1,2}\Z))?\w[\w
 _NEXT_WORD = re.compile(r"\W*(\w*)(\.?)")
 _DOTTED = re.compile(r"\d*(?:[^\W\d]{1,2}\.)+[^\W\d]|[\d.]+[ap]\.m")  # p.m, Ph.D, т.д
 _LIST_NUMBER = re.compile(r"[\W_]*\d{1,2}")
-_END_IN_FORMAT_2 = re.compile(r"""[.!?…]++["'”’)\]*_]*+(?=\s|$)|[。！？]++[」』”）]*+|\n""")
+_END_IN_FORMAT_2 = on_first_use(r"""[.!?…]++["'”’)\]*_]*+(?=\s|$)|[。！？]++[」』”）]*+|\n""")
 _SHORTENED_IN_FORMAT_2 = re.compile(
     r"\b(?:[A-HJ-Z]|[Mm]rs?|Ms|Dr|Prof|St|Mt|Jr|Sr|vs|approx|e\.g|i\.e|U\.S)\Z"
 )
