@@ -128,15 +128,27 @@ def test_threads_are_paged(api):
 
 
 @pytest.mark.parametrize("change", [Thread.delete, lambda thread: thread.add("user", "Again")])
-def test_a_cursor_outlives_its_thread_s_place(local, connect, clock, change):
+@pytest.mark.parametrize("seconds_apart", [0, 1])
+def test_a_cursor_outlives_its_thread_s_place(local, connect, clock, change, seconds_apart):
     user, seen = local.user("u-42"), []
     for name in "edcba":
         user.thread(name).add("user", "Hello")
-        clock.advance(seconds=1)
+        clock.advance(seconds=seconds_apart)
+    clock.advance(seconds=1)
     for thread in every(connect(local), "/v1/threads", limit=2):
         seen.append(thread["id"])
-        change(user.thread(thread["id"]))
+        if len(seen) % 2 == 0:  # the last of a page
+            change(user.thread(thread["id"]))
     assert seen == [*"abcde"]
+
+
+def test_users_are_those_of_the_project_that_is_named(local, connect):
+    local.user("ana", "shop").log("Arrived")
+    local.user("bo").log("Arrived")
+    shop = {"X-Project-ID": "shop"}
+    page = connect(local, {"any_project": True}).get("/v1/users", headers=shop).json()
+    assert [scope["user"] for scope in page["items"]] == ["ana"]
+    assert connect(local).get("/v1/users", headers=shop).status_code == 403
 
 
 def test_an_export_can_be_imported(api, user, memory):

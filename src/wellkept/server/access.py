@@ -28,7 +28,7 @@ def user_for(request: Request, named: str | None = None) -> User:
     key: ApiKey = request.state.key
     memory: Memory = request.app.state.memory
     headers = request.headers
-    project = project_for(key, _named(headers, "X-Project-ID"))
+    project = project_of(request)
     if _named(headers, "X-Environment") not in (None, key.environment):
         raise Refusal(403, "forbidden", "This key is for another environment.")
 
@@ -45,7 +45,7 @@ def user_for(request: Request, named: str | None = None) -> User:
         )
     others = [shared(name) for name in _listed(headers, "X-Read-Shared")]
     for other in _listed(headers, "X-Read-Projects"):
-        others.append(memory.user(own.scope.user, project_for(key, other), key.environment))
+        others.append(memory.user(own.scope.user, _project(key, other), key.environment))
     return own.including(*others) if others else own
 
 
@@ -53,10 +53,14 @@ def user_in_project(request: Request, project: str) -> User:
     """The request's user in another project, if the key reaches that."""
     key: ApiKey = request.state.key
     memory: Memory = request.app.state.memory
-    return memory.user(user_for(request).scope.user, project_for(key, project), key.environment)
+    return memory.user(user_for(request).scope.user, _project(key, project), key.environment)
 
 
-def project_for(key: ApiKey, named: str | None) -> str:
+def project_of(request: Request) -> str:
+    return _project(request.state.key, _named(request.headers, "X-Project-ID"))
+
+
+def _project(key: ApiKey, named: str | None) -> str:
     if named not in (None, key.project) and not key.any_project:
         raise Refusal(403, "forbidden", "This key is for another project.")
     return named or key.project

@@ -7,7 +7,7 @@ from fastapi import Depends, Query, Request, Response
 from pydantic import Field
 
 from wellkept import Imported, Scope, User
-from wellkept.server.access import Reader, Writer, reachable
+from wellkept.server.access import Reader, Writer, project_of, reachable
 from wellkept.server.paging import NAME, Page, Paging
 from wellkept.server.routing import Arguments, new_router
 from wellkept.server.v1.derived import expose
@@ -80,6 +80,7 @@ def shared(request: Request) -> list[str]:
 def users(request: Request, query: Annotated[Paging, Query()]) -> Page[Scope]:
     """The users that this key can reach and that have something stored."""
     key, after = request.state.key, query.position(NAME) or ""
-    scopes = request.app.state.memory.scopes(project=key.project, environment=key.environment)
-    found = [scope for scope in scopes if key.user in (None, scope.user) and scope.user > after]
-    return query.page(found, lambda scope: scope.user)
+    scopes = request.app.state.memory.scopes(
+        project=project_of(request), environment=key.environment, user=key.user
+    )
+    return query.page([each for each in scopes if each.user > after], lambda scope: scope.user)

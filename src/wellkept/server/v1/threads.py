@@ -1,9 +1,8 @@
 from dataclasses import asdict, dataclass, fields
-from datetime import datetime
 from typing import Annotated, Any, Literal, get_args
 
 from fastapi import Query, Request
-from pydantic import AwareDatetime, Field, TypeAdapter, with_config
+from pydantic import Field, with_config
 
 from wellkept import (
     Digest,
@@ -19,21 +18,13 @@ from wellkept import (
 )
 from wellkept.server.access import Once, Reader, Writer, for_caller, user_in_project
 from wellkept.server.lanes import MODEL_CALLS
-from wellkept.server.paging import Page, Paging
-from wellkept.server.routing import (
-    Arguments,
-    Batch,
-    Body,
-    Name,
-    arguments_of,
-    new_router,
-)
+from wellkept.server.paging import NAME, Page, Paging
+from wellkept.server.routing import Arguments, Batch, Body, Name, arguments_of, new_router
 from wellkept.server.v1.derived import expose
 from wellkept.wire.bodies import Seconds
 from wellkept.wire.codec import BATCH
 
 router = new_router("/v1/threads", "Threads")
-POSITION: TypeAdapter[tuple[datetime, str]] = TypeAdapter(tuple[AwareDatetime, str])
 Tokens = Annotated[int, Field(ge=0, le=limits.BUDGET_TOKENS)]
 
 
@@ -127,14 +118,10 @@ class DigestQuery(Arguments): ...
 @router.get("")
 def threads(user: Reader, query: Annotated[ThreadQuery, Query()]) -> Page[ThreadState]:
     """Threads, the most recently written first."""
-    at, after = query.position(POSITION) or (None, None)
-    if at is None or after is None:
-        found = _infos(user.threads(archived=query.archived, limit=query.enough))
-    elif (last := user.thread(after).info()) and last.updated_at == at:
-        found = _infos(user.threads(archived=query.archived, limit=query.enough, after=after))
-    else:  # the thread at the cursor has moved or gone, so only its time marks the place
-        found = [i for i in _infos(user.threads(archived=query.archived)) if i.updated_at <= at]
-    return query.page(found, lambda info: (info.updated_at, info.id))
+    found = user.threads(archived=query.archived, limit=query.enough, cursor=query.position(NAME))
+    page = query.page(found, lambda thread: thread.cursor)
+    states = [ThreadState(**asdict(info)) for thread in page.items if (info := thread.info())]
+    return Page(states, page.next_cursor)
 
 
 @router.get("/{thread}")
@@ -246,7 +233,3 @@ def _existing(user: User, thread: str) -> ThreadState:
     if info := user.thread(thread).info():
         return ThreadState(**asdict(info))
     raise NotFound("No thread has that id.")
-
-
-def _infos(threads: list[Thread]) -> list[ThreadState]:
-    return [ThreadState(**asdict(info)) for thread in threads if (info := thread.info())]
