@@ -190,7 +190,7 @@ class AsyncUser(_Twin[User]):
 
     async def records(self) -> AsyncIterator[dict[str, Any]]:
         """The records that `export` writes, for `async for`."""
-        records, loop = self.blocking.records(), asyncio.get_running_loop()
+        records, loop = await asyncio.to_thread(self.blocking.records), asyncio.get_running_loop()
         worker = ThreadPoolExecutor(1)  # so that the snapshot is let go after its last read
 
         def read() -> list[dict[str, Any]]:

@@ -1,3 +1,6 @@
+import io
+import json
+
 import pytest
 
 from wellkept import InvalidInput, Memory, NotFound, StorageError
@@ -83,3 +86,20 @@ def test_a_closed_memory_says_so(memory, user):
     memory.close()
     with pytest.raises(StorageError, match="closed"):
         user.facts()
+
+
+def test_only_items_can_be_quoted(user):
+    fact = user.remember("Owns a canoe")
+    for wrong in (user.recall("canoe"), [fact.id], fact):
+        for attempt in (user.quote, lambda found: user.excerpts(found, "canoe")):
+            with pytest.raises(InvalidInput, match="found must"):
+                attempt(wrong)
+
+
+def test_a_bad_flag_is_refused_before_anything_is_stored(user):
+    turns = [{"role": "user", "content": "Hello"}]
+    with pytest.raises(InvalidInput, match="defer"):
+        user.thread("t").merge(turns, defer="no")
+    with pytest.raises(InvalidInput, match="defer"):
+        user.import_(io.StringIO(json.dumps(turns)), defer="no")
+    assert user.threads() == []

@@ -7,8 +7,9 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,7 @@ from wellkept import (
     LocalOnly,
     LogEntry,
     Memory,
+    Scope,
     StorageError,
     StoreUnavailable,
     WrongKey,
@@ -283,3 +285,58 @@ def test_a_file_cannot_use_up_the_stores_ids(local, connect, open_memory, tmp_pa
 def test_a_bad_file_is_refused_with_its_cause(local, connect, body):
     answer = connect(local).post("/v1/import", content=body)
     assert (answer.status_code, local.scopes()) == (422, [])
+
+
+def test_an_export_of_a_project_goes_back_to_that_project(remote, open_memory, tmp_path):
+    old = open_memory(tmp_path / "old.db").user("default", "shop")
+    old.remember("Deploys on Tuesdays")
+    old.export(file := tmp_path / "old.jsonl")
+    anywhere, confined = remote(user="ana", any_project=True), remote(user="bo", project="blog")
+    assert anywhere.import_(io.BytesIO(file.read_bytes())).scopes == (Scope("ana", "shop"),)
+    assert anywhere.import_(file, project="app").scopes == (Scope("ana", "app"),)
+    assert confined.import_(file).scopes == (Scope("bo", "blog"),)
+    for part in ("user", "project", "environment"):
+        with pytest.raises(InvalidInput, match="is empty"):
+            anywhere.import_(file, **{part: ""})
+
+
+def test_default_stands_for_what_the_key_sets_in_a_listing_too(remote):
+    bound = remote(user="ana", project="shop", environment="live")
+    bound.user("default").log("Arrived")
+    found = bound.scopes(user="default", project="default", environment="default")
+    assert found == [Scope("ana", "shop", "live")]
+
+
+def test_it_embeds_what_its_key_may_write_and_counts_that_as_one_job(remote, local):
+    turns = [{"role": "user", "content": text} for text in ("Owns a canoe", "Plays the oboe")]
+    for user in (local.user("ana"), local.user("bo"), local.shared("team")):
+        user.thread("t").merge(turns, defer=True)
+    store, steps = remote(read_shared=["team"]), []
+    assert store.user("ana").embed_pending(limit=0) == 0
+    assert store.embed_pending(lambda *step: steps.append(step)) == 4
+    assert (steps, local.count_pending()) == ([(2, 4), (4, 4)], 2)
+
+
+def test_a_time_in_the_hour_that_comes_twice_keeps_its_side(open_memory, path, host):
+    local = open_memory(path, timezone="Europe/Berlin")
+    ana = Memory(host(create_app(local)), api_key=local.keys.create()[1]).user("ana")
+    for fold in (0, 1):
+        at = datetime.fromisoformat("2020-10-25T02:30").replace(fold=fold)
+        entries = [ana.log("Woke", at=at), *ana.log_many([{"text": "Woke", "at": at}])]
+        assert {each.at for each in entries} == {datetime(2020, 10, 25, fold, 30, tzinfo=UTC)}
+
+
+def test_the_event_loop_never_waits_for_the_server(remote, clock, monkeypatch):
+    store, senders, send = AsyncMemory(remote()), set(), connection.Connection.send
+
+    def noted(*arguments, **options):
+        senders.add(threading.current_thread())
+        return send(*arguments, **options)
+
+    async def read():
+        return store.now(), [record["type"] async for record in store.user("ana").records()]
+
+    monkeypatch.setattr(connection.Connection, "send", noted)
+    now, types = asyncio.run(read())
+    assert (now.date(), types[-1]) == (clock.now.date(), "end")
+    assert senders and threading.current_thread() not in senders

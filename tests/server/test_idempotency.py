@@ -1,8 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
-from wellkept import write_once
+from wellkept import InvalidInput, write_once
 
 
 def log(api, text="Fed the marzipan cat", token="t-1", **headers):
@@ -70,3 +71,9 @@ def test_a_write_and_its_receipt_stand_or_fall_together(memory, user):
         write_once(user, "t", interrupted)
     assert (user.logs(), receipts(memory)) == ([], [])
     assert not write_once(user, "t", lambda user: [user.log("Done")]).repeated
+
+
+@pytest.mark.parametrize("keep", [60, timedelta(days=-1)])
+def test_a_token_is_kept_for_a_length_of_time(local, keep):
+    with pytest.raises(InvalidInput, match="keep must be a timedelta"):
+        local.user("ana").write_once("t", lambda user: [user.log("Done")], keep=keep)

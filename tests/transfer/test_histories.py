@@ -334,3 +334,10 @@ def test_the_command(cli):
     assert "Items embedded: 3" in cli("reindex").stdout
     imported = json.loads(cli("import", SAMPLES / "codex.jsonl", "--user", "ada", "--json").stdout)
     assert (imported["scopes"][0]["project"], imported["pending"]) == ("/srv/blog", 0)
+
+
+def test_one_excluded_project_needs_no_list(local):
+    for excluded, added in [("/srv/shop", False), ("/srv/blog", True)]:
+        assert (
+            bool(local.import_(io.BytesIO(CLAUDE_CODE), exclude_projects=excluded).added) == added
+        )

@@ -249,7 +249,7 @@ class Memory:
             thread=thread,
             allow_secrets=allow_secrets,
             include_forgotten=include_forgotten,
-            exclude_projects=tuple(exclude_projects),
+            exclude_projects=tuple(checks.several(exclude_projects, "exclude_projects")),
             ttl=checks.ttl(ttl),
             defer=defer,
             progress=progress,

@@ -85,8 +85,9 @@ class Thread(Handle):
         finds the replies made from them.
         """
         turns = checks.each(partial(merging.turn, self._scoped.clock), messages, "message")
+        defer = checks.flag(defer, "defer")
         added = merging.merge(self._scoped, [merging.Incoming(self.id, turns)]).added
-        if added and not checks.flag(defer, "defer"):
+        if added and not defer:
             self._scoped.index.complete(self._scoped.scope, [item.id for item in added])
         return [item.as_message(self.id) for item in added]
 

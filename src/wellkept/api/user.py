@@ -246,11 +246,11 @@ class User(Handle):
             "tags": tags,
             "importance": importance,
             "pinned": pinned,
+            "metadata": metadata,
         }
-        values |= {"metadata": metadata}
-        names = {"key": key, "section": section, "source": source, "until": until}
+        clearable = {"key": key, "section": section, "source": source, "until": until}
         changes = {field: value for field, value in values.items() if value is not None}
-        changes |= {field: name for field, name in names.items() if name is not ...}
+        changes |= {field: value for field, value in clearable.items() if value is not ...}
         return facts.correct(self._scoped, id, changes, allow_secrets)
 
     @call(STORES)
@@ -449,7 +449,7 @@ class User(Handle):
         """
         from wellkept.core.recall import context
 
-        return context.quote(self._scoped, list(found), query)
+        return context.quote(self._scoped, _items(found), query)
 
     @call(READS)
     def excerpts(self, found: Iterable[Item], query: str, *, size: int = 400) -> list[str]:
@@ -457,7 +457,7 @@ class User(Handle):
         from wellkept.core.recall import context
 
         size = checks.whole(size, "size", 1, limits.CONTENT_CHARS)
-        return context.shortened(self._scoped, list(found), checks.text(query, "query"), size)
+        return context.shortened(self._scoped, _items(found), checks.text(query, "query"), size)
 
     # Erasure
 
@@ -674,6 +674,13 @@ class User(Handle):
         With `expect`, those are the writes that retire, restore, confirm, merge, replace or pin.
         """
         return core.receipts.take_back(self._scoped, token)
+
+
+def _items(found: object) -> list[Item]:
+    items = checks.several(found, "found")
+    if not all(isinstance(each, Item) for each in items):
+        raise InvalidInput("found must hold what wellkept gave out. Of a hit, give its `item`.")
+    return items
 
 
 def write_once(

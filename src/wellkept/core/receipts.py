@@ -19,7 +19,7 @@ from wellkept.errors import Conflict, NotFound
 from wellkept.records import Fact, Item, Scope
 from wellkept.storage import Store, Transaction, items, receipts
 from wellkept.storage.receipts import StoredReceipt
-from wellkept.storage.stored import MICROSECOND, NEVER
+from wellkept.storage.stored import NEVER
 
 UNDO_KEPT = timedelta(days=1)  # for so long, asking for the same undo again is harmless
 
@@ -46,7 +46,7 @@ class Once:
         expect: Iterable[str] | None = None,
     ) -> None:
         self._scoped, self._now = scoped, scoped.now()
-        self._until = NEVER if keep is None else self._now + keep // MICROSECOND
+        self._until = NEVER if keep is None else self._now + checks.span(keep, "keep")
         self._secret, self._hashed = _secret_and_hash(token)
         # Keyed by a token that is not stored, so that the store cannot confirm a guess at the text.
         self._signed = hmac.new(self._secret, request, "sha256").hexdigest()

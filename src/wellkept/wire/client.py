@@ -1,29 +1,33 @@
 """What stands in for the store in `Memory("https://host")`. No model is loaded.
 
-The public methods besides `send` are the namesakes of those that `api/` marks `@adapted`.
+Each method that `api/` marks `@adapted` has its namesake here.
 """
 
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, tzinfo
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
+from wellkept import limits
 from wellkept.core import checks, transfer
 from wellkept.core.tokens import TokenCounter
 from wellkept.core.transfer import File
 from wellkept.core.transfer.reports import Imported
 from wellkept.errors import InvalidInput, LocalOnly, NotFound, StorageError
+from wellkept.formats import native
 from wellkept.formats.markdown.page import is_markdown
 from wellkept.projects.rules import CaptureRules
 from wellkept.records import ApiKey, Check, Context, Scope, Stats
 from wellkept.search.index import Progress
 from wellkept.wire import codec
-from wellkept.wire.calls import CallEffect, Handle, PublicCall, Remote
+from wellkept.wire.calls import READS, SETTLES, CallEffect, Handle, PublicCall, Remote
 from wellkept.wire.connection import Connection, acting_for
 
 T = TypeVar("T")
@@ -49,6 +53,7 @@ class RemoteStore(Remote):
         self.count = count
         try:
             self.about = self._ask_about()
+            self._ahead = self.about.now - datetime.now(UTC)  # so that `now` needs no request
             if timezone and str(timezone) != str(own := self.timezone()):
                 raise LocalOnly(f"Days begin and end in the server's time zone, {own}.")
         except BaseException:
@@ -56,10 +61,7 @@ class RemoteStore(Remote):
             raise
 
     def at(self, scope: Scope) -> "RemoteScope":
-        """Where the key sets a part of the scope, "default" stands for that."""
-        own = {part: getattr(self.about.key, part) for part in ("user", "project", "environment")}
-        unnamed = {part: n for part, n in own.items() if n and getattr(scope, part) == "default"}
-        return RemoteScope(self, replace(scope, **unnamed))
+        return RemoteScope(self, Scope(**self._resolved(asdict(scope))))
 
     def location(self) -> str:
         return self.connection.url
@@ -83,7 +85,7 @@ class RemoteStore(Remote):
         return ZoneInfo(name) if name else now.tzinfo or ZoneInfo("UTC")
 
     def now(self) -> datetime:
-        return self._ask_about().now.astimezone(self.timezone())
+        return (datetime.now(UTC) + self._ahead).astimezone(self.timezone())
 
     def scopes(self, **names: str | None) -> list[Scope]:
         return [scope for scope in self._reachable(**names) if not scope.shared]
@@ -94,29 +96,37 @@ class RemoteStore(Remote):
     def import_(self, file: File, exclude_projects: Iterable[str] = (), **options: Any) -> Imported:
         if list(exclude_projects):
             raise LocalOnly("A server imports a file into one project, so none can be excluded.")
-        user = options.pop("user", None) or self.default_user()
-        if not options.get("project") and self.about.key.any_project:
-            from wellkept.core.transfer import uploads
-
+        named = {part: options.pop(part, None) for part in ("user", "project", "environment")}
+        if named["user"] is None:
+            named["user"] = self.default_user()
+        if named["project"] is None and self.about.key.any_project:
             _, content = _read(file)
-            if history := uploads.transcript(file, content):
-                options["project"] = uploads.project(
-                    history, lambda: [scope.project for scope in self.scopes(user=user)]
-                )
+            named["project"] = self._project_of(file, content, named["user"]) or None
             file = file if isinstance(file, str | os.PathLike) else io.BytesIO(content)
-        place = [options.pop(part, None) or "default" for part in ("project", "environment")]
-        return self.at(checks.scope(user, *place)).import_(file, **options)
+        scope = checks.scope(*("default" if name is None else name for name in named.values()))
+        return self.at(scope).import_(file, **options)
 
     def embed_pending(
         self,
         progress: Progress | None = None,
         limit: int | None = None,
-        scopes: Sequence[Scope] | None = None,
+        scopes: Iterable[Scope] | None = None,
     ) -> int:
-        done = 0
-        for scope in self._reachable() if scopes is None else scopes:
-            if done != limit:
-                done += self.at(scope).embed_pending(progress, limit and limit - done)
+        most = limits.ID if limit is None else checks.whole(limit, "limit", 0, limits.ID)
+        if scopes is None:
+            scopes = filter(self.about.key.may_write, self._reachable())
+        pending = {
+            place: place.call("user.stats", READS, Stats).pending for place in map(self.at, scopes)
+        }
+        total, done = min(most, sum(pending.values())), 0
+        for place in filter(pending.get, pending):
+            while (batch := min(total - done, EMBEDDED_AT_ONCE)) > 0:
+                more = place.call("user.embed_pending", SETTLES, int, arguments={"limit": batch})
+                if not more:
+                    break
+                done += more
+                if progress:
+                    progress(done, max(done, total))
         return done
 
     def language_advice(self) -> None:
@@ -135,14 +145,32 @@ class RemoteStore(Remote):
 
     def _ask_about(self) -> About:
         try:
-            return self.connection.call("memory.about", CallEffect.READS, About)
+            return self.connection.call("memory.about", READS, About)
         except NotFound:
             url = self.location()
             raise StorageError(f"{url} is not a wellkept server, or is too old.") from None
 
     def _reachable(self, **names: str | None) -> list[Scope]:
-        given = {part: codec.encode(part, name, str) for part, name in names.items()}
-        return self.connection.call("memory.scopes", CallEffect.READS, list[Scope], arguments=given)
+        given = self._resolved({part: checks.optional_name(n, part) for part, n in names.items()})
+        return self.connection.call("memory.scopes", READS, list[Scope], arguments=given)
+
+    def _resolved(self, names: Mapping[str, Any]) -> dict[str, Any]:
+        """Where the key sets a part of a scope, "default" stands for that."""
+        return {
+            part: (name == "default" and getattr(self.about.key, part)) or name
+            for part, name in names.items()
+        }
+
+    def _project_of(self, file: File, content: bytes, user: str) -> str | None:
+        """The project that an export or a coding agent's transcript came from."""
+        from wellkept.core.transfer import uploads
+
+        if history := uploads.transcript(file, content):
+            return uploads.project(history, lambda: [s.project for s in self.scopes(user=user)])
+        with suppress(ValueError, KeyError, TypeError):  # the server says what is wrong with it
+            header, scope = map(json.loads, islice(io.BytesIO(content), 2))
+            return scope["project"] if native.is_header(header) else None
+        return None
 
 
 @dataclass(frozen=True)
@@ -173,7 +201,7 @@ class RemoteScope(Remote):
 
         def ask() -> Any:
             name = f"{handle._owner}.{call.name}"
-            return self._call(name, call.effect, gives, arguments=sent, thread=handle._state)
+            return self.call(name, call.effect, gives, arguments=sent, thread=handle._state)
 
         if (count := self.store.count) is None or call.budget is None:
             return ask()
@@ -187,7 +215,7 @@ class RemoteScope(Remote):
 
     def _encode(self, name: str, value: Any, annotation: Any) -> Any:
         if not codec.mentions(annotation, Handle):
-            return codec.encode(name, value, annotation)
+            return codec.encode(name, value, annotation, self.store.timezone())
         scopes = [getattr(user, "scope", None) for user in checks.several(value, name)]
         projects = [each.project for each in scopes if isinstance(each, Scope)]
         if scopes != [replace(self.scope, project=project) for project in projects]:
@@ -196,7 +224,7 @@ class RemoteScope(Remote):
             )
         return projects
 
-    def _call(self, name: str, effect: CallEffect, gives: type[T], **body: Any) -> T:
+    def call(self, name: str, effect: CallEffect, gives: type[T], **body: Any) -> T:
         return self.store.connection.call(name, effect, gives, self._headers, **body)
 
     @property
@@ -210,7 +238,7 @@ class RemoteScope(Remote):
         return self.store.about.has_model
 
     def records(self) -> Iterator[dict[str, Any]]:
-        answer = self.store.connection.send("/v1/export", CallEffect.READS, self._headers, "GET")
+        answer = self.store.connection.send("/v1/export", READS, self._headers, "GET")
         return map(json.loads, answer.content.splitlines())
 
     def export(self, file: File) -> int:
@@ -231,6 +259,7 @@ class RemoteScope(Remote):
             raise LocalOnly("A server gives what it imports new ids.")
         from wellkept.core.transfer import uploads
 
+        checks.flag(defer, "defer")
         name, content = _read(file)
         if history := uploads.transcript(file, content):
             rules = CaptureRules.saved()
@@ -243,27 +272,16 @@ class RemoteScope(Remote):
         query = {name: value for name, value in given.items() if value is not None}
         # What is already there is not added again, so this is safe to repeat.
         answer = self.store.connection.send(
-            "/v1/import", CallEffect.SETTLES, self._headers, params=query, content=content
+            "/v1/import", SETTLES, self._headers, params=query, content=content
         )
         imported = self.store.connection.read(answer, Imported)
-        if checks.flag(defer, "defer") or not imported.pending:
+        if defer or not imported.pending:
             return imported
         self.embed_pending(progress)
         return replace(imported, pending=0)
 
     def embed_pending(self, progress: Progress | None = None, limit: int | None = None) -> int:
-        pending = self._call("user.stats", CallEffect.READS, Stats).pending
-        total, done = min(pending, checks.page_size(limit)), 0
-        while done < total:
-            batch = {"limit": min(total - done, EMBEDDED_AT_ONCE)}
-            if not (
-                more := self._call("user.embed_pending", CallEffect.SETTLES, int, arguments=batch)
-            ):
-                break
-            done += more
-            if progress:
-                progress(done, total)
-        return done
+        return self.store.embed_pending(progress, limit, [self.scope])
 
 
 def _read(file: File) -> tuple[str | None, bytes]:

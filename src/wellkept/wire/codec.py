@@ -7,7 +7,7 @@ import functools
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import is_dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from numbers import Integral, Real
 from types import EllipsisType, GenericAlias, UnionType
 from typing import Any, Union, get_args, get_origin
@@ -24,29 +24,32 @@ BATCH = 1_000
 FIELD = date | timedelta  # a field in a batch's dict has no annotation, and may be either
 
 
-def encode(name: str, value: Any, annotation: Any) -> Any:
-    plain = _plain(value, annotation)
+def encode(name: str, value: Any, annotation: Any, zone: tzinfo) -> Any:
+    """An argument as JSON. `zone` is the store's, for times that name none."""
+    plain = _plain(value, annotation, zone)
     return checks.json_value(plain, name, limits.WITH_ATTACHMENTS_CHARS, infinities=True)
 
 
-def _plain(value: Any, annotation: Any) -> Any:
+def _plain(value: Any, annotation: Any, zone: tzinfo) -> Any:
     if isinstance(value, Mapping):  # the caller's own JSON, which is left as it is
         return dict(value)
     if annotation is Any:
         return value
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
         plain = _fields if mentions(annotation, Mapping) else _scalar
-        return [plain(each, annotation) for each in value]
-    return _scalar(value, annotation)
+        return [plain(each, annotation, zone) for each in value]
+    return _scalar(value, annotation, zone)
 
 
-def _fields(value: Any, annotation: Any) -> Any:
+def _fields(value: Any, annotation: Any, zone: tzinfo) -> Any:
     if isinstance(value, Mapping):
-        return {name: _plain(each, FIELD) for name, each in value.items()}
-    return _scalar(value, annotation)
+        return {name: _plain(each, FIELD, zone) for name, each in value.items()}
+    return _scalar(value, annotation, zone)
 
 
-def _scalar(value: Any, annotation: Any) -> Any:
+def _scalar(value: Any, annotation: Any, zone: tzinfo) -> Any:
+    if isinstance(value, datetime) and value.fold and not value.tzinfo:
+        value = value.replace(tzinfo=zone)  # only an offset tells an hour from its repeat
     if isinstance(value, timedelta):
         return {"seconds": value.total_seconds()}
     if (isinstance(value, date) or is_dataclass(value)) and isinstance(value, _classes(annotation)):
