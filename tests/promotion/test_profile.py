@@ -7,6 +7,18 @@ from wellkept import InvalidInput, count_tokens
 pytestmark = pytest.mark.remote
 
 NOOR = "hi im Noor, 41, i teach chemistry in Cardiff and live w my wife Bex"
+CHANGES_OF_TASTE = [
+    ("old war films", "comedies"),
+    ("detective novels", "poetry"),
+    ("reggae", "fado"),
+    ("cold places", "the desert"),
+    ("folk songs", "techno"),
+    ("biographies", "ghost stories"),
+    ("big cities", "small islands"),
+    ("brass bands", "string quartets"),
+    ("crime series", "nature programmes"),
+    ("sculpture", "woodcuts"),
+]
 
 
 def test_an_introduction_is_in_every_later_prompt(user, say, prompt):
@@ -67,6 +79,15 @@ def test_the_old_is_never_quoted_without_the_new(ana, say, prompt, clock):
     say(ana, "I moved to Porto last month.", thread="later")
     for request in ("Did I ever live in Leeds?", "find me a dentist in my town"):
         assert "Porto" in prompt(ana, request, recall=150)
+
+
+def test_many_changes_of_taste_do_not_crowd_out_the_one_that_is_asked_for(ana, say, prompt, clock):
+    say(ana, "I really love old westerns, they are my favourite films.")
+    for number, (old, new) in enumerate(CHANGES_OF_TASTE):
+        clock.advance(days=1)
+        told = f"I used to really like {old}, but lately I've gone off that and prefer {new}."
+        say(ana, told, "My tastes have changed a lot.", thread=str(number))
+    assert "westerns" in prompt(ana, "Can you suggest a film for tonight?", recall=300)
 
 
 def test_what_is_said_for_a_while_ends_and_what_it_displaced_holds_again(user, say, clock):

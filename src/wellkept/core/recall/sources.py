@@ -3,15 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from wellkept import limits, storage
 from wellkept.core import included, topics
 from wellkept.core.engine import Scoped
 from wellkept.core.recall import search
 from wellkept.core.recall.repeats import search_past_copies
-from wellkept.core.recall.updates import Updates
+from wellkept.core.recall.updates import Updates, Vectors
 from wellkept.records import Fact, Item
 from wellkept.search.filters import Filter
 from wellkept.search.index import Found
@@ -63,8 +60,8 @@ class Sources:
         )
         return list(filter(self._passes, found))[:most]
 
-    def vectors(self, facts: Sequence[Fact]) -> dict[int, NDArray[np.float32]]:
-        found: dict[int, NDArray[np.float32]] = {}
+    def vectors(self, facts: Sequence[Fact]) -> Vectors:
+        found: Vectors = {}
         for origin, part in included.parts(self._scoped):
             if ids := frozenset(f.id for f in facts if self.origins.get(f.id) == origin):
                 only = Filter(("fact",), among=ids, also=ids)
@@ -74,8 +71,8 @@ class Sources:
     def is_shared(self, fact: Fact) -> bool:
         return (self.origins.get(fact.id) or "").startswith("shared:")
 
-    def updates(self, facts: Iterable[Fact], messages: Iterable[Item]) -> Updates:
-        found = Updates(self._scoped, {f.id for f in facts}, {m.id for m in messages})
+    def updates(self, facts: Sequence[Fact], messages: Iterable[Item]) -> Updates:
+        found = Updates(self._scoped, facts, {m.id for m in messages}, self.vectors)
         self.origins |= found.origins
         return found
 
