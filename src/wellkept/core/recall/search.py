@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
-from itertools import islice
 from operator import add
 
 from wellkept import limits
@@ -13,6 +12,7 @@ from wellkept.core.engine import Scoped
 from wellkept.core.recall import timeline
 from wellkept.errors import InvalidInput
 from wellkept.records import Fact, Hit
+from wellkept.search.background import Background
 from wellkept.search.filters import Filter
 from wellkept.search.index import Found
 from wellkept.search.labels import Labels
@@ -63,17 +63,26 @@ def search_joined(scoped: Scoped, query: str | Query, k: int, only: Filter) -> l
         return search(scoped, query, k, only)
     parsed = query if isinstance(query, Query) else parse(scoped, query)
     parts = list(included.parts(scoped))
-    backgrounds = (part.index.background(part.scope, parsed, only, part.now()) for _, part in parts)
-    # If the last scope alone has anything to search, it is its own background.
-    searched = list(filter(None, islice(backgrounds, len(parts) - 1)))
-    if searched and len(searched := [*searched, *filter(None, backgrounds)]) > 1:
-        parsed = replace(parsed, background=reduce(add, searched))
+    parsed = replace(parsed, background=_common_background([p for _, p in parts], parsed, only))
     found = [
         replace(each, hit=replace(each.hit, origin=origin)) if origin else each
         for origin, part in parts
         for each in search(part, parsed, k, only)
     ]
     return sorted(found, key=lambda each: -each.hit.score)[:k]
+
+
+def _common_background(parts: Sequence[Scoped], query: Query, only: Filter) -> Background | None:
+    """Return what makes scores comparable between scopes, if several have anything to search."""
+
+    def background(part: Scoped) -> Background | None:
+        return part.index.background(part.scope, query, only, part.now())
+
+    *others, last = parts
+    found = list(filter(None, map(background, others)))
+    if found and (of_last := background(last)):
+        found.append(of_last)
+    return reduce(add, found) if len(found) > 1 else None
 
 
 def search(
