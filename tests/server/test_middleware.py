@@ -26,6 +26,13 @@ def test_a_body_must_say_that_it_is_json(local, connect):
     assert connect(local).post("/v1/log", content='{"text": "Arrived"}').status_code == 415
 
 
+def test_a_body_that_is_not_json_is_told_where(local, connect):
+    headers = {"Content-Type": "application/json"}
+    answer = connect(local).post("/v1/log", content='{"text": }', headers=headers)
+    assert answer.status_code == 422
+    assert answer.json()["detail"] == "The body is not JSON, at character 9."
+
+
 def test_naming_the_user(local, serve):
     _, secret = local.keys.create()
     with httpx.Client(base_url=serve(local), headers={"X-API-Key": secret}) as api:

@@ -81,6 +81,9 @@ def _as_refusal(error: Exception) -> Refusal:
             return Refusal(status, CODES.get(status, "bad_request"), error.detail)
         case RequestValidationError(body=bytes()):
             return Refusal(415, "not_json", "Send JSON, with Content-Type: application/json.")
+        case RequestValidationError(body=str()) if error.errors()[0]["type"] == "json_invalid":
+            where = error.errors()[0]["loc"][-1]
+            return Refusal(422, "invalid_input", f"The body is not JSON, at character {where}.")
         case RequestValidationError():
             faults = (
                 f"{limits.cut('.'.join(map(str, fault['loc'])), 200)}: {fault['msg']}"
