@@ -16,7 +16,6 @@ LEAST_TOKENS = 60
 FEW = 50  # items
 FLOOR, SHARE_OF_BEST = 0.3, 0.36  # of cosine plus half of closeness
 MULTILINGUAL_GAP = 0.08  # by which its cosines lie under those of the English embedder
-MULTILINGUAL_CHANCE = 0.03  # by which unrelated messages are stronger with it all the same
 OWN_CHARS = 180  # in a longer request, an "I" is ever more likely to be part of a pasted text
 
 
@@ -26,9 +25,8 @@ def allowance(messages: Sequence[Scored], budget: int) -> int:
         return 0
     if any(each.is_certain for each in messages):
         return budget
-    searched, query = messages[0].matches.searched, messages[0].matches.query
+    searched = messages[0].matches.searched
     chance = min(CHANCE + CHANCE_SPREAD * math.sqrt(2 * math.log(searched + 1)), MOST_CHANCE)
-    chance += MULTILINGUAL_CHANCE * query.is_multilingual
     sureness = (strength(messages) - chance - DOUBTFUL) / (SURE - DOUBTFUL)
     if sureness < 0:
         return min(budget, LEAST_TOKENS) if any(map(_is_worth_a_guess, messages)) else 0
