@@ -49,6 +49,13 @@ def test_a_bad_fact_is_refused_by_its_cause(memory, user):
     assert user.facts() == []
 
 
+def test_the_limit_on_nesting_is_the_same_in_a_batch(user):
+    [fact] = user.remember_many([{"text": "Deep", "metadata": nested(32)}])
+    assert "Deep" in user.quote([fact])
+    with pytest.raises(InvalidInput, match="nested deeper"):
+        user.remember_many([{"text": "Deeper", "metadata": nested(33)}])
+
+
 def test_a_bad_search_is_refused_by_its_cause(user):
     for cause, arguments in {
         "empty": {"query": ""},

@@ -150,10 +150,15 @@ def ttl(value: object) -> int | None:
     return None if value is None else span(value, "ttl")
 
 
-def json_value(value: object, what: str, most: int, *, infinities: bool = False) -> Any:
-    """A copy of a JSON value, as it will read back from the store."""
+def json_value(
+    value: object, what: str, most: int, *, infinities: bool = False, wrappers: int = 0
+) -> Any:
+    """A copy of a JSON value, as it will read back from the store.
+
+    So many `wrappers` around what a caller gave do not count towards its depth.
+    """
     level, size, parts = [value], 0, 0
-    for _ in range(limits.JSON_DEPTH + 1):
+    for _ in range(limits.JSON_DEPTH + wrappers + 1):
         below: list[object] = []
         for node in level:
             if isinstance(node, dict):

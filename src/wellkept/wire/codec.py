@@ -21,13 +21,15 @@ from wellkept.records import as_dict
 from wellkept.wire.calls import Handle, PublicCall
 
 BATCH = 1_000
+WRAPPERS = 2  # metadata may lie in a record, and that in a list
 FIELD = date | timedelta  # a field in a batch's dict has no annotation, and may be either
 
 
 def encode(name: str, value: Any, annotation: Any, zone: tzinfo) -> Any:
     """An argument as JSON. `zone` is the store's, for times that name none."""
     plain = _plain(value, annotation, zone)
-    return checks.json_value(plain, name, limits.WITH_ATTACHMENTS_CHARS, infinities=True)
+    most = limits.WITH_ATTACHMENTS_CHARS
+    return checks.json_value(plain, name, most, infinities=True, wrappers=WRAPPERS)
 
 
 def _plain(value: Any, annotation: Any, zone: tzinfo) -> Any:
