@@ -100,7 +100,7 @@ def sampled(graph: Graph, states: list[str]) -> list[list[np.ndarray]]:
     ]
     with TemporaryDirectory() as folder:
         graph.save(states, Path(folder, "graph.onnx"))
-        model = multilingual.Model(Path(folder, "graph.onnx"))
+        model = multilingual.Granite(Path(folder, "graph.onnx"))
     return [model.run(text)[0] for text in texts]
 
 

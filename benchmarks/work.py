@@ -69,9 +69,9 @@ def actions(entry: Entry) -> Iterator[work.Action]:
         if mark == "U":
             yield work.Prompt(text, harness.SCRIPT if entry.kind == "headless" else None)
         elif mark == "A":
-            yield work.Remark(text)
+            yield work.Spoke(text)
         elif mark == "S":
-            yield from (work.Remark(text), work.Call())
+            yield from (work.Spoke(text), work.Called())
         elif mark == "E":
             yield work.Changed((text,))
         else:

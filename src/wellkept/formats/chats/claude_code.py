@@ -16,7 +16,7 @@ from wellkept.formats.chats.conversation import (
     part,
     text_of,
 )
-from wellkept.formats.chats.work import Action, Answered, Changed, Prompt, Remark, Step
+from wellkept.formats.chats.work import Action, Answered, Changed, Prompt, Spoke, Step
 from wellkept.formats.timestamps import moment
 
 NAME = "claude-code"
@@ -97,7 +97,7 @@ class _Reader:
         self._folder = identifier(entry, "cwd") or self._folder
         for call, action in self._actions(entry):
             id = call or identifier(entry, "uuid") or f"{session}/{self._said}"
-            self._said += isinstance(action, Prompt | Remark) and bool(action.text)
+            self._said += isinstance(action, Prompt | Spoke) and bool(action.text)
             yield Step(id, moment(entry.get("timestamp"), "timestamp"), action)
 
     def _actions(self, entry: Record) -> Iterator[tuple[str, Action]]:
@@ -112,7 +112,7 @@ class _Reader:
             message = part(entry, "message")
             text = joined(text_of(message.get("content"), "text"))
             if text and message.get("model") != "<synthetic>":
-                yield "", Remark(text)
+                yield "", Spoke(text)
             for block in _blocks(message, "tool_use"):
                 self._calls[str(block.get("id"))] = block
                 arguments = loose(block.get("input"))

@@ -20,7 +20,7 @@ from wellkept.formats.chats.conversation import (
     part,
     text_of,
 )
-from wellkept.formats.chats.work import Action, Answered, Changed, Prompt, Remark, Step
+from wellkept.formats.chats.work import Action, Answered, Changed, Prompt, Spoke, Step
 from wellkept.formats.timestamps import moment
 
 NAME = "codex"
@@ -103,9 +103,9 @@ class _Reader:
             self._add(id, action)
 
     def _message(self, item: Record) -> None:
-        action: Prompt | Remark
+        action: Prompt | Spoke
         if item.get("role") == "assistant":
-            action = Remark(joined(text_of(item.get("content"), "output_text", "text")))
+            action = Spoke(joined(text_of(item.get("content"), "output_text", "text")))
         elif item.get("role") == "user":
             given = joined(text_of(item.get("content"), "input_text", "text"))
             if not self.folder and (named := _FOLDER.match(given)):
@@ -139,7 +139,7 @@ class _Reader:
             self._end(id, work.ran(command, passed, str(item.get("aggregated_output") or "")))
         elif kind in ("FileChange", "patch_apply_end"):
             paths = tuple(work.absolute(path, self.folder) for path in loose(item.get("changes")))
-            self._add("", work.Call(paths))
+            self._add("", work.Called(paths))
             if item.get("success", item.get("status") != "failed"):
                 self._end(id, Changed(paths))
         elif kind == "thread_rolled_back" and isinstance(turns := item.get("num_turns"), int):

@@ -10,7 +10,7 @@ from typing import Any
 from wellkept.formats import harness
 from wellkept.formats.chats import work
 from wellkept.formats.chats.conversation import ChatHistory, Record, identifier, joined, loose
-from wellkept.formats.chats.work import Action, Answered, Changed, Prompt, Remark, Step
+from wellkept.formats.chats.work import Action, Answered, Changed, Prompt, Spoke, Step
 from wellkept.formats.timestamps import moment
 
 NAME = "gemini"
@@ -54,7 +54,7 @@ def _actions(message: Record, folder: str | None) -> Iterator[tuple[str, Action]
         yield "", Prompt(typed)
     elif message.get("type") == "gemini":
         if text:
-            yield "", Remark(text)
+            yield "", Spoke(text)
         calls = message.get("toolCalls")
         for n, call in enumerate(map(loose, calls if isinstance(calls, list) else [])):
             arguments = loose(call.get("args"))

@@ -31,14 +31,14 @@ class Prompt:
 
 
 @dataclass(frozen=True, slots=True)
-class Remark:
+class Spoke:
     """What the agent says. It is part of the answer if no tool call follows it."""
 
     text: str
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class Called:
     """Any tool call, with the paths that it may have reached."""
 
     places: tuple[str, ...] = ()
@@ -65,7 +65,7 @@ class Answered:
     pairs: tuple[tuple[str, str], ...]
 
 
-Action = Prompt | Remark | Call | Ran | Changed | Answered
+Action = Prompt | Spoke | Called | Ran | Changed | Answered
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,11 +75,11 @@ class Step:
     action: Action
 
 
-def call(arguments: Record, folder: str | None, command: str = "") -> Call:
+def call(arguments: Record, folder: str | None, command: str = "") -> Called:
     """Return the call of a tool with these arguments, made in this folder."""
     named = (arguments.get(name) for name in PATH_ARGUMENTS)
     paths = [*(each for each in named if isinstance(each, str)), *commands.words(command), "."]
-    return Call(tuple({absolute(path, folder) for path in paths}))
+    return Called(tuple({absolute(path, folder) for path in paths}))
 
 
 def ran(command: str, passed: bool | None, output: str) -> Ran:
@@ -108,19 +108,19 @@ def record(steps: Iterable[Step], folder: str | None) -> list[Turn]:
 
 
 def _turn(steps: Sequence[Step], folder: str | None) -> Turn:
-    calls = [n for n, step in enumerate(steps, 1) if not isinstance(step.action, Prompt | Remark)]
+    calls = [n for n, step in enumerate(steps, 1) if not isinstance(step.action, Prompt | Spoke)]
     end = max(calls, default=0)
     prompt, work, answer = None, list[Said](), []
     for n, step in enumerate(steps):
         match step.action:
             case Prompt(text, origin) if text:
                 prompt = Said("user", text, step.at, step.id, {ORIGIN: origin} if origin else None)
-            case Remark(text) if n >= end:
+            case Spoke(text) if n >= end:
                 answer.append(Said("assistant", text, step.at, step.id))
             case _:
                 work += _noted(step)
     work = [*_fewer_commands(work), *_files(steps[:end], folder)]
-    places = (p for step in steps if isinstance(step.action, Call) for p in step.action.places)
+    places = (p for step in steps if isinstance(step.action, Called) for p in step.action.places)
     return Turn(prompt, work, answer, frozenset(places))
 
 
@@ -129,7 +129,7 @@ def _noted(step: Step) -> Iterator[Said]:
         return Said("assistant", text, step.at, id, {WORK: kind, **marks})
 
     match step.action:
-        case Remark(text) if found := findings(text):
+        case Spoke(text) if found := findings(text):
             yield note("finding", found)
         case Ran(command, passed, error) if command:
             outcome = {True: ", which passed.", False: ", which failed.", None: "."}[passed]

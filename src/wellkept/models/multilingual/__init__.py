@@ -37,10 +37,10 @@ class MultilingualEmbedder(local.LocalEmbedder):
     name = NAME
 
     def _load(self) -> local.Encode:
-        return Model(GRAPH).encode
+        return Granite(GRAPH).encode
 
 
-class Model:
+class Granite:
     def __init__(self, graph: Path) -> None:
         weights, tokenizer = RELEASE.file(WEIGHTS), RELEASE.file(local.TOKENIZER)
         try:
