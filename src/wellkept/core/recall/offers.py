@@ -25,7 +25,7 @@ Part = tuple[Scored, Sequence[int]]
 # The best hit may only echo the request, so it counts as no more than this far ahead of the fifth.
 MOST_LEAD, FIFTH = 4, 4
 BY_SCORE = 0.9  # what a point of score adds to the logarithm of a hit's chance
-STATEMENT_BY_SCORE, STATEMENT_BY_FIT = 0.55, 14
+STATEMENT_BY_SCORE, STATEMENT_BY_FIT = 0.35, 14
 LASTING = 5  # so many times more does help need a statement that tells of a taste, rule or change
 FRESH, FRESH_FOR = 5, timedelta(days=14)  # and more again if it has just been said
 LEAST_WORTH, USUAL_BUDGET = 2e-5, 1000  # a larger budget also takes what is worth less
