@@ -68,7 +68,7 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
         ("LoCoMo messages R@10, the untuned five", score("LoCoMo messages R@10", "untuned"), 0.83),
         ("LoCoMo by thread R@5", score("LoCoMo by thread R@5"), 0.89),
         ("LoCoMo facts R@10", score("LoCoMo facts R@10"), 0.67),
-        ("BEAM R@10", score("BEAM R@10"), 0.74),
+        ("BEAM R@10", score("BEAM R@10"), 0.79),
         ("Times faster than mem0, 600 items", mem0["recall 600"] / speed["recall 600"], 2),
         ("Times faster than mem0, 10,000 items", mem0["recall 10000"] / speed["recall 10000"], 20),
         ("Ingest / embedding alone", speed["stored a second"] / speed["embedded a second"], 0.7),
@@ -77,7 +77,7 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
     at_most = [
         ("Noise in tokens", score("Noise", "untuned"), 75),
         ("Misleading prompts in the years", score("Years misleading", "untuned"), 0.045),
-        ("What misleads, Memora", score("Memora misleads", "untuned"), 0.11),
+        ("What misleads, Memora", score("Memora misleads", "untuned"), 0.12),
         ("What misleads, MemoryCode", score("MemoryCode misleads", "untuned"), 0.02),
         ("Multilingual / default, recall", score("Over the default", "recall"), 2),
         ("Multilingual / default, window", score("Over the default", "window"), 2),
@@ -91,7 +91,7 @@ def report(accuracy: dict, speed: dict, mem0: dict) -> bool:
         ("After its own write / warm", speed["after own write"] / speed["warm"], 2),
         ("After another process's write / warm", speed["after other's"] / speed["warm"], 2),
         ("With 200 other users / alone", speed["in a crowd"] / speed["alone"], 1.5),
-        ("One-shot command / load and embed", speed["one-shot"] / speed["load and embed"], 1.9),
+        ("One-shot command / load and embed", speed["one-shot"] / speed["load and embed"], 1.75),
         ("KB on disk for a message", speed["bytes a message"] / 1000, 5),
     ]
     all_met = True

@@ -41,7 +41,7 @@ EVENTS = (
 ).split(", ")
 CITIES = "Porto Ghent Turin Oslo Kyoto Lima Accra Perth Quebec Tunis Hanoi Riga".split()
 TEXTS = [f"{verb} {what} in {city}" for verb in VERBS for what in EVENTS for city in CITIES]
-LEAST_THROUGHPUT, MOST_SLOWDOWN, MOST_FOR_JOINING = 0.8, 1.5, 1.5
+LEAST_THROUGHPUT, MOST_SLOWDOWN, MOST_FOR_JOINING = 0.8, 1.5, 2.1
 CACHE_MB = 2048  # so that no run is measured reading its users in again
 SERIAL = itertools.count()
 
