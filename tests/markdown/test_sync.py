@@ -208,8 +208,9 @@ def test_secrets_are_skipped_and_left_alone(local, folder):
 
 def test_syncing_out_of_an_encrypted_store_warns(open_memory, path, folder, cli):
     user = open_memory(path, encryption_key="a long key").user("a")
-    with pytest.warns(UserWarning, match="plain text"):
+    with pytest.warns(UserWarning, match="plain text") as caught:
         user.sync(folder)
+    assert caught[0].filename == __file__
     warned = cli("sync", folder.root, env={"WELLKEPT_ENCRYPTION_KEY": "a long key"}).stderr
     assert warned.startswith("Warning: The store is encrypted")
     assert warned.count("\n") == 1

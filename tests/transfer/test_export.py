@@ -294,6 +294,14 @@ def test_the_store_itself_is_not_a_file_to_export_to(old):
             move(old.location)
 
 
+def test_a_plain_export_of_an_encrypted_store_warns_at_the_callers_line(open_memory, path):
+    memory = open_memory(path, encryption_key="k")
+    for exporter in memory, memory.user("ada"):
+        with pytest.warns(UserWarning, match="this export is not") as caught:
+            exporter.export(io.StringIO())
+        assert caught[0].filename == __file__
+
+
 def test_the_commands(cli, open_memory, path, tmp_path):
     open_memory(path, encryption_key="k").user("ada").remember("Owns a canoe")
     key, plain = {"WELLKEPT_ENCRYPTION_KEY": "k"}, tmp_path / "plain.db"

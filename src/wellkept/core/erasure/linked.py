@@ -1,10 +1,10 @@
 """Takes an erasure to a scope's linked folders. `files` is imported only if it is needed."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from wellkept.core.caution import caution
 from wellkept.core.clock import Clock
 from wellkept.core.engine import Scoped
 from wellkept.core.erasure.plan import ErasurePlan
@@ -41,4 +41,4 @@ def clean(scoped: Scoped, plan: ErasurePlan, report: Forgotten, dry_run: bool) -
 
 def warn(failures: Mapping[Path, str], advice: str) -> None:
     for path, why in failures.items():
-        warnings.warn(f"{path} was not cleaned. {why.rstrip('.')}. {advice}", stacklevel=4)
+        caution(f"{path} was not cleaned. {why.rstrip('.')}. {advice}")

@@ -6,11 +6,11 @@ write lock is what keeps syncs and erasures apart: files are replaced only while
 
 import platform
 import time
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from wellkept.core.caution import caution
 from wellkept.core.engine import Scoped
 from wellkept.core.sync.ledger import ATTEMPTS, Ledger
 from wellkept.core.sync.outcome import Outcome
@@ -126,5 +126,4 @@ class Workspace:
     def _warn_if_encrypted(self) -> None:
         if self._scoped.engine.store.encrypted:
             root = self._files.root
-            message = f"The store is encrypted, but the Markdown in {root} is plain text."
-            warnings.warn(message, stacklevel=4)
+            caution(f"The store is encrypted, but the Markdown in {root} is plain text.")

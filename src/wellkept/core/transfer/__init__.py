@@ -1,13 +1,13 @@
 """Moving memories in and out."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from wellkept.core import checks
+from wellkept.core.caution import caution
 from wellkept.core.engine import Engine
 from wellkept.core.transfer.reports import Imported
 from wellkept.core.transfer.tally import Options
@@ -23,7 +23,7 @@ File = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 def export(engine: Engine, records: Iterator[dict[str, Any]], file: File) -> int:
     if engine.store.encrypted:
-        warnings.warn("The store is encrypted, but this export is not.", stacklevel=3)
+        caution("The store is encrypted, but this export is not.")
     if isinstance(file, str | os.PathLike):
         file = _other_than(engine.store.location, file)
     return write(records, file)
