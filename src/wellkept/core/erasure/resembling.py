@@ -127,6 +127,7 @@ class _Region:
 
     def __init__(self, tx: Transaction, id: int, gone: set[int]) -> None:
         self._tx, self._gone = tx, gone
+        self._gone_ids = np.fromiter(gone, np.int64)
         self._batches = list(neighbours.around(tx, id, NEARBY))
         self._ids = {id for batch in self._batches for id in batch.ids}
         self._holders: dict[int, tuple[list[int], float]] = {}
@@ -144,12 +145,12 @@ class _Region:
             [np.bincount(b.owners[np.isin(b.terms, keys)], minlength=len(b.ids)) for b in batches]
         )
         scores = cosines + shared / max(len(keys), 1)
+        scores[np.isin(ids, self._gone_ids)] = 0
         found: dict[int, float] = {}
         for at in np.argsort(-scores, kind="stable").tolist():
             if len(found) == CANDIDATES or not scores[at]:
                 break
-            if (id := int(ids[at])) not in self._gone:
-                found.setdefault(id, float(cosines[at]))
+            found.setdefault(int(ids[at]), float(cosines[at]))
         return found
 
     def _sharing_words(self, target: Target) -> list[int]:
