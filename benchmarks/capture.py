@@ -104,7 +104,7 @@ def measure(host: Host, home: str, turns: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=10)
+    parser.add_argument("--turns", type=int, default=25)
     parser.add_argument("--hosts", nargs="+", choices=HOSTS, default=list(HOSTS))
     parser.add_argument("--data", help="Not used: this benchmark needs no data set.")
     chosen, missed = parser.parse_args(), False

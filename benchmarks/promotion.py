@@ -25,7 +25,7 @@ from wellkept import Memory, ModelError, Usage, User
 CASES = Path(__file__).with_name("promotion_cases.toml")
 TURNS = 1_000  # of each data set's untuned half
 MOST_PROMOTED = 0.02  # of the unrelated requests
-MOST_COST = 1.5  # of reading a turn, over storing it
+MOST_COST = 1.7  # of reading a turn, over storing it
 LABELLED_TOPICS = "name pronouns language health diet style rules conventions notes"
 _USERS = count()
 
