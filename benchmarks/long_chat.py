@@ -1,22 +1,22 @@
 """Request size, and how much of each request repeats the one before, over a long chat.
 
-The agent talks to the tests' stand-in through the real SDK, so no key is needed. Replies have about
-60 words, each summary is as long as it is allowed to be, and every 20th turn stores a fact.
-Tokens are wellkept's own estimate. Exits with 1 if a target is missed.
+The agent talks to the tests' stand-in through the real SDK, so no key is needed. Both sides say
+LoCoMo's messages, since made-up ones resemble each other and would all be recalled. Each summary is
+as long as it may be, and every 20th turn stores a fact. Tokens are wellkept's own estimate.
 """
 
-import argparse
 import json
 import os
 import random
 import re
 import sys
 import tempfile
-from itertools import pairwise
+from itertools import cycle, pairwise
 from pathlib import Path
 from statistics import mean, median
 from time import process_time
 
+from benchmarks import datasets
 from wellkept import Memory, count_tokens
 from wellkept.chat import Agent
 
@@ -46,18 +46,21 @@ def shared_start(first: str, second: str) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = datasets.parser(__doc__)
     parser.add_argument("--turns", type=int, default=500)
     parser.add_argument("--budget", type=int, default=8000)
-    parser.add_argument("--api", choices=["anthropic", "openai"], default="anthropic")
+    # The Anthropic stand-in's thinking repeats all that it was sent, which doubles each block.
+    parser.add_argument("--api", choices=["anthropic", "openai"], default="openai")
     options = parser.parse_args()
     rng = random.Random(0)
+    talks = (each for each in datasets.locomo(options.data) if each.dataset == datasets.MESSAGES)
+    lines = cycle(entry.text for talk in talks for entry in talk.entries)
 
     def answer(request: Request) -> Reply:
         if request.purpose == "summary":
             return Reply(prose(rng, int(re.findall(r"at most (\d+) words", request.text)[0])))
         reply = by_rule(request)
-        return Reply(prose(rng, 60)) if request.purpose == "chat" and not reply.calls else reply
+        return Reply(next(lines)) if request.purpose == "chat" and not reply.calls else reply
 
     with StandIn(answer) as standin, tempfile.TemporaryDirectory() as folder:
         os.environ.update(standin.env)
@@ -66,8 +69,7 @@ def main() -> None:
             agent = Agent(memory.user("u"), model, budget=options.budget)
             seconds = []
             for turn in range(options.turns):
-                said = prose(rng, rng.randint(5, 40)) if turn % 20 else f"Remember: {prose(rng, 6)}"
-                agent.say(said)
+                agent.say(next(lines) if turn % 20 else f"Remember: {prose(rng, 6)}")
                 started = process_time()
                 agent.window()
                 seconds.append(process_time() - started)
