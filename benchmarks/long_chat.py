@@ -3,6 +3,7 @@
 The agent talks to the tests' stand-in through the real SDK, so no key is needed. Both sides say
 LoCoMo's messages, since made-up ones resemble each other and would all be recalled. Each summary is
 as long as it may be, and every 20th turn stores a fact. Tokens are wellkept's own estimate.
+Exits with 1 if a target is missed.
 """
 
 import json
