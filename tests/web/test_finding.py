@@ -46,7 +46,8 @@ def test_a_recalled_shared_memory_opens_if_the_key_reads_it(tab, memory, rule):
         press(tab, "Threads")
         press(tab, "t")
         tab.get_by_text("Recalled 2 memories").click()
-        tab.get_by_role("link", name=words).click()
+        with tab.expect_navigation():
+            tab.get_by_role("link", name=words).click()
         expect(tab.get_by_role("heading", level=1)).to_have_text(title)
         tab.go_back()
 
