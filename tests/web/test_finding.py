@@ -1,5 +1,7 @@
 """Getting to the right words in the browser: in shared scopes, long texts and long lists."""
 
+import re
+
 import pytest
 from browsing import press
 from playwright.sync_api import expect
@@ -46,8 +48,7 @@ def test_a_recalled_shared_memory_opens_if_the_key_reads_it(tab, memory, rule):
         press(tab, "Threads")
         press(tab, "t")
         tab.get_by_text("Recalled 2 memories").click()
-        with tab.expect_navigation():
-            tab.get_by_role("link", name=words).click()
+        press(tab, re.compile(words))
         expect(tab.get_by_role("heading", level=1)).to_have_text(title)
         tab.go_back()
 
